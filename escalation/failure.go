@@ -1,0 +1,50 @@
+// Package escalation names the ways an attempt can fail, tells a repeated
+// error from a new one, and decides the ladder's response.
+//
+// It is pure: it has no clock, and reads only what it is handed.
+package escalation
+
+import (
+	"maps"
+	"slices"
+)
+
+// Type is a kind of failure. Each has its own response.
+type Type string
+
+// The failure types.
+const (
+	// Error is a non-zero exit, a failed verify command or a reported failure.
+	Error Type = "error"
+	// LostResult is an attempt that ended well but left no sign of its work.
+	LostResult Type = "lost_result"
+	// Timeout is an attempt that ran, or stayed silent, for too long.
+	Timeout Type = "timeout"
+	// AgentBug is output that breaks the rules, such as an unreadable result file.
+	AgentBug Type = "agent_bug"
+	// Blocked is an agent that needs an answer from the operator.
+	Blocked Type = "blocked"
+	// Setup is an attempt that could not be launched, such as for a missing program.
+	Setup Type = "setup"
+	// Interrupted is an attempt whose factory stopped under it.
+	Interrupted Type = "interrupted"
+)
+
+// Types lists every failure type, in alphabetical order.
+func Types() []Type {
+	return slices.Sorted(maps.Keys(rules))
+}
+
+// Failure describes one failed attempt. Its texts are bounded excerpts; the
+// whole output is in the attempt's log.
+type Failure struct {
+	Type Type `json:"type"`
+	// Fingerprint is equal for two failures that count as the same error.
+	Fingerprint string `json:"fingerprint"`
+	// Error says what went wrong: a headline, then the lines that matter.
+	Error string `json:"error"`
+	// Output is the end of what the attempt printed.
+	Output string `json:"output,omitempty"`
+	// Artifacts are the step's declared files that existed when it failed.
+	Artifacts []string `json:"artifacts,omitempty"`
+}

@@ -1,0 +1,17 @@
+package template
+
+import "testing"
+
+func TestFill(t *testing.T) {
+	values := map[Field]string{"inputs.a": "{{inputs.b}} $1", "inputs.b": "B", "steps.4.10.output": "out"}
+	got := Fill("{{inputs.a}}, {{ inputs.b }}, {{steps.4.10.output}}, {{.Go}}, {{other.x}}, {{task}}", func(f Field) string { return values[f] })
+	if want := "{{inputs.b}} $1, B, out, {{.Go}}, {{other.x}}, {{task}}"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestStepIDsMayHoldDots(t *testing.T) {
+	if id, property, ok := Field("steps.4.10.output").Step(); !ok || id != "4.10" || property != "output" {
+		t.Errorf("got %q, %q, %v", id, property, ok)
+	}
+}

@@ -1,0 +1,62 @@
+package text
+
+import (
+	"bytes"
+	"strings"
+)
+
+// Lines is a writer that hands on whole lines, in bounded memory.
+type Lines struct {
+	// Limit is the most that is held back. A longer line comes in pieces.
+	Limit int
+	// Each receives a line with its newline, or a piece without one. The
+	// bytes are valid only during the call.
+	Each func([]byte)
+
+	held []byte
+}
+
+// Write never fails.
+func (l *Lines) Write(p []byte) (int, error) {
+	for line := range bytes.Lines(p) {
+		whole := line[len(line)-1] == '\n'
+		if whole && len(l.held) == 0 {
+			l.Each(line)
+			continue
+		}
+		l.held = append(l.held, line...)
+		if whole || len(l.held) >= l.Limit {
+			l.Flush()
+		}
+	}
+	return len(p), nil
+}
+
+// Flush hands on a last line that has no newline.
+func (l *Lines) Flush() {
+	if len(l.held) > 0 {
+		l.Each(l.held)
+		l.held = l.held[:0]
+	}
+}
+
+// Tail is a writer that remembers the last Limit bytes.
+type Tail struct {
+	Limit int
+
+	kept []byte
+}
+
+// Write never fails.
+func (t *Tail) Write(p []byte) (int, error) {
+	t.kept = append(t.kept, p[max(0, len(p)-t.Limit):]...)
+	if extra := len(t.kept) - t.Limit; extra > 0 {
+		t.kept = t.kept[:copy(t.kept, t.kept[extra:])]
+	}
+	return len(p), nil
+}
+
+// String returns what is remembered, as valid UTF-8 without surrounding space.
+func (t *Tail) String() string {
+	return strings.TrimSpace(strings.ToValidUTF8(string(t.kept), ""))
+}

@@ -1,0 +1,95 @@
+// Package text makes users' and agents' words safe to show, and fits them to a size.
+package text
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+var colourCodes = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+
+// Printable returns s with nothing left that could drive a terminal. Colour
+// codes are dropped, newlines and tabs stay, and other control characters are
+// spelled out.
+func Printable(s string) string {
+	var b strings.Builder
+	for _, r := range colourCodes.ReplaceAllString(strings.ReplaceAll(s, "\r\n", "\n"), "") {
+		switch {
+		case r == '\n' || r == '\t':
+			b.WriteRune(r)
+		case unicode.IsControl(r):
+			fmt.Fprintf(&b, `\x%02x`, r)
+		case unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+			fmt.Fprintf(&b, `\u%04x`, r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Line returns s as one printable line, its own lines joined by " | ".
+func Line(s string) string {
+	var parts []string
+	for line := range strings.Lines(Printable(s)) {
+		if line = strings.Join(strings.Fields(line), " "); line != "" {
+			parts = append(parts, line)
+		}
+	}
+	return strings.Join(parts, " | ")
+}
+
+// Head returns the first limit bytes of s at most, and "…" if there were more.
+func Head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	for limit > 0 && !utf8.RuneStart(s[limit]) {
+		limit--
+	}
+	return s[:limit] + "…"
+}
+
+// Indent puts prefix before each line of s.
+func Indent(s, prefix string) string {
+	return prefix + strings.ReplaceAll(strings.TrimRight(s, "\n"), "\n", "\n"+prefix)
+}
+
+// Fence returns s as a Markdown code block that nothing in s can end.
+func Fence(s string) string {
+	fence := "```"
+	for strings.Contains(s, fence) {
+		fence += "`"
+	}
+	return fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_./@%+=:,-]+$`)
+
+// ShellWord returns s as one word of a POSIX shell command.
+func ShellWord(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// Count returns "1 step" or "2 steps".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// List joins words with commas.
+func List[S ~string](words []S) string {
+	plain := make([]string, len(words))
+	for i, w := range words {
+		plain[i] = string(w)
+	}
+	return strings.Join(plain, ", ")
+}

@@ -1,0 +1,99 @@
+package workflows
+
+import (
+	"slices"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+const commandAdapter = "command"
+
+var (
+	// cliAdapters can be used by name, with no entry under agents.
+	cliAdapters     = []string{"claude"}
+	unbuiltAdapters = []string{"acp", "antigravity", "codex", "gemini", "loop", "opencode"}
+)
+
+func builtInAgents() map[string]Agent {
+	agents := map[string]Agent{}
+	for _, name := range cliAdapters {
+		agents[name] = Agent{Use: name}
+	}
+	return agents
+}
+
+// agents reads a map of agents into known. An entry replaces one of the same name.
+func (d *decoder) agents(n *yaml.Node, known map[string]Agent) {
+	for _, e := range d.entries(n, "agents") {
+		known[d.name(e.key, "an agent's name")] = d.agent(e)
+	}
+}
+
+func (d *decoder) agent(e entry) Agent {
+	var a Agent
+	found := d.fields(e.value, schema{
+		name:    "an agent",
+		unbuilt: []string{"base_url", "fallback", "max_turns", "mode", "permissions"},
+		keys: keys{
+			"use":     func(n *yaml.Node) { a.Use = d.adapter(n) },
+			"command": func(n *yaml.Node) { a.Command = d.script(n, "command") },
+			"model":   func(n *yaml.Node) { a.Model, _ = d.word(n, "model") },
+			"bin":     func(n *yaml.Node) { a.Bin, _ = d.word(n, "bin") },
+			"env":     func(n *yaml.Node) { a.Env = d.env(n) },
+			"slots":   func(n *yaml.Node) { a.Slots = d.count(n, "slots") },
+			"args": func(n *yaml.Node) {
+				for _, item := range d.items(n) {
+					arg, _ := d.scalar(item, "an argument")
+					d.refuseTemplates(item, arg, "args")
+					a.Args = append(a.Args, arg)
+				}
+			},
+		},
+	})
+
+	if found["use"] == nil {
+		if name := e.key.Value; slices.Contains(cliAdapters, name) {
+			a.Use = name
+		} else {
+			d.fail(e.key, `the agent %q needs "use": one of %s`, name, text.List(adapters()))
+		}
+	}
+	switch a.Use {
+	case "":
+	case commandAdapter:
+		if found["command"] == nil {
+			d.fail(e.key, `the agent %q needs "command": the shell script to run`, e.key.Value)
+		}
+		d.refuseKeys(found, "a command agent", "model", "bin", "args")
+	default:
+		d.refuseKeys(found, "a "+a.Use+" agent", "command")
+	}
+	return a
+}
+
+func adapters() []string { return append(slices.Clone(cliAdapters), commandAdapter) }
+
+// adapter returns the value of use, or "" if it is unfit.
+func (d *decoder) adapter(n *yaml.Node) string {
+	switch use, ok := d.word(n, "use"); {
+	case !ok:
+	case slices.Contains(adapters(), use):
+		return use
+	case slices.Contains(unbuiltAdapters, use):
+		d.unbuilt(n, "use: "+use)
+	default:
+		d.fail(n, "unknown adapter %q%s", use, text.Choices(use, adapters()))
+	}
+	return ""
+}
+
+// refuseKeys notes each of the named keys that was found, since it would have no effect.
+func (d *decoder) refuseKeys(found map[string]*yaml.Node, owner string, names ...string) {
+	for _, name := range names {
+		if key := found[name]; key != nil {
+			d.fail(key, "%q does not apply to %s", name, owner)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package workflows
+
+import (
+	"maps"
+	"path/filepath"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+const maxSteps = 10_000
+
+// workflow reads a whole workflow file.
+func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workflow {
+	base := filepath.Base(d.file)
+	w := &Workflow{Name: strings.TrimSuffix(base, filepath.Ext(base)), Agents: maps.Clone(config.agents)}
+	defaults := config.defaults
+
+	var steps []*yaml.Node
+	found := d.fields(root, schema{
+		name:       "a workflow",
+		extensions: true,
+		unbuilt:    []string{"budget", "copy", "land", "land_check", "protect", "setup"},
+		synonyms:   map[string]string{"jobs": "steps", "tasks": "steps", "environment": "env"},
+		keys: keys{
+			"name":        func(n *yaml.Node) { w.Name = d.name(n, "name") },
+			"description": func(n *yaml.Node) { d.scalar(n, "description") },
+			"inputs":      func(n *yaml.Node) { w.Inputs = d.inputs(n, opts) },
+			"agents":      func(n *yaml.Node) { d.agents(n, w.Agents) },
+			"defaults":    func(n *yaml.Node) { d.defaults(n, &defaults) },
+			"env":         func(n *yaml.Node) { w.Env = d.env(n) },
+			"workspace":   d.workspace,
+			"steps":       func(n *yaml.Node) { steps = d.items(n) },
+		},
+	})
+	switch {
+	case found["steps"] == nil && (isMap(root) || isNull(root)):
+		d.fail(root, `the workflow has no "steps"`)
+	case found["steps"] != nil && len(steps) == 0:
+		d.fail(found["steps"], "the list of steps is empty")
+	case len(steps) > maxSteps:
+		d.fail(found["steps"], "the workflow has more than %d steps", maxSteps)
+		return w
+	}
+
+	// Steps are read last, because the keys they depend on may stand below them.
+	var drafts []*draft
+	for _, n := range steps {
+		drafts = append(drafts, d.step(n, defaults, w.Agents))
+	}
+	g := d.link(drafts)
+	for _, s := range drafts {
+		d.checkTemplates(s, w.Inputs, g)
+		w.Steps = append(w.Steps, s.Step)
+	}
+	return w
+}
+
+func (d *decoder) workspace(n *yaml.Node) {
+	switch value, ok := d.word(n, "workspace"); {
+	case !ok, value == "shared":
+	case value == "worktree":
+		d.unbuilt(n, "workspace: worktree")
+	default:
+		d.fail(n, "unknown workspace %q%s", value, text.Choices(value, []string{"shared"}))
+	}
+}

@@ -1,0 +1,55 @@
+package workflows
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+// Options say what the workflows are loaded with.
+type Options struct {
+	// ConfigFile is the project's configuration. It need not exist.
+	ConfigFile string
+	// Inputs are values for the inputs. Each workflow takes those it declares.
+	Inputs map[string]string
+	// AllowMissingInputs accepts a required input that has no value.
+	AllowMissingInputs bool
+	// AllowExtraInputs accepts a value that no workflow declares.
+	AllowExtraInputs bool
+}
+
+// Load reads and validates workflow files, and returns a workflow for each.
+// If anything is wrong with any of them, the error is an [Errors].
+func Load(files []string, opts Options) ([]*Workflow, error) {
+	config, problems := readConfig(opts.ConfigFile)
+	var (
+		loaded   []*Workflow
+		declared []string
+	)
+	for _, file := range files {
+		d := &decoder{file: file}
+		if root := d.parse(); root != nil {
+			w := d.workflow(root, config, opts)
+			loaded = append(loaded, w)
+			declared = slices.AppendSeq(declared, maps.Keys(w.Inputs))
+		}
+		problems = append(problems, d.problems.inOrder()...)
+	}
+
+	// A file that could not be parsed may have declared any input.
+	if !opts.AllowExtraInputs && len(loaded) == len(files) {
+		slices.Sort(declared)
+		for _, name := range slices.Sorted(maps.Keys(opts.Inputs)) {
+			if !slices.Contains(declared, name) {
+				message := fmt.Sprintf("no workflow declares the input %q%s", name, text.Suggest(name, declared))
+				problems = append(problems, Error{Message: message})
+			}
+		}
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	return loaded, nil
+}

@@ -1,0 +1,126 @@
+package workflows
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"gopkg.in/yaml.v3"
+)
+
+const maxFileSize = 4 << 20
+
+// parse reads the decoder's file and returns its one YAML document, or nil
+// after noting why it could not. An empty file is a null node.
+func (d *decoder) parse() *yaml.Node {
+	source, err := readText(d.file)
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		d.problems = append(d.problems, Error{File: d.file, Message: err.Error()})
+		return nil
+	}
+	d.lines = strings.Split(string(source), "\n")
+	for i, line := range d.lines {
+		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			d.failAt(i+1, 1, "this line is not UTF-8 text; save the file as UTF-8")
+			return nil
+		}
+	}
+
+	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag, Line: 1, Column: 1}
+	documents := yaml.NewDecoder(bytes.NewReader(source))
+	for {
+		var document yaml.Node
+		switch err := documents.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root
+		case err != nil:
+			d.syntaxError(err)
+			return nil
+		case isNull(document.Content[0]):
+		case isNull(root):
+			root = document.Content[0]
+		default:
+			d.fail(&document, "a second YAML document starts here; put each workflow in a file of its own")
+			return nil
+		}
+	}
+}
+
+// readText returns a file as UTF-8, going by its byte-order mark if it has one.
+func readText(file string) ([]byte, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("the file is larger than %d MiB", maxFileSize>>20)
+	}
+	return data, err
+}
+
+var yamlMessage = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+
+// slips are common causes of a syntax error. Each pattern's group marks the spot.
+var slips = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile(`^ *(\t)`), "a tab indents this line; YAML needs spaces"},
+	{regexp.MustCompile(`^ *(\x{a0})`), "a no-break space indents this line; YAML needs plain spaces"},
+	{regexp.MustCompile(`^[ -]*(?:[\w-]+: +)?([“”‘’])`), curlyQuoteAdvice},
+	{regexp.MustCompile(`^[ -]*(?:[\w-]+: +)?(\{\{)`), bracesAdvice},
+	{regexp.MustCompile(`^[ -]*[\w-]+: +[^"'\[{|>#\s][^#]*?(:)(?:\s|$)`), `a value with ": " in it must be in quotes, or under "|"`},
+}
+
+const (
+	curlyQuoteAdvice = `these are curly quotes; use straight ones (" or ')`
+	bracesAdvice     = "a value that starts with {{ must be in quotes"
+)
+
+// syntaxError notes a parser error, naming its cause where that can be seen.
+func (d *decoder) syntaxError(err error) {
+	lines, line, message := d.lines, 1, err.Error()
+	if m := yamlMessage.FindStringSubmatch(message); m != nil {
+		message = m[2]
+		if n, err := strconv.Atoi(m[1]); err == nil {
+			line = n
+		}
+	}
+	// The parser names the line where the enclosing block starts, or the one
+	// before it, so the culprit is the first line from there on that cannot
+	// be added without this error.
+	for culprit := line; culprit <= min(len(lines), line+maxLinesSearched); culprit++ {
+		var node yaml.Node
+		again := yaml.Unmarshal([]byte(strings.Join(lines[:culprit], "\n")), &node)
+		if again != nil && strings.HasSuffix(again.Error(), message) {
+			line = culprit
+			break
+		}
+	}
+	if line <= len(lines) {
+		for _, slip := range slips {
+			if at := slip.pattern.FindStringSubmatchIndex(lines[line-1]); at != nil {
+				d.failAt(line, utf8.RuneCountInString(lines[line-1][:at[2]])+1, slip.advice)
+				return
+			}
+		}
+	}
+	d.failAt(line, 1, "invalid YAML: "+message)
+}
+
+// maxLinesSearched bounds the search for the line of a syntax error.
+const maxLinesSearched = 50

@@ -1,0 +1,160 @@
+package workflows
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"gopkg.in/yaml.v3"
+
+	"github.com/ralphfactory/ralph-factory/internal/template"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+// draft is a step with the positions needed to check it against the others.
+type draft struct {
+	Step
+	id *yaml.Node
+	// implied is set when the step has no needs key, and so follows the one above.
+	implied   bool
+	needs     []located
+	templates []located
+}
+
+// located is a value and where it stands.
+type located struct {
+	value string
+	node  *yaml.Node
+}
+
+var stepSynonyms = map[string]string{
+	"after": "needs", "depends": "needs", "depends_on": "needs", "dependsOn": "needs", "requires": "needs",
+	"cmd": "run", "command": "run", "script": "run", "shell": "run",
+	"if": "when", "name": "id", "outputs": "produces", "retries": "attempts", "retry": "attempts",
+}
+
+func (d *decoder) step(n *yaml.Node, set settings, agents map[string]Agent) *draft {
+	s := &draft{id: n}
+	readers := d.stepKeys(s, agents)
+	maps.Copy(readers, d.settingKeys(&set))
+	before := len(d.problems)
+	found := d.fields(n, schema{
+		name:     "a step",
+		keys:     readers,
+		synonyms: stepSynonyms,
+		unbuilt: append([]string{
+			"attachments", "budget", "gate", "loop", "mode", "on_reject", "permissions", "protect", "qa", "runs_on", "units",
+		}, unbuiltSettings...),
+	})
+	// A key that is missing from a faulty step is most likely the misspelled one.
+	if len(d.problems) == before {
+		d.checkComplete(n, found, agents[s.Agent])
+	}
+	d.checkKind(found)
+
+	s.implied = found["needs"] == nil
+	s.Ladder, s.Timeout = set.ladder, set.timeout
+	if found["agent"] != nil || found["idle_timeout"] != nil {
+		s.IdleTimeout = set.idleTimeout
+	}
+	return s
+}
+
+func (d *decoder) stepKeys(s *draft, agents map[string]Agent) keys {
+	templated := func(n *yaml.Node, what string) string {
+		value, _ := d.text(n, what)
+		s.templates = append(s.templates, located{value, n})
+		return value
+	}
+	return keys{
+		"id":          func(n *yaml.Node) { s.ID, s.id = d.stepID(n), n },
+		"description": func(n *yaml.Node) { d.scalar(n, "description") },
+		"run":         func(n *yaml.Node) { s.Run = d.script(n, "run") },
+		"agent":       func(n *yaml.Node) { s.Agent = d.agentName(n, agents) },
+		"prompt":      func(n *yaml.Node) { s.Prompt = templated(n, "prompt") },
+		"approve":     func(n *yaml.Node) { s.Approve = templated(n, "approve") },
+		"when":        func(n *yaml.Node) { s.When = d.script(n, "when") },
+		"advisory":    func(n *yaml.Node) { s.Advisory = d.boolean(n, "advisory") },
+		"env":         func(n *yaml.Node) { s.Env = d.env(n) },
+		"needs": func(n *yaml.Node) {
+			for _, item := range d.items(n) {
+				if id, ok := d.word(item, "an entry of needs"); ok {
+					s.needs = append(s.needs, located{id, item})
+				}
+			}
+		},
+		"produces": func(n *yaml.Node) {
+			for _, item := range d.evidence(n, "produces") {
+				path := templated(item, "an entry of produces")
+				if !doublestar.ValidatePattern(template.Fill(path, func(template.Field) string { return "x" })) {
+					d.fail(item, `%q is not a valid glob; put \ before a [ or { that is part of the name`, path)
+				}
+				s.Produces = append(s.Produces, path)
+			}
+		},
+		"verify": func(n *yaml.Node) {
+			for _, item := range d.evidence(n, "verify") {
+				s.Verify = append(s.Verify, d.script(item, "verify"))
+			}
+		},
+	}
+}
+
+// evidence is items for a key that would switch a check off if it were left blank by mistake.
+func (d *decoder) evidence(n *yaml.Node, what string) []*yaml.Node {
+	if isNull(n) {
+		d.fail(n, "%s is empty", what)
+	}
+	return d.items(n)
+}
+
+func (d *decoder) stepID(n *yaml.Node) string {
+	id := d.name(n, "id")
+	if strings.ContainsAny(id, "/{}") {
+		d.fail(n, "the id %q must not hold /, { or }", id)
+	}
+	return id
+}
+
+func (d *decoder) agentName(n *yaml.Node, agents map[string]Agent) string {
+	name, ok := d.word(n, "agent")
+	switch _, known := agents[name]; {
+	case !ok, known:
+	case slices.Contains(unbuiltAdapters, name):
+		d.unbuilt(n, "the agent "+name)
+	default:
+		d.fail(n, "unknown agent %q%s", name, text.Choices(name, slices.Sorted(maps.Keys(agents))))
+	}
+	return name
+}
+
+// checkComplete notes the keys that a step lacks.
+func (d *decoder) checkComplete(step *yaml.Node, found map[string]*yaml.Node, agent Agent) {
+	if found["id"] == nil {
+		d.fail(step, `the step needs an "id"`)
+	}
+	switch {
+	case found["run"] != nil, found["approve"] != nil:
+	case found["agent"] == nil:
+		d.fail(step, `the step needs one of "run", "agent" and "approve"`)
+	case found["prompt"] == nil && agent.Use != commandAdapter:
+		d.fail(step, `an agent step needs a "prompt"`)
+	}
+}
+
+// checkKind notes the keys that do not go together.
+func (d *decoder) checkKind(found map[string]*yaml.Node) {
+	kinds := slices.DeleteFunc([]string{"run", "agent", "approve"}, func(k string) bool { return found[k] == nil })
+	switch {
+	case len(kinds) > 1:
+		d.fail(found[kinds[1]], `a step has exactly one of "run", "agent" and "approve"; this one has %q and %q`, kinds[0], kinds[1])
+	case found["run"] != nil:
+		d.refuseKeys(found, "a run step", "prompt")
+	case found["approve"] != nil:
+		d.refuseKeys(found, "an approve step", "prompt", "produces", "verify", "advisory", "idle_timeout")
+		if found["when"] == nil {
+			d.refuseKeys(found, "an approve step", "env", "attempts", "backoff", "timeout", "on_failure")
+		}
+	}
+}
