@@ -35,6 +35,12 @@ func Types() []Type {
 	return slices.Sorted(maps.Keys(rules))
 }
 
+// Known reports whether t is one of [Types].
+func (t Type) Known() bool {
+	_, known := rules[t]
+	return known
+}
+
 // Failure describes one failed attempt. Its texts are bounded excerpts; the
 // whole output is in the attempt's log.
 type Failure struct {

@@ -87,7 +87,7 @@ func (d *decoder) stepKeys(s *draft, agents map[string]Agent) keys {
 		"produces": func(n *yaml.Node) {
 			for _, item := range d.evidence(n, "produces") {
 				path := templated(item, "an entry of produces")
-				if !doublestar.ValidatePattern(template.Fill(path, func(template.Field) string { return "x" })) {
+				if !doublestar.ValidatePattern(template.Fill(path, nil)) {
 					d.fail(item, `%q is not a valid glob; put \ before a [ or { that is part of the name`, path)
 				}
 				s.Produces = append(s.Produces, path)

@@ -38,8 +38,8 @@ func Fields(s string) []Field {
 
 // Fill replaces each field of s by its value, in one pass: braces inside a
 // value are never filled.
-func Fill(s string, value func(Field) string) string {
+func Fill(s string, values map[string]string) string {
 	return pattern.ReplaceAllStringFunc(s, func(match string) string {
-		return value(Fields(match)[0])
+		return values[string(Fields(match)[0])]
 	})
 }

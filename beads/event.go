@@ -1,0 +1,127 @@
+// Package beads defines the journal's events, and folds them into the state of
+// pipelines and their beads: the durable records of their steps.
+//
+// Events are decisions already made. The fold never decides, and has no clock,
+// so a journal gives the same state whichever release replays it. The JSON
+// form of an [Event] is the stored format: fields are added, never changed.
+package beads
+
+import (
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// EventType says what an event records, and so which of its fields are set.
+type EventType string
+
+// Events of a pipeline.
+const (
+	PipelineStarted   EventType = "pipeline.started"  // Definition
+	PipelineReloaded  EventType = "pipeline.reloaded" // Definition
+	PipelineDriven    EventType = "pipeline.driven"   // Worker
+	PipelineReleased  EventType = "pipeline.released"
+	PipelinePaused    EventType = "pipeline.paused"  // By
+	PipelineResumed   EventType = "pipeline.resumed" // By
+	PipelineCompleted EventType = "pipeline.completed"
+	PipelineAborted   EventType = "pipeline.aborted" // By, Text: why
+)
+
+// Events of a step.
+const (
+	WhenStarted      EventType = "when.started"
+	WhenPassed       EventType = "when.passed"
+	AttemptStarted   EventType = "attempt.started"   // Attempt, Agent
+	AttemptFailed    EventType = "attempt.failed"    // Attempt, Agent, Result, Decision
+	AttemptCancelled EventType = "attempt.cancelled" // Attempt, Result
+	StepDone         EventType = "step.done"         // Result; Attempt unless the operator did it
+	StepSkipped      EventType = "step.skipped"      // Text: why
+	StepFailed       EventType = "step.failed"
+	ApprovalAsked    EventType = "approval.asked" // Ask, Text: the question
+	AskAnswered      EventType = "ask.answered"   // Ask, Answer
+)
+
+// The rungs of the ladder. The last four are journalled together, in this order.
+const (
+	LadderRetry   EventType = "ladder.retry"   // Decision
+	LadderAsk     EventType = "ladder.ask"     // Ask, Decision
+	LadderLog     EventType = "ladder.log"     // Decision; Ask unless the step is advisory
+	LadderPause   EventType = "ladder.pause"   // Ask
+	LadderHandoff EventType = "ladder.handoff" // Ask
+)
+
+// Event is one entry of the journal.
+type Event struct {
+	// Seq numbers the journal's events from 1, without gaps.
+	Seq      uint64    `json:"seq"`
+	Time     time.Time `json:"time"`
+	Type     EventType `json:"type"`
+	Pipeline string    `json:"pipeline"`
+	Step     string    `json:"step,omitempty"`
+
+	Definition *Definition          `json:"definition,omitempty"`
+	Worker     string               `json:"worker,omitempty"`
+	Attempt    int                  `json:"attempt,omitempty"`
+	Agent      string               `json:"agent,omitempty"`
+	Result     *Result              `json:"result,omitempty"`
+	Decision   *escalation.Decision `json:"decision,omitempty"`
+	Ask        string               `json:"ask,omitempty"`
+	Answer     *Answer              `json:"answer,omitempty"`
+	By         string               `json:"by,omitempty"`
+	Text       string               `json:"text,omitempty"`
+}
+
+// Definition is all that a pipeline needs to be run.
+type Definition struct {
+	Workflow *workflows.Workflow `json:"workflow"`
+	// Root is the project root. If relative, it is to the state folder, so
+	// that a project can be moved or copied with its state.
+	Root string `json:"root"`
+	// Source is the workflow's file. If relative, it is to the project root.
+	Source string `json:"source"`
+}
+
+// Result is how an attempt ended.
+type Result struct {
+	// Failure is nil if the attempt succeeded.
+	Failure *escalation.Failure `json:"failure,omitempty"`
+	// Output is what later steps see as steps.ID.output.
+	Output string `json:"output,omitempty"`
+	// Usage is nil if the attempt reported none.
+	Usage *Usage `json:"usage,omitempty"`
+	// Changed reports that an agent changed the workspace.
+	Changed bool `json:"changed,omitempty"`
+	// Lost reports that the worker died, so the attempt's processes may live on.
+	Lost bool `json:"lost,omitempty"`
+}
+
+// Usage is what model calls consumed.
+type Usage struct {
+	// InputTokens includes cached tokens.
+	InputTokens  int64 `json:"input_tokens"`
+	OutputTokens int64 `json:"output_tokens"`
+	// CostUSD is nil if it is not known.
+	CostUSD *float64 `json:"cost_usd,omitempty"`
+}
+
+// plus returns the sum of two usages, either of which may be nil.
+func (u *Usage) plus(v *Usage) *Usage {
+	switch {
+	case u == nil:
+		return v
+	case v == nil:
+		return u
+	}
+	sum := &Usage{InputTokens: u.InputTokens + v.InputTokens, OutputTokens: u.OutputTokens + v.OutputTokens}
+	for _, cost := range []*float64{u.CostUSD, v.CostUSD} {
+		switch {
+		case cost == nil:
+		case sum.CostUSD == nil:
+			sum.CostUSD = cost
+		default:
+			sum.CostUSD = new(*sum.CostUSD + *cost)
+		}
+	}
+	return sum
+}

@@ -1,0 +1,117 @@
+package beads
+
+import (
+	"slices"
+	"time"
+)
+
+// PipelineState is where a pipeline stands.
+type PipelineState string
+
+// The states of a pipeline.
+const (
+	PipelineIsRunning PipelineState = "running"
+	// PipelineIsPaused waits for the operator.
+	PipelineIsPaused PipelineState = "paused"
+	// PipelineIsInterrupted could move, but nothing drives it.
+	PipelineIsInterrupted PipelineState = "interrupted"
+	PipelineIsCompleted   PipelineState = "completed"
+	PipelineIsAborted     PipelineState = "aborted"
+)
+
+// Pipeline is one run of a workflow.
+type Pipeline struct {
+	ID string
+	Definition
+	Started, Ended time.Time
+	// Outcome is completed or aborted once the pipeline has ended, and "" before.
+	Outcome PipelineState
+	// Driver is the worker that its attempts go to, or "".
+	Driver string
+	// Held is set while the operator has paused it by hand.
+	Held bool
+	// Beads are in the workflow's order. Steps that a reload removed after
+	// they had started come last.
+	Beads []*Bead
+	// Asks are open and closed ones, oldest first.
+	Asks []*Ask
+	// Jobs is the last job number given out.
+	Jobs int
+	// Orphans are jobs whose worker died. Their processes must be ended
+	// before anything else runs.
+	Orphans []int
+	// Usage is the sum over all attempts, or nil if none reported any.
+	Usage *Usage
+
+	byStep map[string]*Bead // built on first use
+}
+
+// Bead returns the bead of a step, or nil.
+func (p *Pipeline) Bead(step string) *Bead {
+	if p.byStep == nil {
+		p.byStep = make(map[string]*Bead, len(p.Beads))
+		for _, b := range p.Beads {
+			p.byStep[b.Step.ID] = b
+		}
+	}
+	return p.byStep[step]
+}
+
+// State works out where the pipeline stands.
+func (p *Pipeline) State() PipelineState {
+	switch {
+	case p.Outcome != "":
+		return p.Outcome
+	case p.Held || !p.CanMove():
+		return PipelineIsPaused
+	case p.Driver == "":
+		return PipelineIsInterrupted
+	case p.paused():
+		return PipelineIsPaused
+	default:
+		return PipelineIsRunning
+	}
+}
+
+// paused reports whether new steps are held back, by hand or by the ladder.
+func (p *Pipeline) paused() bool {
+	return p.Held || slices.ContainsFunc(p.Asks, func(a *Ask) bool { return a.Open && a.Kind != ApprovalAsk })
+}
+
+// Ready returns the beads that may start, in the workflow's order: those whose
+// needs are met, and that are pending or have waited out their backoff by now.
+// In a paused pipeline only steps that have already started are ready.
+func (p *Pipeline) Ready(now time.Time) []*Bead {
+	var ready []*Bead
+	paused := p.paused()
+	for _, b := range p.Beads {
+		due := b.State == Pending || !b.RetryAt.IsZero() && !b.RetryAt.After(now)
+		if due && (!paused || len(b.Attempts) > 0) && p.needsMet(b) {
+			ready = append(ready, b)
+		}
+	}
+	return ready
+}
+
+func (p *Pipeline) needsMet(b *Bead) bool {
+	return !slices.ContainsFunc(b.Step.Needs, func(id string) bool { return !p.Bead(id).State.Final() })
+}
+
+// Finished reports whether every step is finished with.
+func (p *Pipeline) Finished() bool {
+	// From the end, where an unfinished step most likely is.
+	for _, b := range slices.Backward(p.Beads) {
+		if !b.State.Final() {
+			return false
+		}
+	}
+	return true
+}
+
+// CanMove reports whether anything more can happen without the operator.
+func (p *Pipeline) CanMove() bool {
+	if slices.ContainsFunc(p.Beads, func(b *Bead) bool { return b.Active != nil || !b.RetryAt.IsZero() }) {
+		return true
+	}
+	return p.Outcome == "" && (p.Finished() || len(p.Ready(time.Time{})) > 0)
+}

@@ -1,0 +1,62 @@
+package beads
+
+import (
+	"errors"
+	"fmt"
+)
+
+// State is the fold of a journal. The zero value is that of an empty one.
+// Only [State.Apply] may change it, or anything reached from it.
+type State struct {
+	// Seq is that of the last event applied.
+	Seq uint64
+	// Pipelines are oldest first.
+	Pipelines []*Pipeline
+
+	byID map[string]*Pipeline
+}
+
+// Pipeline returns the pipeline with that id, or nil.
+func (s *State) Pipeline(id string) *Pipeline {
+	return s.byID[id]
+}
+
+// Apply folds in the next event. It fails for one that does not follow from
+// the state, which means a damaged journal or one from a later release.
+func (s *State) Apply(e Event) error {
+	if e.Seq != s.Seq+1 {
+		return fmt.Errorf("event %d follows event %d", e.Seq, s.Seq)
+	}
+	if err := s.apply(e); err != nil {
+		return fmt.Errorf("event %d (%s): %w", e.Seq, e.Type, err)
+	}
+	s.Seq = e.Seq
+	return nil
+}
+
+var (
+	errUnknownType = errors.New("this version does not know the type")
+	errIncomplete  = errors.New("it is incomplete, or out of place")
+)
+
+func (s *State) apply(e Event) error {
+	p := s.byID[e.Pipeline]
+	switch {
+	case e.Type == PipelineStarted && p == nil:
+		p = &Pipeline{ID: e.Pipeline, Started: e.Time}
+		if s.byID == nil {
+			s.byID = map[string]*Pipeline{}
+		}
+		s.byID[p.ID] = p
+		s.Pipelines = append(s.Pipelines, p)
+		return p.define(e.Definition)
+	case p == nil:
+		return fmt.Errorf("there is no pipeline %q", e.Pipeline)
+	case e.Step == "":
+		return p.apply(e)
+	case p.Bead(e.Step) == nil:
+		return fmt.Errorf("there is no step %q", e.Step)
+	default:
+		return p.applyToBead(p.Bead(e.Step), e)
+	}
+}

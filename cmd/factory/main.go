@@ -1,0 +1,12 @@
+// Factory runs coding agents unattended through parallel YAML pipelines.
+package main
+
+import (
+	"os"
+
+	"github.com/ralphfactory/ralph-factory/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main(os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+}

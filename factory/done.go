@@ -1,0 +1,76 @@
+package factory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+)
+
+// checkDone checks the evidence of a step that the operator says is done.
+func (f *Factory) checkDone(ctx context.Context, p *beads.Pipeline, ask *beads.Ask, answer protocol.Answer) error {
+	answer.DryRun = true
+	if err := f.ask(ctx, protocol.Request{Answer: &answer}, nil); err != nil {
+		return err
+	}
+	if answer.Reload != nil { // The snapshot is ours to change.
+		p.Definition = *answer.Reload
+		for _, step := range p.Workflow.Steps {
+			if step.ID == ask.Step {
+				p.Bead(step.ID).Step = step
+			}
+		}
+	}
+	if err := f.runner.EndOrphans(map[string][]int{p.ID: p.Orphans}); err != nil {
+		return err
+	}
+
+	verdict, err := f.check(ctx, p, protocol.NewJob(p, p.Bead(ask.Step)))
+	if err == nil && verdict.Problem != "" {
+		return fmt.Errorf("the step %s is not done, so the Ask %s stays open: %s", ask.Step, ask.ID, verdict.Problem)
+	}
+	return err
+}
+
+// check has the job's evidence checked by the worker that drives p, or here if there is none.
+func (f *Factory) check(ctx context.Context, p *beads.Pipeline, job *protocol.Job) (protocol.Verdict, error) {
+	for p.Driver != "" {
+		var verdict *protocol.Verdict
+		err := f.link.Do(ctx, func(call context.Context, conn *nats.Conn) error {
+			call, cancel := context.WithCancel(call)
+			defer cancel()
+			go f.cancelIfGone(call, p.Driver, cancel) // A worker that dies sends no verdict.
+			err := protocol.Call(call, conn, f.subjects.Checks(p.Driver), job, &verdict)
+			if errors.Is(err, nats.ErrNoResponders) || !f.store.Alive(p.Driver) {
+				return nil
+			}
+			return err
+		})
+		if verdict != nil {
+			return *verdict, nil
+		}
+		// The worker has left, or is between connections.
+		if err == nil {
+			err = pause(ctx)
+		}
+		if err == nil {
+			p, err = f.snapshot(ctx, p.ID)
+		}
+		if err != nil {
+			return protocol.Verdict{}, err
+		}
+	}
+	return f.runner.Check(ctx, job), nil
+}
+
+func (f *Factory) cancelIfGone(ctx context.Context, worker string, cancel func()) {
+	for pause(ctx) == nil {
+		if !f.store.Alive(worker) {
+			cancel()
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package factory
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/journal"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+// Event is one entry of the journal. Fields that do not apply are zero.
+type Event struct {
+	// Seq numbers the whole journal's events from 1.
+	Seq  uint64
+	Time time.Time
+	// Type may be one that a later release has added.
+	Type           beads.EventType
+	Pipeline, Step string
+	Attempt        int
+	Agent          string
+	FailureType    escalation.Type
+	// Ask is the id of the Ask that it opens, belongs to or answers.
+	Ask string
+	// Message says it in words, for people. It may hold a step's own text.
+	Message string
+}
+
+// EventFilter picks events.
+type EventFilter struct {
+	// Pipeline, if set, leaves out the others' events.
+	Pipeline string
+	// Follow waits for new events: until the pipeline ends if one is named,
+	// and otherwise until the context does.
+	Follow bool
+}
+
+// eventsPerVisit bounds how much is read while the store may be locked.
+const eventsPerVisit = 100_000
+
+// Events calls visit with the journal's events, in order, until it returns an
+// error. The store is not held during those calls, so visit may be slow.
+func (f *Factory) Events(ctx context.Context, filter EventFilter, visit func(Event) error) error {
+	r := eventReader{factory: f}
+	if filter.Pipeline != "" {
+		p, err := f.one(ctx, filter.Pipeline)
+		if err != nil {
+			return err
+		}
+		r.pipeline = p.ID
+	}
+	for {
+		page, full, err := r.next(ctx)
+		for _, e := range page {
+			if err := visit(e); err != nil {
+				return err
+			}
+		}
+		if err != nil || !full && (!filter.Follow || r.ended) {
+			return err
+		}
+		for !full && journal.Mark(f.store.Mark()).Read() <= r.seen {
+			if err := pause(ctx); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+type eventReader struct {
+	factory *Factory
+	// pipeline is an id, or "" for all.
+	pipeline string
+	cursor   journal.Cursor
+	seen     uint64
+	// ended is set once that pipeline's end has been read.
+	ended bool
+}
+
+// next reads on, and reports whether it stopped short of the journal's end.
+func (r *eventReader) next(ctx context.Context) (page []Event, full bool, err error) {
+	f := r.factory
+	if !f.store.Exists() {
+		return nil, false, nil
+	}
+	err = f.link.Do(ctx, func(ctx context.Context, conn *nats.Conn) error {
+		return r.cursor.Read(ctx, conn, f.subjects, func(commit []beads.Event) error {
+			for _, e := range commit {
+				if r.seen = e.Seq; r.pipeline == "" || r.pipeline == e.Pipeline {
+					page = append(page, f.describe(e))
+					r.ended = r.ended || r.pipeline != "" && (e.Type == beads.PipelineCompleted || e.Type == beads.PipelineAborted)
+				}
+			}
+			if full = len(page) >= eventsPerVisit; full {
+				return journal.Stop
+			}
+			return nil
+		})
+	})
+	return page, full, err
+}
+
+func (f *Factory) describe(e beads.Event) Event {
+	event := Event{
+		Seq: e.Seq, Time: e.Time, Type: e.Type, Pipeline: e.Pipeline, Step: e.Step,
+		Attempt: e.Attempt, Agent: e.Agent, Ask: e.Ask, Message: f.message(e),
+	}
+	if e.Type == beads.AttemptFailed {
+		event.FailureType = e.Result.Failure.Type
+	}
+	return event
+}
+
+// fixedMessages are those of the events that carry nothing more to tell.
+var fixedMessages = map[beads.EventType]string{
+	beads.PipelineDriven:    "taken up by a worker",
+	beads.PipelineReleased:  "let go by its worker",
+	beads.PipelineCompleted: "completed",
+	beads.WhenStarted:       "testing its condition",
+	beads.WhenPassed:        "its condition holds",
+	beads.AttemptCancelled:  "stopped",
+	beads.StepFailed:        "failed",
+	beads.LadderLog:         "the failure is logged",
+	beads.LadderPause:       "no new step starts until the Ask is answered",
+}
+
+func (f *Factory) message(e beads.Event) string {
+	switch e.Type {
+	case beads.PipelineStarted, beads.PipelineReloaded:
+		w := e.Definition.Workflow
+		return fmt.Sprintf("%s, %s from %s", w.Name, text.Count(len(w.Steps), "step"), e.Definition.Source)
+	case beads.PipelinePaused:
+		return "paused by " + e.By
+	case beads.PipelineResumed:
+		return "resumed by " + e.By
+	case beads.PipelineAborted:
+		return e.Text + " by " + e.By
+	case beads.AttemptStarted:
+		return fmt.Sprintf("attempt %d", e.Attempt) + prefixed(" by ", e.Agent)
+	case beads.AttemptFailed:
+		return fmt.Sprintf("attempt %d failed (%s): %s", e.Attempt, e.Result.Failure.Type, e.Result.Failure.Error)
+	case beads.StepDone:
+		return "done" + prefixed(": ", e.Result.Output)
+	case beads.StepSkipped:
+		return "skipped: " + e.Text
+	case beads.ApprovalAsked:
+		return e.Text
+	case beads.AskAnswered:
+		return fmt.Sprintf("%s said %s", e.Answer.By, e.Answer.Action) + prefixed(" to ", e.Answer.Agent) + prefixed(": ", e.Answer.Note)
+	case beads.LadderRetry:
+		if e.Decision.Delay > 0 {
+			return fmt.Sprintf("%s in %v", e.Decision.Response, e.Decision.Delay)
+		}
+		return string(e.Decision.Response)
+	case beads.LadderAsk:
+		return fmt.Sprintf("asking the operator (%s)", e.Decision.Reason)
+	case beads.LadderHandoff:
+		return "see " + f.store.Handoff(e.Ask)
+	default:
+		return fixedMessages[e.Type]
+	}
+}
+
+// prefixed returns "" for an empty s.
+func prefixed(prefix, s string) string {
+	if s == "" {
+		return ""
+	}
+	return prefix + s
+}

@@ -1,0 +1,123 @@
+package factory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+// LogFilter picks the attempts of one pipeline.
+type LogFilter struct {
+	Pipeline string
+	// Step, if set, leaves out the other steps.
+	Step string
+	// Attempt, if set, picks that one of all a step's executions, from 1.
+	Attempt int
+	// Follow goes on for as long as more may come without the operator.
+	Follow bool
+}
+
+// Logs writes what attempts printed, as they printed it, oldest first. Unless
+// the filter can only mean one attempt, a heading stands before each.
+func (f *Factory) Logs(ctx context.Context, w io.Writer, filter LogFilter) error {
+	if filter.Attempt < 0 {
+		return invalidf("attempts are counted from 1")
+	}
+	l := logCopier{factory: f, to: w, copied: map[int]int64{}}
+	for {
+		p, err := f.snapshot(ctx, filter.Pipeline)
+		if err != nil {
+			return err
+		}
+		filter.Pipeline = p.ID // A name could come to mean a newer pipeline.
+		picked, more, err := filter.pick(p)
+		if err != nil {
+			return err
+		}
+		l.headings = filter.Step == "" || len(picked) > 1
+		for _, a := range picked {
+			if err := l.copy(p.ID, a); err != nil {
+				return err
+			}
+		}
+		if !more {
+			return nil
+		}
+		if err := pause(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+type stepAttempt struct {
+	step string
+	*beads.Attempt
+}
+
+// pick returns the attempts so far, and whether to look again.
+func (f LogFilter) pick(p *beads.Pipeline) (picked []stepAttempt, more bool, err error) {
+	var steps []string
+	for _, b := range p.Beads {
+		steps = append(steps, b.Step.ID)
+		for _, a := range b.Executions() {
+			if (f.Step == "" || f.Step == b.Step.ID) && (f.Attempt == 0 || f.Attempt == a.Number) {
+				picked = append(picked, stepAttempt{b.Step.ID, a})
+			}
+		}
+	}
+	slices.SortFunc(picked, func(a, b stepAttempt) int { return a.Job - b.Job })
+
+	more = f.Follow && p.Driver != "" && p.CanMove()
+	if f.Step == "" {
+		return picked, more, nil
+	}
+	b := p.Bead(f.Step)
+	if b == nil {
+		return nil, false, invalidf("the pipeline %s has no step %q%s", p.ID, f.Step, text.Suggest(f.Step, steps))
+	}
+	over := b.Active == nil && (b.State.Final() || b.State == beads.Paused) || f.Attempt > 0 && f.Attempt <= len(b.Attempts)
+	if more = more && !over; f.Attempt > 0 && len(picked) == 0 && !more {
+		return nil, false, invalidf("the step %q has made %s", f.Step, text.Count(len(b.Executions()), "attempt"))
+	}
+	return picked, more, nil
+}
+
+// logCopier writes what is new in each log.
+type logCopier struct {
+	factory  *Factory
+	to       io.Writer
+	headings bool
+	// copied is how much of each job's log has been written, and last the job written last.
+	copied map[int]int64
+	last   int
+}
+
+func (l *logCopier) copy(pipeline string, a stepAttempt) error {
+	log, err := os.Open(l.factory.store.Log(pipeline, a.Job, a.step))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // It has printed nothing.
+	} else if err != nil {
+		return err
+	}
+	defer log.Close()
+	info, err := log.Stat()
+	from := l.copied[a.Job]
+	if err != nil || info.Size() <= from {
+		return err
+	}
+	if l.headings && l.last != a.Job {
+		if _, err := fmt.Fprintf(l.to, "==> %s, attempt %d <==\n", a.step, a.Number); err != nil {
+			return err
+		}
+	}
+	l.last, l.copied[a.Job] = a.Job, info.Size()
+	_, err = io.Copy(l.to, io.NewSectionReader(log, from, info.Size()-from))
+	return err
+}

@@ -1,0 +1,65 @@
+package factory
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/agents/claude"
+	"github.com/ralphfactory/ralph-factory/agents/command"
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/evidence"
+	"github.com/ralphfactory/ralph-factory/internal/handoff"
+	"github.com/ralphfactory/ralph-factory/internal/project"
+	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/router"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// adapter returns what drives an agent.
+func adapter(a workflows.Agent) (agents.Agent, error) {
+	switch a.Use {
+	case "command":
+		return command.Agent{Script: a.Command}, nil
+	case "claude":
+		return claude.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil
+	default:
+		return nil, fmt.Errorf("this version has no adapter %q", a.Use)
+	}
+}
+
+// startRouter is called whenever this process becomes the store's host.
+func (f *Factory) startRouter(ctx context.Context, conn *nats.Conn) (func(context.Context) error, error) {
+	r, err := router.New(ctx, router.Options{
+		Conn:     conn,
+		Factory:  string(f.subjects),
+		MarkFile: f.store.Mark(),
+		Alive:    f.store.Alive,
+		View:     f.view,
+		Handoff:  f.writeHandoff,
+		Logger:   f.opts.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.Run, nil
+}
+
+// writeHandoff writes an Ask's page unless it is there.
+func (f *Factory) writeHandoff(p *beads.Pipeline, ask *beads.Ask) error {
+	path := f.store.Handoff(ask.ID)
+	// An older page is that of an Ask which a damaged journal has lost.
+	if info, err := os.Stat(path); err == nil && info.Size() > 0 && info.ModTime().After(ask.Opened.Add(-evidence.ClockLag)) {
+		return nil
+	}
+	cmd := "factory"
+	usual, _ := store.Locate(project.Project(f.store.DecodeRoot(p.Root)).StateDir(context.Background()))
+	if usual != f.store {
+		cmd += " --state " + text.ShellWord(string(f.store))
+	}
+	return store.WriteFile(path, handoff.Page(p, ask, f.store, cmd))
+}

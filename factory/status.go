@@ -1,0 +1,110 @@
+package factory
+
+import (
+	"context"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+// Pipeline is where one run of a workflow stands.
+type Pipeline struct {
+	ID, Name string
+	State    beads.PipelineState
+	// Ended is zero until it is completed or aborted.
+	Started, Ended time.Time
+	// Usage is nil if no attempt reported any.
+	Usage *beads.Usage
+	Beads []Bead
+	// OpenAsks counts those that wait for an answer.
+	OpenAsks int
+}
+
+// Bead is where one step of a pipeline stands.
+type Bead struct {
+	Step  string
+	State beads.BeadState
+	// Agent is "" for a step that has none.
+	Agent string
+	// Attempts counts all its executions.
+	Attempts int
+}
+
+// Ask is a question that waits for the operator.
+type Ask struct {
+	ID     string
+	Kind   beads.AskKind
+	Opened time.Time
+	// Pipeline is the pipeline's id, and Name its name.
+	Pipeline, Name, Step string
+	// Text is the error, or the question.
+	Text    string
+	Actions []beads.Action
+
+	// The rest is zero for an approval.
+
+	FailureType escalation.Type
+	Reason      escalation.Reason
+	// Attempts counts those of the round that has just ended.
+	Attempts int
+	// Handoff is the path of a Markdown page with the whole story.
+	Handoff string
+}
+
+// Failure is one failed attempt.
+type Failure struct {
+	Time time.Time
+	// Pipeline is the pipeline's id, and Name its name.
+	Pipeline, Name, Step, Agent string
+	// Attempt counts all of the step's executions, from 1.
+	Attempt            int
+	Type               escalation.Type
+	Fingerprint, Error string
+	// Response is what was done about it.
+	Response escalation.Response
+}
+
+// FailureFilter picks failures. A zero field lets all through.
+type FailureFilter struct {
+	Pipeline, Step string
+	Type           escalation.Type
+	Since          time.Time
+}
+
+// Pipelines returns the named pipelines, or with no name all of them, oldest
+// first. A name is an id, a unique prefix of one, or a workflow's name, which
+// stands for the newest pipeline so named.
+func (f *Factory) Pipelines(ctx context.Context, names ...string) ([]Pipeline, error) {
+	return query[[]Pipeline](ctx, f, question{Pipelines: &selection{names}})
+}
+
+// some is Pipelines, except that no names give no pipelines.
+func (f *Factory) some(ctx context.Context, names []string) ([]Pipeline, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	return f.Pipelines(ctx, names...)
+}
+
+func (f *Factory) one(ctx context.Context, name string) (Pipeline, error) {
+	found, err := f.Pipelines(ctx, name)
+	if err != nil {
+		return Pipeline{}, err
+	}
+	return found[0], nil
+}
+
+// Asks returns the open Asks of the named pipelines, or of all, oldest first.
+func (f *Factory) Asks(ctx context.Context, pipelines ...string) ([]Ask, error) {
+	return query[[]Ask](ctx, f, question{Asks: &selection{pipelines}})
+}
+
+// Failures returns failed attempts, oldest first, those that were recovered from too.
+func (f *Factory) Failures(ctx context.Context, filter FailureFilter) ([]Failure, error) {
+	if t := filter.Type; t != "" && !t.Known() {
+		return nil, invalidf("unknown failure type %q%s", t, text.Choices(string(t), escalation.Types()))
+	}
+	return query[[]Failure](ctx, f, question{Failures: &filter})
+}

@@ -1,0 +1,137 @@
+package factory
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/google/uuid"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// Submission is a set of workflows to start.
+type Submission struct {
+	// Workflows are files, folders of them, or names in .ralph/workflows.
+	Workflows []string
+	// Inputs are values for the workflows' inputs. Each takes those it declares.
+	Inputs map[string]string
+}
+
+// Submit starts a pipeline for each workflow, all or none, and drives them. It
+// returns once they are in the journal. For invalid files the error matches
+// [ErrInvalid] and holds a [workflows.Errors].
+func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) {
+	if err := f.mayChange(); err != nil {
+		return nil, err
+	}
+	definitions, err := f.load(s)
+	if err != nil {
+		return nil, err
+	}
+	d, err := f.drive(ctx)
+	if err != nil {
+		return nil, err
+	}
+	submit := &protocol.Submit{Worker: d.id}
+	ids := make([]string, len(definitions))
+	for i, definition := range definitions {
+		id := uuid.New()
+		ids[i] = hex.EncodeToString(id[:6]) // These bytes are all random.
+		submit.Pipelines = append(submit.Pipelines, protocol.Submission{ID: ids[i], Definition: definition})
+	}
+	d.take(ids...)
+	if err := f.ask(ctx, protocol.Request{Submit: submit}, nil); err != nil {
+		return nil, err
+	}
+	return f.Pipelines(ctx, ids...)
+}
+
+func (f *Factory) load(s Submission) ([]beads.Definition, error) {
+	if len(s.Workflows) == 0 {
+		return nil, invalidf("no workflow is named")
+	}
+	files, missing := f.project.Workflows(f.opts.Dir, s.Workflows)
+	loaded, err := workflows.Load(files, workflows.Options{
+		ConfigFile:       f.project.ConfigFile(),
+		Inputs:           s.Inputs,
+		AllowExtraInputs: missing != nil,
+	})
+	if err := errors.Join(missing, err); err != nil {
+		return nil, invalid{err}
+	}
+	definitions := make([]beads.Definition, len(files))
+	for i, file := range files {
+		definitions[i] = beads.Definition{
+			Workflow: loaded[i],
+			Root:     f.store.EncodeRoot(string(f.project)),
+			Source:   f.project.Relative(absolute(file)),
+		}
+	}
+	return definitions, nil
+}
+
+// absolute resolves the links in a file's folder, as was done for the project's root.
+func absolute(file string) string {
+	dir, _ := filepath.Abs(filepath.Dir(file))
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return dir + string(os.PathSeparator) + filepath.Base(file)
+}
+
+// Resumed is what [Factory.Resume] found.
+type Resumed struct {
+	// Driven are the pipelines that this Factory now drives.
+	Driven []Pipeline
+	// Elsewhere are unfinished pipelines that another process drives.
+	Elsewhere []Pipeline
+}
+
+// Resume drives the named pipelines, or with no name every unfinished one, as
+// far as nobody else does. It lifts pauses made by hand, whoever drives, and
+// ends any process that a killed factory left behind.
+func (f *Factory) Resume(ctx context.Context, pipelines ...string) (Resumed, error) {
+	if err := f.mayChange(); err != nil {
+		return Resumed{}, err
+	}
+	if !f.store.Exists() {
+		_, err := f.Pipelines(ctx, pipelines...)
+		return Resumed{}, err
+	}
+	d, err := f.drive(ctx)
+	if err != nil {
+		return Resumed{}, err
+	}
+	named, err := f.some(ctx, pipelines)
+	if err != nil {
+		return Resumed{}, err
+	}
+	adopt := protocol.Adopt{Unpause: true}
+	for _, p := range named {
+		adopt.Pipelines = append(adopt.Pipelines, p.ID)
+	}
+	adopted, err := d.adopt(ctx, adopt)
+	if err != nil {
+		return Resumed{}, err
+	}
+	var resumed Resumed
+	if resumed.Driven, err = f.some(ctx, adopted.Driven); err == nil {
+		resumed.Elsewhere, err = f.some(ctx, adopted.Elsewhere)
+	}
+	return resumed, err
+}
+
+func (d *driver) adopt(ctx context.Context, adopt protocol.Adopt) (adopted protocol.Adopted, err error) {
+	adopt.Worker = d.id
+	if err := d.factory.ask(ctx, protocol.Request{By: operator(), Adopt: &adopt}, &adopted); err != nil {
+		return adopted, err
+	}
+	d.take(adopted.Driven...)
+	// A job ends its pipeline's orphans before it starts, but a paused pipeline starts none.
+	return adopted, d.factory.runner.EndOrphans(adopted.Orphans)
+}

@@ -1,0 +1,154 @@
+package factory
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+)
+
+// question asks for a view of the state. It is answered in the process that
+// hosts the Router. One field is set.
+type question struct {
+	Pipelines *selection     `json:",omitempty"`
+	Asks      *selection     `json:",omitempty"`
+	Failures  *FailureFilter `json:",omitempty"`
+	Snapshot  *lookup        `json:",omitempty"`
+}
+
+// selection names pipelines. With no names it is all of them.
+type selection struct{ Names []string }
+
+// lookup names a pipeline, or an Ask.
+type lookup struct {
+	Name  string
+	IsAsk bool
+}
+
+// snapshot is the whole state of one pipeline, and the id of the Ask looked for.
+type snapshot struct {
+	Pipeline *beads.Pipeline
+	Ask      string
+}
+
+// query returns the answer to q, which must be a T.
+func query[T any](ctx context.Context, f *Factory, q question) (answer T, err error) {
+	if !f.store.Exists() { // Reading must not make a store.
+		value, err := f.answerQuestion(&beads.State{}, q)
+		answer, _ = value.(T)
+		return answer, err
+	}
+	data, err := json.Marshal(q)
+	if err != nil {
+		return answer, err
+	}
+	err = f.ask(ctx, protocol.Request{View: (*json.RawMessage)(&data)}, &answer)
+	return answer, err
+}
+
+func (f *Factory) snapshot(ctx context.Context, pipeline string) (*beads.Pipeline, error) {
+	found, err := query[snapshot](ctx, f, question{Snapshot: &lookup{Name: pipeline}})
+	return found.Pipeline, err
+}
+
+// view is the Router's end of query.
+func (f *Factory) view(state *beads.State, data []byte) (any, error) {
+	var q question
+	if err := json.Unmarshal(data, &q); err != nil {
+		return nil, err
+	}
+	return f.answerQuestion(state, q)
+}
+
+func (f *Factory) answerQuestion(state *beads.State, q question) (any, error) {
+	switch {
+	case q.Pipelines != nil:
+		return viewPipelines(state, q.Pipelines.Names)
+	case q.Asks != nil:
+		return f.viewAsks(state, q.Asks.Names)
+	case q.Failures != nil:
+		return viewFailures(state, *q.Failures)
+	case q.Snapshot != nil && q.Snapshot.IsAsk:
+		return findAsk(state, q.Snapshot.Name)
+	case q.Snapshot != nil:
+		p, err := findPipeline(state, q.Snapshot.Name)
+		return snapshot{Pipeline: p}, err
+	default:
+		return nil, errors.New("the running factory does not know this question; it may be an older version")
+	}
+}
+
+func viewPipelines(state *beads.State, names []string) ([]Pipeline, error) {
+	selected, err := selectPipelines(state, names)
+	var views []Pipeline
+	for _, p := range selected {
+		view := Pipeline{ID: p.ID, Name: p.Workflow.Name, State: p.State(), Started: p.Started, Ended: p.Ended, Usage: p.Usage}
+		view.OpenAsks = len(p.OpenAsks())
+		for _, b := range p.Beads {
+			view.Beads = append(view.Beads, Bead{Step: b.Step.ID, State: b.State, Agent: b.Agent(), Attempts: len(b.Executions())})
+		}
+		views = append(views, view)
+	}
+	return views, err
+}
+
+func (f *Factory) viewAsks(state *beads.State, names []string) ([]Ask, error) {
+	selected, err := selectPipelines(state, names)
+	views := map[uint64]Ask{}
+	for _, p := range selected {
+		for _, a := range p.OpenAsks() {
+			view := Ask{
+				ID: a.ID, Kind: a.Kind, Opened: a.Opened, Pipeline: p.ID, Name: p.Workflow.Name, Step: a.Step,
+				Text: a.Text, Actions: p.Actions(a), FailureType: a.FailureType, Reason: a.Reason, Attempts: a.Attempts,
+			}
+			if a.Kind != beads.ApprovalAsk {
+				view.Handoff = f.store.Handoff(a.ID)
+			}
+			views[a.Seq] = view
+		}
+	}
+	return inJournalOrder(views), err
+}
+
+func viewFailures(state *beads.State, filter FailureFilter) ([]Failure, error) {
+	var names []string
+	if filter.Pipeline != "" {
+		names = []string{filter.Pipeline}
+	}
+	selected, err := selectPipelines(state, names)
+	views := map[uint64]Failure{}
+	for _, p := range selected {
+		for _, b := range p.Beads {
+			for _, a := range b.Attempts {
+				if a.Decision == nil {
+					continue
+				}
+				failure := a.Result.Failure
+				view := Failure{
+					Time: a.Ended, Pipeline: p.ID, Name: p.Workflow.Name, Step: b.Step.ID, Agent: a.Agent, Attempt: a.Number,
+					Type: failure.Type, Fingerprint: failure.Fingerprint, Error: failure.Error, Response: a.Decision.Response,
+				}
+				if filter.admits(view) {
+					views[a.Seq] = view
+				}
+			}
+		}
+	}
+	return inJournalOrder(views), err
+}
+
+func (f FailureFilter) admits(failure Failure) bool {
+	return (f.Step == "" || f.Step == failure.Step) && (f.Type == "" || f.Type == failure.Type) && !failure.Time.Before(f.Since)
+}
+
+func inJournalOrder[T any](bySeq map[uint64]T) []T {
+	var ordered []T
+	for _, seq := range slices.Sorted(maps.Keys(bySeq)) {
+		ordered = append(ordered, bySeq[seq])
+	}
+	return ordered
+}

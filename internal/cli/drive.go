@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/transcript"
+)
+
+// driveOptions are the flags that run and resume share.
+type driveOptions struct {
+	slots        positive
+	wait, detach bool
+	// detached marks the background copy of a command that was given --detach.
+	detached bool
+}
+
+func (o *driveOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.Var(&o.slots, "slots", "make at most `N` attempts at once (default 8, or the configuration's)")
+	flags.BoolVar(&o.wait, "wait", false, "stay until every pipeline has ended, so that answers take effect at once")
+	flags.BoolVar(&o.detach, "detach", false, "leave the pipelines running in the background")
+	flags.BoolVar(&o.detached, detachedFlag, false, "")
+	flags.Lookup(detachedFlag).Hidden = true
+}
+
+// positive is a flag's whole number of at least 1. It is 0 if not given.
+type positive int
+
+func (p *positive) String() string { return strconv.Itoa(int(*p)) }
+
+func (*positive) Type() string { return "int" }
+
+func (p *positive) Set(s string) error {
+	n, err := strconv.Atoi(s)
+	if err != nil || n < 1 {
+		return errors.New("it must be a whole number of at least 1")
+	}
+	*p = positive(n)
+	return nil
+}
+
+// starter takes on pipelines, and returns those that decide the exit status.
+type starter func(context.Context, *factory.Factory) ([]factory.Pipeline, error)
+
+// drive starts pipelines, follows them and stops them when it is interrupted.
+func (a *app) drive(ctx context.Context, opts driveOptions, start starter) error {
+	if opts.detach && !opts.detached {
+		return a.detach(ctx)
+	}
+	var parent *parentLink
+	if opts.detached {
+		parent = newParentLink()
+	}
+	f, err := a.open(ctx, int(opts.slots))
+	if err != nil {
+		return err
+	}
+	defer guardDriving(f)()
+
+	pipelines, err := start(ctx, f)
+	if err == nil && parent != nil && len(pipelines) > 0 {
+		err = parent.release(a, f, pipelines)
+	}
+	if err == nil && len(pipelines) > 0 {
+		// Apart, so that an output that blocks cannot keep a signal from being obeyed.
+		followed := make(chan error, 1)
+		go func() { followed <- a.follow(ctx, f, pipelines, opts.wait) }()
+		select {
+		case err = <-followed:
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		}
+	}
+	if ctx.Err() != nil && err != nil {
+		return a.stopInterrupted(ctx, f, pipelines)
+	}
+	if closeErr := f.Close(a.hurry); err == nil { //nolint:contextcheck // Closing must outlive ctx.
+		return closeErr
+	}
+	return err
+}
+
+func (a *app) stopInterrupted(ctx context.Context, f *factory.Factory, pipelines []factory.Pipeline) error {
+	closed := make(chan error, 1)
+	go func() { closed <- f.Close(a.hurry) }() //nolint:contextcheck // Closing must outlive ctx.
+	fmt.Fprintf(a.Err, "factory: %v; stopping the running steps (Ctrl-C again kills them at once)\n", context.Cause(ctx))
+	if err := <-closed; err != nil {
+		fmt.Fprintln(a.Err, "factory:", err)
+	}
+	const mostNamed = 8
+	resume := a.command() + " resume"
+	if len(pipelines) <= mostNamed {
+		resume = strings.Join(append([]string{resume}, ids(pipelines)...), " ")
+	}
+	fmt.Fprintf(a.Err, "factory: stopped; finished steps are kept. To carry on: %s\n", resume)
+	return context.Cause(ctx)
+}
+
+func ids(pipelines []factory.Pipeline) []string {
+	ids := make([]string, len(pipelines))
+	for i, p := range pipelines {
+		ids[i] = p.ID
+	}
+	return ids
+}
+
+// follow prints the transcript, and returns the exit status as an error.
+func (a *app) follow(ctx context.Context, f *factory.Factory, pipelines []factory.Pipeline, wait bool) error {
+	out := transcript.New(a.Out, pipelines, a.command())
+	if wait { // Otherwise they come at the end.
+		asks, err := f.Asks(ctx, ids(pipelines)...)
+		if err != nil {
+			return err
+		}
+		out.Waiting(a.now(), asks)
+	}
+	followed, err := f.Follow(ctx, factory.FollowOptions{Wait: wait, OnEvent: out.Event})
+	if err != nil {
+		return err
+	}
+	pipelines = append(followed, without(pipelines, followed)...)
+	asks, err := f.Asks(ctx, ids(pipelines)...)
+	if err != nil {
+		return err
+	}
+	out.End(a.now(), pipelines, asks)
+
+	status := exitOK
+	for _, p := range pipelines {
+		switch p.State {
+		case beads.PipelineIsCompleted:
+		case beads.PipelineIsAborted:
+			status = max(status, exitFailed)
+		default:
+			status = exitWaiting
+		}
+	}
+	if status == exitOK {
+		return nil
+	}
+	return exitStatus(status)
+}

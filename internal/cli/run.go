@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+func newRun(a *app) *cobra.Command {
+	var (
+		opts driveOptions
+		sets []string
+	)
+	cmd := &cobra.Command{
+		Use:   "run WORKFLOW...",
+		Short: "Start a pipeline for each workflow, and follow them",
+		Long: `Start a pipeline for each workflow, and follow them until they end or nothing can
+move without an answer. A WORKFLOW is a file, a folder of them, or the name of
+one in .ralph/workflows.`,
+		Example: "  factory run examples/quickstart\n  factory run feature --set goal='Add a --json flag' --detach --wait",
+		Args:    takes(1, -1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			inputs, err := parseInputs(sets)
+			if err != nil {
+				return err
+			}
+			return a.drive(cmd.Context(), opts, func(ctx context.Context, f *factory.Factory) ([]factory.Pipeline, error) {
+				return f.Submit(ctx, factory.Submission{Workflows: args, Inputs: inputs})
+			})
+		},
+	}
+	addSetFlag(cmd, &sets)
+	opts.addFlags(cmd)
+	return cmd
+}
+
+func addSetFlag(cmd *cobra.Command, sets *[]string) {
+	cmd.Flags().StringArrayVar(sets, "set", nil, "give an input its value, as `NAME=VALUE`; may be repeated")
+}
+
+func parseInputs(sets []string) (map[string]string, error) {
+	inputs := map[string]string{}
+	for _, set := range sets {
+		name, value, ok := strings.Cut(set, "=")
+		if !ok || name == "" {
+			return nil, usagef("--set %q must be NAME=VALUE", set)
+		}
+		inputs[name] = value
+	}
+	return inputs, nil
+}
+
+func newResume(a *app) *cobra.Command {
+	var opts driveOptions
+	cmd := &cobra.Command{
+		Use:   "resume [PIPELINE...]",
+		Short: "Carry on what was interrupted, answered or paused by hand",
+		Long: `Carry on the named pipelines, or every unfinished one that no other command drives.
+Finished steps do not run again. The steps run in this command's environment.`,
+		ValidArgsFunction: a.completePipelines(-1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.drive(cmd.Context(), opts, func(ctx context.Context, f *factory.Factory) ([]factory.Pipeline, error) {
+				return a.resume(ctx, f, args)
+			})
+		},
+	}
+	opts.addFlags(cmd)
+	return cmd
+}
+
+// resume returns the pipelines that decide the exit status: those now driven
+// here, and named ones that have already ended.
+func (a *app) resume(ctx context.Context, f *factory.Factory, names []string) ([]factory.Pipeline, error) {
+	resumed, err := f.Resume(ctx, names...)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range resumed.Elsewhere {
+		fmt.Fprintf(a.Err, "%s goes on in the command that drives it.\n", title(p))
+	}
+	if len(names) == 0 {
+		if len(resumed.Driven)+len(resumed.Elsewhere) == 0 {
+			fmt.Fprintln(a.Err, "Nothing to resume.")
+		}
+		return resumed.Driven, nil
+	}
+	named, err := f.Pipelines(ctx, names...)
+	return without(named, resumed.Elsewhere), err
+}
+
+func title(p factory.Pipeline) string { return fmt.Sprintf("%s (%s)", text.Line(p.Name), p.ID) }
+
+func without(all, some []factory.Pipeline) []factory.Pipeline {
+	drop := map[string]bool{}
+	for _, p := range some {
+		drop[p.ID] = true
+	}
+	var rest []factory.Pipeline
+	for _, p := range all {
+		if !drop[p.ID] {
+			rest = append(rest, p)
+		}
+	}
+	return rest
+}

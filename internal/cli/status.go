@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/jsonview"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+func newStatus(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:               "status [PIPELINE]",
+		Short:             "Show where pipelines stand, or one pipeline's steps",
+		Args:              takes(0, 1),
+		ValidArgsFunction: a.completePipelines(1),
+		RunE: a.withFactory(func(ctx context.Context, f *factory.Factory, args []string) error {
+			pipelines, err := f.Pipelines(ctx, args...)
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return jsonview.Pipelines(a.Out, pipelines)
+			case len(pipelines) == 0:
+				fmt.Fprintf(a.Out, "No pipelines yet. Start one with: %s run WORKFLOW\n", a.command())
+				return nil
+			case len(args) == 1:
+				a.printSteps(pipelines[0])
+			default:
+				a.printPipelines(pipelines)
+			}
+			a.printNextSteps(pipelines)
+			return nil
+		}),
+	}
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
+
+func addJSONFlag(cmd *cobra.Command, asJSON *bool) {
+	cmd.Flags().BoolVar(asJSON, "json", false, "print a JSON array")
+}
+
+func (a *app) printPipelines(pipelines []factory.Pipeline) {
+	rows := [][]string{{"ID", "NAME", "STATE", "STEPS", "STARTED", "COST", "AT"}}
+	for _, p := range pipelines {
+		var (
+			finished int
+			at       []string
+		)
+		for _, b := range p.Beads {
+			switch b.State {
+			case beads.Done, beads.Skipped:
+				finished++
+			case beads.Pending, beads.Cancelled:
+			default:
+				at = append(at, fmt.Sprintf("%s (%s)", b.Step, b.State))
+			}
+		}
+		rows = append(rows, []string{
+			p.ID, p.Name, string(p.State), fmt.Sprintf("%d/%d", finished, len(p.Beads)),
+			clock(p.Started), cost(p.Usage), text.Head(text.List(at), 80),
+		})
+	}
+	table(a.Out, rows)
+}
+
+func (a *app) printSteps(p factory.Pipeline) {
+	fmt.Fprintf(a.Out, "%s is %s; it started %s", title(p), p.State, clock(p.Started))
+	if !p.Ended.IsZero() {
+		fmt.Fprintf(a.Out, " and took %v", p.Ended.Sub(p.Started).Round(time.Millisecond))
+	}
+	if u := p.Usage; u != nil {
+		fmt.Fprintf(a.Out, "\n%d tokens in, %d out, cost %s", u.InputTokens, u.OutputTokens, cost(u))
+	}
+	fmt.Fprint(a.Out, "\n\n")
+	rows := [][]string{{"STEP", "STATE", "ATTEMPTS", "AGENT"}}
+	for _, b := range p.Beads {
+		rows = append(rows, []string{b.Step, string(b.State), fmt.Sprint(b.Attempts), b.Agent})
+	}
+	table(a.Out, rows)
+}
+
+func (a *app) printNextSteps(pipelines []factory.Pipeline) {
+	asks, resumable := 0, false
+	for _, p := range pipelines {
+		asks += p.OpenAsks
+		resumable = resumable || p.State == beads.PipelineIsInterrupted || p.State == beads.PipelineIsPaused && p.OpenAsks == 0
+	}
+	if asks > 0 {
+		fmt.Fprintf(a.Out, "\n%s open: %s asks\n", text.Count(asks, "Ask"), a.command())
+	}
+	if resumable {
+		fmt.Fprintf(a.Out, "\nTo carry on: %s resume\n", a.command())
+	}
+}
+
+func cost(u *beads.Usage) string {
+	switch {
+	case u == nil:
+		return "-"
+	case u.CostUSD == nil:
+		return "unknown"
+	case *u.CostUSD > 0 && *u.CostUSD < 0.01:
+		return "<$0.01"
+	default:
+		return fmt.Sprintf("$%.2f", *u.CostUSD)
+	}
+}
+
+func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+// table prints rows in columns, each cell as one printable line.
+func table(w io.Writer, rows [][]string) {
+	var aligned strings.Builder
+	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for _, cell := range row {
+			fmt.Fprint(columns, text.Line(cell), "\t")
+		}
+		fmt.Fprintln(columns)
+	}
+	_ = columns.Flush() // A Builder does not fail.
+	for line := range strings.Lines(aligned.String()) {
+		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
+	}
+}

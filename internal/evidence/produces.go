@@ -1,0 +1,133 @@
+// Package evidence checks the files that a step says it produces.
+package evidence
+
+import (
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sys/unix"
+
+	"github.com/ralphfactory/ralph-factory/internal/template"
+)
+
+// ClockLag is how far a file's times may trail the clock. Work must not begin
+// sooner than this after the moment that its files are compared with.
+const ClockLag = 20 * time.Millisecond
+
+const maxArtifacts = 20
+
+// Path is one entry of produces: a file, a folder or a glob.
+type Path struct {
+	literal, glob string
+}
+
+var globSigns = regexp.MustCompile(`[\\*?\[\]{}]`)
+
+func escape(s string) string { return globSigns.ReplaceAllString(s, `\$0`) }
+
+// Paths fills the {{…}} fields of produces. A value is never read as a glob.
+func Paths(produces []string, values map[string]string) []Path {
+	escaped := map[string]string{}
+	for field, value := range values {
+		escaped[field] = escape(value)
+	}
+	paths := make([]Path, len(produces))
+	for i, entry := range produces {
+		paths[i] = Path{template.Fill(entry, values), template.Fill(entry, escaped)}
+	}
+	return paths
+}
+
+func (p Path) String() string { return p.literal }
+
+// Check returns a line for each path that does not hold: it must match a file
+// that is not empty, or a folder with one. Unless since is zero, that file
+// must also have been written after it.
+func Check(root string, paths []Path, since time.Time) (problems []string) {
+	for _, p := range paths {
+		if problem := p.check(root, since); problem != "" {
+			problems = append(problems, fmt.Sprintf("%s %s", p, problem))
+		}
+	}
+	return problems
+}
+
+func (p Path) check(root string, since time.Time) string {
+	matches := p.matches(root)
+	if len(matches) == 0 {
+		return "does not exist"
+	}
+	problem := "is empty"
+	for changed := range contents(matches) {
+		if changed.After(since) {
+			return ""
+		}
+		problem = "was there before the step, and was not written by it"
+	}
+	return problem
+}
+
+// Artifacts lists what exists of the paths, relative to root where it can be.
+func Artifacts(root string, paths []Path) []string {
+	var found []string
+	for _, p := range paths {
+		for _, match := range p.matches(root) {
+			if rel, err := filepath.Rel(root, match); err == nil && filepath.IsLocal(rel) {
+				match = rel
+			}
+			if len(found) < maxArtifacts && !slices.Contains(found, match) {
+				found = append(found, match)
+			}
+		}
+	}
+	return found
+}
+
+// matches prefers the literal reading, so that app/[id].tsx means that file if it exists.
+func (p Path) matches(root string) []string {
+	literal, glob := p.literal, p.glob
+	if literal == "" {
+		return nil
+	}
+	if !filepath.IsAbs(literal) {
+		literal, glob = filepath.Join(root, literal), filepath.Join(escape(root), glob)
+	}
+	if _, err := os.Stat(literal); err == nil {
+		return []string{literal}
+	}
+	matches, _ := doublestar.FilepathGlob(glob, doublestar.WithNoFollow()) // The loader has refused a bad pattern.
+	return matches
+}
+
+// contents yields the time of the last change to each file, at or below the
+// paths, that is not empty. That is the inode's change time, which cp -p, mv
+// and tar cannot set back.
+func contents(paths []string) iter.Seq[time.Time] {
+	return func(yield func(time.Time) bool) {
+		more := true
+		visit := func(path string, entry fs.DirEntry, err error) error {
+			var stat unix.Stat_t
+			switch {
+			case err == nil && entry.IsDir() && entry.Name() == ".git":
+				return fs.SkipDir
+			case unix.Stat(path, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG || stat.Size == 0:
+			case !yield(time.Unix(stat.Ctim.Unix())):
+				more = false
+				return fs.SkipAll
+			}
+			return nil
+		}
+		for _, path := range paths {
+			if target, err := filepath.EvalSymlinks(path); err == nil && more {
+				_ = filepath.WalkDir(target, visit) // visit returns no error of its own.
+			}
+		}
+	}
+}

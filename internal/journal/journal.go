@@ -1,0 +1,112 @@
+// Package journal stores events in a JetStream stream and reads them back.
+// The server must sync every write, or a commit is not durable.
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+)
+
+// ErrDamaged is matched by the error for a journal that lacks committed events,
+// or holds ones that cannot be read.
+var ErrDamaged = errors.New("the journal is damaged")
+
+func streamName(factory protocol.Subjects) string { return "RALPH_" + string(factory) }
+
+// Writer appends to a journal. It is not safe for concurrent use.
+type Writer struct {
+	js      jetstream.JetStream
+	subject string
+	// last is the stream's last message. Each write expects it, which fences
+	// out any other writer.
+	last uint64
+	mark *os.File
+}
+
+// Open folds the factory's journal into state, creating the journal if it is
+// new, and returns its writer.
+func Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark, state *beads.State) (*Writer, error) {
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return nil, err
+	}
+	committed := mark.Read()
+	stream, err := js.Stream(ctx, streamName(factory))
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		if committed > 0 {
+			return nil, lost(0, committed, mark)
+		}
+		stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
+			Name:       streamName(factory),
+			Subjects:   []string{factory.Journal()},
+			Storage:    jetstream.FileStorage,
+			DenyDelete: true,
+			DenyPurge:  true,
+		})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the journal: %w", err)
+	}
+
+	err = read(ctx, stream, &Cursor{}, false, func(events []beads.Event) error {
+		for _, e := range events {
+			if err := state.Apply(e); err != nil {
+				return fmt.Errorf("%w: %w", ErrDamaged, err)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if state.Seq < committed {
+		return nil, lost(state.Seq, committed, mark)
+	}
+
+	file, err := os.OpenFile(string(mark), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{js: js, subject: factory.Journal(), last: stream.CachedInfo().State.LastSeq, mark: file}
+	if state.Seq > committed {
+		if err := writeMark(file, state.Seq); err != nil {
+			return nil, errors.Join(err, w.Close())
+		}
+	}
+	return w, nil
+}
+
+func lost(have, committed uint64, mark Mark) error {
+	return fmt.Errorf("%w: events %d to %d were committed and are now missing. "+
+		"Restore the state folder from a backup; or, to go on with the %d that are left and let lost steps run again, delete %s",
+		ErrDamaged, have+1, committed, have, mark)
+}
+
+// Commit returns once events, which must not be empty, are on disk. After an
+// error it is not known whether they are, and the writer must not be used again.
+func (w *Writer) Commit(ctx context.Context, events []beads.Event) error {
+	data, err := encode(events)
+	if err != nil {
+		return err
+	}
+	for _, part := range protocol.Split(w.subject, strconv.FormatUint(w.last+1, 10), data) {
+		ack, err := w.js.PublishMsg(ctx, part, jetstream.WithExpectLastSequence(w.last))
+		if err != nil {
+			return fmt.Errorf("write the journal: %w", err)
+		}
+		w.last = ack.Sequence
+	}
+	return writeMark(w.mark, events[len(events)-1].Seq)
+}
+
+// Close releases the mark.
+func (w *Writer) Close() error { return w.mark.Close() }

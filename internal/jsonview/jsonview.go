@@ -1,0 +1,151 @@
+// Package jsonview is the JSON that users' programs read. Fields are added,
+// never changed. What is unknown or does not apply is null.
+package jsonview
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/factory"
+)
+
+type pipeline struct {
+	ID      string              `json:"id"`
+	Name    string              `json:"name"`
+	State   beads.PipelineState `json:"state"`
+	Started time.Time           `json:"started"`
+	Ended   *time.Time          `json:"ended"`
+	Branch  *string             `json:"branch"`
+	Usage   usage               `json:"usage"`
+	Beads   []bead              `json:"beads"`
+}
+
+type usage struct {
+	InputTokens  *int64   `json:"input_tokens"`
+	OutputTokens *int64   `json:"output_tokens"`
+	CostUSD      *float64 `json:"cost_usd"`
+}
+
+type bead struct {
+	Step     string          `json:"step"`
+	State    beads.BeadState `json:"state"`
+	Agent    *string         `json:"agent"`
+	Attempts int             `json:"attempts"`
+}
+
+// Pipelines writes the array of status --json.
+func Pipelines(w io.Writer, pipelines []factory.Pipeline) error {
+	return writeArray(w, pipelines, func(p factory.Pipeline) pipeline {
+		view := pipeline{ID: p.ID, Name: p.Name, State: p.State, Started: p.Started, Ended: orNull(p.Ended)}
+		if u := p.Usage; u != nil {
+			view.Usage = usage{&u.InputTokens, &u.OutputTokens, u.CostUSD}
+		}
+		for _, b := range p.Beads {
+			view.Beads = append(view.Beads, bead{b.Step, b.State, orNull(b.Agent), b.Attempts})
+		}
+		return view
+	})
+}
+
+type ask struct {
+	ID          string             `json:"id"`
+	Kind        beads.AskKind      `json:"kind"`
+	Time        time.Time          `json:"time"`
+	Pipeline    string             `json:"pipeline"`
+	Name        string             `json:"name"`
+	Step        string             `json:"step"`
+	FailureType *escalation.Type   `json:"failure_type"`
+	Reason      *escalation.Reason `json:"reason"`
+	Error       *string            `json:"error"`
+	Question    *string            `json:"question"`
+	Attempts    *int               `json:"attempts"`
+	Actions     []beads.Action     `json:"actions"`
+	Handoff     *string            `json:"handoff"`
+}
+
+// Asks writes the array of asks --json.
+func Asks(w io.Writer, asks []factory.Ask) error {
+	return writeArray(w, asks, func(a factory.Ask) ask {
+		view := ask{
+			ID: a.ID, Kind: a.Kind, Time: a.Opened, Pipeline: a.Pipeline, Name: a.Name, Step: a.Step,
+			FailureType: orNull(a.FailureType), Reason: orNull(a.Reason), Attempts: orNull(a.Attempts),
+			Actions: a.Actions, Handoff: orNull(a.Handoff),
+		}
+		if a.Kind != beads.ApprovalAsk {
+			view.Error = &a.Text
+		}
+		if a.Kind != beads.FailureAsk {
+			view.Question = &a.Text
+		}
+		return view
+	})
+}
+
+type failure struct {
+	Time        time.Time           `json:"time"`
+	Pipeline    string              `json:"pipeline"`
+	Name        string              `json:"name"`
+	Step        string              `json:"step"`
+	Agent       *string             `json:"agent"`
+	Attempt     int                 `json:"attempt"`
+	FailureType escalation.Type     `json:"failure_type"`
+	Fingerprint string              `json:"fingerprint"`
+	Error       string              `json:"error"`
+	Response    escalation.Response `json:"response"`
+}
+
+// Failures writes the array of failures --json.
+func Failures(w io.Writer, failures []factory.Failure) error {
+	return writeArray(w, failures, func(f factory.Failure) failure {
+		return failure{f.Time, f.Pipeline, f.Name, f.Step, orNull(f.Agent), f.Attempt, f.Type, f.Fingerprint, f.Error, f.Response}
+	})
+}
+
+type event struct {
+	Seq         uint64           `json:"seq"`
+	Time        time.Time        `json:"time"`
+	Pipeline    *string          `json:"pipeline"`
+	Step        *string          `json:"step"`
+	Type        beads.EventType  `json:"type"`
+	Attempt     *int             `json:"attempt"`
+	Agent       *string          `json:"agent"`
+	FailureType *escalation.Type `json:"failure_type"`
+	Ask         *string          `json:"ask"`
+	Message     string           `json:"message"`
+}
+
+// Event writes one line of events.
+func Event(w io.Writer, e factory.Event) error {
+	return encoder(w).Encode(event{
+		e.Seq, e.Time, orNull(e.Pipeline), orNull(e.Step), e.Type,
+		orNull(e.Attempt), orNull(e.Agent), orNull(e.FailureType), orNull(e.Ask), e.Message,
+	})
+}
+
+func writeArray[T, V any](w io.Writer, items []T, convert func(T) V) error {
+	views := make([]V, len(items))
+	for i, item := range items {
+		views[i] = convert(item)
+	}
+	out := encoder(w)
+	out.SetIndent("", "  ")
+	return out.Encode(views)
+}
+
+func encoder(w io.Writer) *json.Encoder {
+	out := json.NewEncoder(w)
+	out.SetEscapeHTML(false)
+	return out
+}
+
+// orNull returns nil for the zero value.
+func orNull[T comparable](v T) *T {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return &v
+}

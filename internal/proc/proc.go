@@ -1,0 +1,194 @@
+// Package proc runs a job's processes, and ends all that descend from them.
+//
+// A process group is not enough for that: agents start their tools in new
+// sessions, and daemons leave their parents. So each process carries its
+// owner's mark, which every descendant inherits and which outlives the factory.
+// Processes are always found by that mark, never by a remembered pid, so one
+// that is not ours is never signalled.
+package proc
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Owner is the mark of one job's processes.
+type Owner uint64
+
+// NewOwner returns the mark for a name that no other job on the machine has.
+func NewOwner(name string) Owner {
+	sum := sha256.Sum256([]byte(name))
+	// Large, so that it is no real limit, and below what could be read as "unlimited".
+	return Owner(binary.BigEndian.Uint64(sum[:])>>2 | 1<<61)
+}
+
+// variable is the mark as an environment entry, for where no better one can be set.
+func (o Owner) variable() string { return fmt.Sprintf("RALPH_OWNER=%x", uint64(o)) }
+
+// inEnvironment reports whether a block of NUL-ended entries holds one of the marks.
+func inEnvironment(block []byte, owners []Owner) bool {
+	return slices.ContainsFunc(owners, func(o Owner) bool { return bytes.Contains(block, []byte(o.variable()+"\x00")) })
+}
+
+// Command is a shell script to run, with sh -e.
+type Command struct {
+	Owner  Owner
+	Script string
+	// Args are the script's $1, $2 and so on.
+	Args []string
+	Dir  string
+	Env  []string
+	// Stdin may be nil. Stdout and Stderr are written from two goroutines, and
+	// must not fail.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Hurry, when closed, cuts short the grace between SIGTERM and SIGKILL.
+	Hurry <-chan struct{}
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	// Code is -1 if a signal ended it.
+	Code   int
+	Signal syscall.Signal
+	// Stopped reports that the context ended first, so Code proves nothing.
+	Stopped bool
+}
+
+func (e Exit) String() string {
+	if e.Signal != 0 {
+		return "killed by " + unix.SignalName(e.Signal)
+	}
+	return fmt.Sprintf("exit status %d", e.Code)
+}
+
+const (
+	// gate holds the shell until it has been marked. It shares the script's
+	// first line, so that line numbers in errors stay right.
+	gate = "read -r _ <&3 || exit 125; exec 3<&-; "
+	// drainTimeout bounds the wait for a pipe that something we cannot end holds open.
+	drainTimeout = 2 * time.Second
+)
+
+// Run runs a command until it exits or ctx ends. When it returns, no process
+// of the command's owner is left, and all output has been written.
+func Run(ctx context.Context, c Command) (Exit, error) {
+	if ctx.Err() != nil {
+		return Exit{Code: -1, Stopped: true}, nil
+	}
+	var p plumbing
+	defer p.close()
+	cmd := exec.Command("/bin/sh", append([]string{"-e", "-c", gate + c.Script, "sh"}, c.Args...)...) //nolint:gosec,noctx // Running the workflow's script is the point, and ctx must end more than this one process.
+	cmd.Dir, cmd.Env = c.Dir, append(slices.Clip(c.Env), c.Owner.variable())
+	// A session of its own keeps the terminal's signals, and its prompts, away.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Stdout, cmd.Stderr = p.output(c.Stdout), p.output(c.Stderr)
+	if c.Stdin != nil {
+		cmd.Stdin = p.input(c.Stdin)
+	}
+	held, release := p.pipe()
+	cmd.ExtraFiles, p.theirs, p.ours = []*os.File{held}, append(p.theirs, held), append(p.ours, release)
+	if p.err != nil {
+		return Exit{}, p.err
+	}
+	if err := cmd.Start(); err != nil {
+		return Exit{}, err
+	}
+	p.handOver()
+	mark(cmd.Process.Pid, c.Owner)
+	_, _ = release.WriteString("\n") // It fails if the shell has already quit on a syntax error.
+
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		_ = cmd.Wait() // ProcessState tells all.
+	}()
+	var exit Exit
+	select {
+	case <-exited:
+	case <-ctx.Done():
+		exit.Stopped = true
+	}
+	if err := end(family{owners: []Owner{c.Owner}, group: cmd.Process.Pid}, c.Hurry); err != nil {
+		return exit, err
+	}
+	select {
+	case <-exited:
+	case <-time.After(killTimeout):
+		return exit, fmt.Errorf("process %d belongs to another user now, and cannot be ended", cmd.Process.Pid)
+	}
+	exit.Code = cmd.ProcessState.ExitCode()
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		exit.Signal = status.Signal()
+	}
+	return exit, nil
+}
+
+// plumbing is a command's pipes. exec.Cmd's own would have Wait block on a
+// background child that holds one open.
+type plumbing struct {
+	ours, theirs []*os.File
+	copying      sync.WaitGroup
+	err          error
+}
+
+func (p *plumbing) pipe() (r, w *os.File) {
+	r, w, err := os.Pipe()
+	p.err = errors.Join(p.err, err)
+	return r, w
+}
+
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+func (p *plumbing) output(to io.Writer) *os.File {
+	r, w := p.pipe()
+	p.ours, p.theirs = append(p.ours, r), append(p.theirs, w)
+	p.copying.Go(func() {
+		buffer := buffers.Get().(*[32 << 10]byte) //nolint:errcheck // The pool holds nothing else.
+		defer buffers.Put(buffer)
+		_, _ = io.CopyBuffer(to, struct{ io.Reader }{r}, buffer[:]) // It ends at EOF or at the deadline.
+	})
+	return w
+}
+
+func (p *plumbing) input(from io.Reader) *os.File {
+	r, w := p.pipe()
+	p.ours, p.theirs = append(p.ours, w), append(p.theirs, r)
+	p.copying.Go(func() {
+		_, _ = io.Copy(w, from) // A command need not read its input.
+		_ = w.Close()
+	})
+	return r
+}
+
+// handOver closes this process's copies of the child's ends.
+func (p *plumbing) handOver() {
+	for _, f := range p.theirs {
+		_ = f.Close()
+	}
+	p.theirs = nil
+}
+
+func (p *plumbing) close() {
+	p.handOver()
+	for _, f := range p.ours {
+		_ = f.SetDeadline(time.Now().Add(drainTimeout))
+	}
+	p.copying.Wait()
+	for _, f := range p.ours {
+		_ = f.Close()
+	}
+}

@@ -1,0 +1,86 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+const workflowsDir = ".ralph/workflows"
+
+// Workflows returns the files that the arguments stand for. Each is a file or
+// a folder of them, taken from dir, or the name of one in .ralph/workflows.
+func (p Project) Workflows(dir string, args []string) ([]string, error) {
+	var (
+		files    []string
+		problems []error
+	)
+	for _, arg := range args {
+		found, err := p.workflows(dir, arg)
+		files, problems = append(files, found...), append(problems, err)
+	}
+	return files, errors.Join(problems...)
+}
+
+// NamedWorkflows returns the files in .ralph/workflows.
+func (p Project) NamedWorkflows() []string {
+	files, _ := yamlFiles(p.Path(workflowsDir))
+	return files
+}
+
+func (p Project) workflows(dir, arg string) ([]string, error) {
+	path := arg
+	if !filepath.IsAbs(arg) {
+		path = filepath.Join(dir, arg)
+	}
+	// A name comes before a file or folder that merely shares it, as "build" might.
+	var names []string
+	for _, file := range p.NamedWorkflows() {
+		if names = append(names, Name(file)); Name(file) == arg {
+			return []string{file}, nil
+		}
+	}
+	switch {
+	case arg == "":
+		return nil, errors.New("a workflow's name is empty")
+	case isDir(path):
+		files, err := yamlFiles(path)
+		if err == nil && len(files) == 0 {
+			err = fmt.Errorf("%s: the folder holds no .yaml or .yml file", arg)
+		}
+		return files, err
+	case exists(path):
+		return []string{path}, nil
+	}
+	neighbours, _ := yamlFiles(filepath.Dir(path))
+	for _, file := range neighbours {
+		if Name(file) == filepath.Base(arg) {
+			return nil, fmt.Errorf("%s: no such file; did you mean %q?", arg, arg+filepath.Ext(file)) //nolint:revive,staticcheck // It is a question.
+		}
+		names = append(names, filepath.Join(filepath.Dir(arg), filepath.Base(file)))
+	}
+	return nil, fmt.Errorf("%s: no such file or folder, and no workflow of that name in %s%s", arg, workflowsDir, text.Suggest(arg, names))
+}
+
+// Name returns a workflow file's name without its extension.
+func Name(file string) string {
+	return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+}
+
+// yamlFiles lists a folder's YAML files by name, leaving out hidden ones.
+func yamlFiles(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	var files []string
+	for _, e := range entries {
+		isYAML := slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(e.Name())))
+		if isYAML && !e.IsDir() && !strings.HasPrefix(e.Name(), ".") {
+			files = append(files, filepath.Join(dir, e.Name()))
+		}
+	}
+	return files, err
+}

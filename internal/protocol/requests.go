@@ -1,0 +1,118 @@
+package protocol
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+)
+
+// Request is one thing asked of the Router. One pointer is set. Pipelines and
+// Asks are named by their whole ids.
+type Request struct {
+	// By names the operator, for the journal.
+	By string `json:",omitempty"`
+
+	Submit  *Submit  `json:",omitempty"`
+	Adopt   *Adopt   `json:",omitempty"`
+	Release *Release `json:",omitempty"`
+	Leave   *Leave   `json:",omitempty"`
+	Answer  *Answer  `json:",omitempty"`
+	Pause   *Pause   `json:",omitempty"`
+	Cancel  *Cancel  `json:",omitempty"`
+	// View is passed as it is to the function that reads the state.
+	View *json.RawMessage `json:",omitempty"`
+}
+
+// Submit starts pipelines, all or none, and gives them to a worker.
+type Submit struct {
+	Worker    string
+	Pipelines []Submission
+}
+
+// Submission is a new pipeline. Its sender chooses the id, which makes a repeat harmless.
+type Submission struct {
+	ID         string
+	Definition beads.Definition
+}
+
+// Adopt gives a worker the unfinished pipelines that nobody drives. The reply is an [Adopted].
+type Adopt struct {
+	Worker string
+	// Pipelines limits it to those named.
+	Pipelines []string
+	// Unpause also lifts pauses made by hand, whoever drives the pipeline.
+	Unpause bool
+}
+
+// Adopted lists which of the pipelines asked for are now the worker's, and
+// which are another's.
+type Adopted struct {
+	Driven, Elsewhere []string
+	// Orphans gives the lost jobs of those now driven, by pipeline.
+	Orphans map[string][]int
+}
+
+// Release takes a worker's pipelines from it if none of them can move, so that
+// no answer can slip in between its finding that out and its leaving. The
+// reply is whether it did.
+type Release struct {
+	Worker string
+	// OnlyEnded keeps them while any waits for the operator.
+	OnlyEnded bool
+}
+
+// Leave takes a worker's pipelines from it whatever their state.
+type Leave struct{ Worker string }
+
+// Answer answers an Ask. The reply is an [Answered].
+type Answer struct {
+	Pipeline, Ask string
+	Answer        beads.Answer
+	// Reload is the pipeline's new definition, if it is to have one.
+	Reload *beads.Definition `json:",omitempty"`
+	// DryRun only finds out whether the answer would be taken.
+	DryRun bool `json:",omitempty"`
+}
+
+// Answered is the reply to Answer.
+type Answered struct {
+	// Saved reports that the pipeline goes on only once it is resumed.
+	Saved bool
+}
+
+// Pause holds a pipeline by hand.
+type Pause struct{ Pipeline string }
+
+// Cancel aborts a pipeline.
+type Cancel struct{ Pipeline string }
+
+// Reply is the Router's answer to a Request, sent once its events are committed.
+type Reply struct {
+	Refusal *Refusal        `json:",omitempty"`
+	Value   json.RawMessage `json:",omitempty"`
+}
+
+// The grounds for a refusal, to be tested with [errors.Is].
+var (
+	ErrInvalid  = errors.New("invalid input")
+	ErrAnswered = errors.New("already answered")
+	ErrConflict = errors.New("not possible now")
+)
+
+// Refusal is an error that keeps its ground across the wire.
+type Refusal struct {
+	Ground  string
+	Message string
+}
+
+// Refuse returns an error with the given message that matches ground.
+func Refuse(ground error, format string, args ...any) error {
+	return &Refusal{ground.Error(), fmt.Sprintf(format, args...)}
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Is matches the refusal's ground.
+func (r *Refusal) Is(target error) bool { return target.Error() == r.Ground }

@@ -1,0 +1,187 @@
+// Package store lays out the state folder.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+// format is the version of the layout, kept in the file of that name.
+const format = 1
+
+// ErrForeign is a folder that holds something else than a store.
+var ErrForeign = errors.New("neither empty nor a state folder")
+
+// Dir is the absolute path of a state folder, which need not exist yet.
+type Dir string
+
+// Locate returns the folder at path with its links resolved, so that every
+// process has the same name for it, before and after it is made.
+func Locate(path string) (Dir, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return Dir(resolved), err
+	}
+	parent, err := Locate(filepath.Dir(path))
+	return Dir(parent.path(filepath.Base(path))), err
+}
+
+func (d Dir) path(parts ...string) string {
+	return filepath.Join(append([]string{string(d)}, parts...)...)
+}
+
+// Lock is the file locked by the process that hosts the server and the Router.
+func (d Dir) Lock() string { return d.path("lock") }
+
+// Endpoint is the file that tells other processes how to reach that server.
+func (d Dir) Endpoint() string { return d.path("server.json") }
+
+// Streams is the server's own folder.
+func (d Dir) Streams() string { return d.path("nats") }
+
+// Mark is the journal's high-water mark.
+func (d Dir) Mark() string { return d.path("journal.mark") }
+
+// Handoff is the page of an escalation.
+func (d Dir) Handoff(ask string) string { return d.path("handoffs", ask+".md") }
+
+// Log is what one job printed.
+func (d Dir) Log(pipeline string, job int, step string) string {
+	return d.path("logs", pipeline, fmt.Sprintf("%03d-%s.log", job, slug(step)))
+}
+
+// DetachedLog is what a detached command printed, named for its first pipeline.
+func (d Dir) DetachedLog(pipeline string) string { return d.path("logs", pipeline, "detached.log") }
+
+// Baseline is the state of the workspace before an agent's job.
+func (d Dir) Baseline(pipeline string, job int) string {
+	return d.path("logs", pipeline, fmt.Sprintf("%03d.baseline", job))
+}
+
+// slug makes a step's id fit to be part of a file name.
+func slug(step string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || r == '-' {
+			return r
+		}
+		return '_'
+	}, text.Head(step, 60))
+}
+
+// EncodeRoot returns a project root as it is journalled: relative if the state
+// folder lies in it, so that both can be moved or copied together.
+func (d Dir) EncodeRoot(root string) string {
+	if down, err := filepath.Rel(root, string(d)); err == nil && filepath.IsLocal(down) {
+		if up, err := filepath.Rel(string(d), root); err == nil {
+			return up
+		}
+	}
+	return root
+}
+
+// DecodeRoot is the reverse of EncodeRoot.
+func (d Dir) DecodeRoot(root string) string {
+	if filepath.IsAbs(root) {
+		return root
+	}
+	return d.path(root)
+}
+
+// Exists reports whether a store has been made here.
+func (d Dir) Exists() bool {
+	_, err := os.Stat(d.path("format"))
+	if errors.Is(err, fs.ErrNotExist) {
+		_, err = os.Stat(d.Streams())
+	}
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Check refuses a folder that is a store of a later format, or that holds
+// something else than a store. It changes nothing.
+func (d Dir) Check() error {
+	// Listed first, since a store that is being made shows its format before anything else.
+	entries, err := os.ReadDir(string(d))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("the state folder cannot be read: %w", err)
+	}
+	if d.Exists() {
+		data, _ := os.ReadFile(d.path("format"))
+		if found, _ := strconv.Atoi(strings.TrimSpace(string(data))); found > format {
+			return fmt.Errorf("the state folder %s has format %d, and this version reads up to %d; upgrade the factory", d, found, format)
+		}
+		return nil
+	}
+	for _, e := range entries {
+		if !slices.Contains([]string{"lost+found", ".DS_Store", ".gitkeep"}, e.Name()) {
+			return fmt.Errorf("%s is %w: it holds %s", d, ErrForeign, e.Name())
+		}
+	}
+	return nil
+}
+
+// Create makes the store if it is not there, for its owner's eyes only.
+func (d Dir) Create() error {
+	if _, err := os.Stat(d.path(".gitignore")); err == nil {
+		return nil
+	}
+	// The parent may be the project's .ralph, which is no secret.
+	err := os.MkdirAll(filepath.Dir(string(d)), 0o755) //nolint:gosec // See above.
+	if err == nil {
+		err = os.MkdirAll(string(d), 0o700)
+	}
+	if err == nil {
+		err = os.Chmod(string(d), 0o700) //nolint:gosec // It is a folder.
+	}
+	if err == nil {
+		err = os.WriteFile(d.path("format"), fmt.Appendln(nil, format), 0o600)
+	}
+	if err == nil {
+		err = WriteFile(d.path(".gitignore"), []byte("*\n"))
+	}
+	if err != nil {
+		return fmt.Errorf("make the state folder: %w", err)
+	}
+	return nil
+}
+
+// WriteFile replaces a file in one move, making its folder if need be.
+func WriteFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(data)
+	if err = errors.Join(err, draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(draft.Name()))
+	}
+	return nil
+}
+
+// Append opens a log for writing, making its folder if need be.
+func Append(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+}

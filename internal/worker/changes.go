@@ -1,0 +1,52 @@
+package worker
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
+)
+
+// lookTimeout bounds the look at the workspace after an attempt was stopped.
+const lookTimeout = 2 * time.Second
+
+// watchWorkspace returns a function that tells whether the workspace has
+// changed since. It looks only where the answer matters: for an agent step
+// whose sole evidence is verify.
+func (a *attempt) watchWorkspace(ctx context.Context) (changed func() bool) {
+	if a.job.Agent == nil || a.job.Changed || len(a.produces) > 0 || len(a.job.Step.Verify) == 0 {
+		return func() bool { return false }
+	}
+	before := workspace.Digest(ctx, a.root, string(a.Store))
+	if ctx.Err() != nil {
+		return func() bool { return false }
+	}
+	// An attempt whose factory was killed left its baseline behind, and its
+	// changes are the step's too.
+	if n := len(a.job.History); n > 0 {
+		if left, err := os.ReadFile(a.Store.Baseline(a.job.ID.Pipeline, a.job.History[n-1].Job)); err == nil {
+			before = string(left)
+		}
+	}
+	baseline := a.Store.Baseline(a.job.ID.Pipeline, a.job.ID.Number)
+	if err := store.WriteFile(baseline, []byte(before)); err != nil {
+		a.Logger.Warn().Err(err).Msg("could not save the state of the workspace")
+	}
+	return func() bool {
+		look := ctx
+		if ctx.Err() != nil {
+			var cancel context.CancelFunc
+			look, cancel = context.WithTimeout(context.WithoutCancel(ctx), lookTimeout)
+			defer cancel()
+		}
+		after := workspace.Digest(look, a.root, string(a.Store))
+		if look.Err() != nil || after != before {
+			// The baseline stays, in case this result never reaches the journal.
+			return look.Err() == nil
+		}
+		_ = os.Remove(baseline) // Or the next attempt would be credited with what verify writes.
+		return false
+	}
+}

@@ -1,0 +1,99 @@
+package worker
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/internal/envref"
+	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// withinVariable lists the factories whose attempts a process runs inside.
+const withinVariable = "RALPH_WITHIN"
+
+// notInherited would mislead a step: they speak of an attempt, or an agent's
+// session, that the factory was itself started from.
+var notInherited = []string{
+	"RALPH_DIAGNOSTICS_FILE", "RALPH_PROMPT_FILE",
+	"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT",
+}
+
+// environment maps names to values.
+type environment map[string]string
+
+func parseEnvironment(entries []string) environment {
+	env := make(environment, len(entries))
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	return env
+}
+
+func (e environment) lookup(name string) (string, bool) {
+	value, ok := e[name]
+	return value, ok
+}
+
+func (e environment) list() []string {
+	entries := make([]string, 0, len(e))
+	for name, value := range e {
+		entries = append(entries, name+"="+value)
+	}
+	slices.Sort(entries)
+	return entries
+}
+
+// Inside reports whether env is that of an attempt of the factory stored in dir.
+func Inside(env []string, dir store.Dir) bool {
+	return slices.Contains(strings.Fields(parseEnvironment(env)[withinVariable]), factoryTag(dir))
+}
+
+func factoryTag(dir store.Dir) string {
+	sum := sha256.Sum256([]byte(dir))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// environment lays the workflow's, the agent's and the step's variables over
+// the worker's own, and the factory's over those.
+func (a *attempt) environment() (environment, error) {
+	own := parseEnvironment(a.Env)
+	env := maps.Clone(own)
+	maps.DeleteFunc(env, func(name, _ string) bool {
+		return slices.Contains(notInherited, name) || strings.HasPrefix(name, workflows.InputVariable(""))
+	})
+
+	declared := environment{}
+	maps.Copy(declared, a.job.Env)
+	if a.job.Agent != nil {
+		maps.Copy(declared, a.job.Agent.Env)
+	}
+	maps.Copy(declared, a.job.Step.Env)
+	for _, name := range slices.Sorted(maps.Keys(declared)) {
+		var err error
+		if env[name], err = envref.Expand(declared[name], own.lookup); err != nil {
+			return nil, fmt.Errorf("env.%s: %w", name, err)
+		}
+	}
+
+	for name, input := range a.job.Inputs {
+		env[workflows.InputVariable(name)] = input.Value
+	}
+	maps.Copy(env, environment{
+		"PWD":            a.root,
+		"RALPH_PIPELINE": a.job.ID.Pipeline,
+		"RALPH_STEP":     a.job.ID.Step,
+		"RALPH_UNIT":     "",
+		"RALPH_ATTEMPT":  strconv.Itoa(a.job.Try),
+		"RALPH_MODE":     "work",
+		resultVariable:   filepath.Join(a.scratch, "result.json"),
+		withinVariable:   strings.TrimSpace(own[withinVariable] + " " + factoryTag(a.Store)),
+	})
+	return env, nil
+}

@@ -1,0 +1,117 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/proc"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+// maxInlineScript keeps a script within what Linux lets one argument hold.
+const maxInlineScript = 100 << 10
+
+// execute runs a command as the attempt's, with its output copied to the log.
+func (a *attempt) execute(ctx context.Context, c proc.Command) (proc.Exit, error) {
+	if len(c.Script) > maxInlineScript {
+		file := filepath.Join(a.scratch, "script.sh")
+		if err := os.WriteFile(file, []byte(c.Script), 0o600); err != nil {
+			return proc.Exit{}, err
+		}
+		c.Script = ". " + text.ShellWord(file)
+	}
+	stdout, stderr := &logStream{log: a.log}, &logStream{log: a.log}
+	defer stderr.finish()
+	defer stdout.finish()
+	c.Stdout, c.Stderr = tee(stdout, c.Stdout), tee(stderr, c.Stderr)
+	c.Owner, c.Dir, c.Env, c.Hurry = a.owner, a.root, a.env.list(), a.Hurry
+	return proc.Run(ctx, c)
+}
+
+func tee(w, other io.Writer) io.Writer {
+	if other == nil {
+		return w
+	}
+	return io.MultiWriter(w, other)
+}
+
+// launcher starts the step's own processes.
+type launcher struct {
+	attempt *attempt
+	idle    *silence
+}
+
+// Launch implements [agents.Launcher].
+func (l launcher) Launch(ctx context.Context, p agents.Process) (agents.Exit, error) {
+	c := proc.Command{Script: p.Script, Stdin: p.Stdin, Stdout: tee(l.idle, p.Stdout), Stderr: tee(l.idle, p.Stderr)}
+	if p.Program != "" {
+		path, err := l.attempt.findProgram(p.Program)
+		if err != nil {
+			return agents.Exit{}, err
+		}
+		c.Script, c.Args = `exec "$@"`, append([]string{path}, p.Args...)
+	}
+	exit, err := l.attempt.execute(ctx, c)
+	return agents.Exit{Code: exit.Code, Status: exit.String(), Stopped: exit.Stopped}, err
+}
+
+// findProgram is exec.LookPath for the attempt's PATH and folder, not the factory's.
+func (a *attempt) findProgram(name string) (string, error) {
+	runnable := func(path string) (string, bool) {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(a.root, path)
+		}
+		return path, isFile(path) && unix.Access(path, unix.X_OK) == nil
+	}
+	if strings.Contains(name, "/") {
+		if path, ok := runnable(name); ok {
+			return path, nil
+		}
+		return "", fmt.Errorf("%s does not exist, or is not executable", name)
+	}
+	for _, dir := range filepath.SplitList(a.env["PATH"]) {
+		if path, ok := runnable(filepath.Join(dir, name)); ok {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not on the PATH; install it, or name it with the agent's bin key", name)
+}
+
+// silence is a writer that ends a context when nothing is written for too long.
+type silence struct {
+	limit  time.Duration
+	timer  *time.Timer // nil if there is no limit
+	cancel context.CancelCauseFunc
+}
+
+func watchSilence(ctx context.Context, limit time.Duration) (context.Context, *silence) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	s := &silence{limit: limit, cancel: cancel}
+	if limit > 0 {
+		s.timer = time.AfterFunc(limit, func() { cancel(halt{escalation.Timeout, "idle: no output for " + limit.String()}) })
+	}
+	return ctx, s
+}
+
+func (s *silence) Write(p []byte) (int, error) {
+	if s.timer != nil {
+		s.timer.Reset(s.limit)
+	}
+	return len(p), nil
+}
+
+func (s *silence) stop() {
+	if s.timer != nil {
+		s.timer.Stop()
+	}
+	s.cancel(nil)
+}

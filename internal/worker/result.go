@@ -1,0 +1,106 @@
+package worker
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+const (
+	resultVariable = "RALPH_RESULT_FILE"
+	maxResultFile  = 1 << 20
+
+	statusComplete = "complete"
+	statusFailed   = "failed"
+	statusBlocked  = "blocked"
+)
+
+// report is what a process wrote to its result file. Other fields are ignored.
+type report struct {
+	Status      string          `json:"status"`
+	Summary     string          `json:"summary"`
+	Error       string          `json:"error"`
+	FailureType escalation.Type `json:"failure_type"`
+	Usage       *beads.Usage    `json:"usage"`
+
+	// fault is why the file could not be read. The other fields are then empty.
+	fault error
+}
+
+// readResult reads a result file. A missing or empty one says nothing.
+func readResult(path string) report {
+	var r report
+	if err := r.read(path); err != nil {
+		return report{fault: fmt.Errorf("the result file cannot be read: %w", err)}
+	}
+	return r
+}
+
+func (r *report) read(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return errors.New("it is not a regular file")
+	case info.Size() > maxResultFile:
+		return fmt.Errorf("it is larger than %d MiB", maxResultFile>>20)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF"))); len(data) == 0 {
+		return nil
+	}
+	if data[0] != '{' {
+		return fmt.Errorf("it must hold one JSON object, and holds %q", text.Head(string(data), 100))
+	}
+	if err := json.Unmarshal(data, r); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return fmt.Errorf("%s cannot be a JSON %s", wrong.Field, wrong.Value)
+		}
+		return fmt.Errorf("it is not valid JSON: %w", err)
+	}
+	return r.validate()
+}
+
+func (r *report) validate() error {
+	statuses := []string{statusComplete, statusFailed, statusBlocked}
+	switch u := r.Usage; {
+	case r.Status != "" && !slices.Contains(statuses, r.Status):
+		return fmt.Errorf("unknown status %q%s", text.Head(r.Status, 100), text.Choices(r.Status, statuses))
+	case r.FailureType != "" && !r.FailureType.Known():
+		return fmt.Errorf("unknown failure_type %q%s", text.Head(string(r.FailureType), 100), text.Choices(string(r.FailureType), escalation.Types()))
+	case u != nil && (!plausible(float64(u.InputTokens)) || !plausible(float64(u.OutputTokens)) || u.CostUSD != nil && !plausible(*u.CostUSD)):
+		return errors.New("its usage is negative, or impossibly large")
+	default:
+		return nil
+	}
+}
+
+// plausible keeps out amounts that would make a pipeline's sums go back or overflow.
+func plausible(amount float64) bool { return amount >= 0 && amount < 1e12 }
+
+// failure returns the type that the report insists on, whatever the exit status, or "".
+func (r report) failure() escalation.Type {
+	if r.Status == statusBlocked {
+		return escalation.Blocked
+	}
+	return r.FailureType
+}
+
+func (r report) failed() bool { return r.Status == statusFailed || r.Status == "" && r.Error != "" }
+
+func (r report) reason() string { return cmp.Or(r.Error, r.Summary) }

@@ -1,0 +1,126 @@
+package worker
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/rs/zerolog"
+
+	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/proc"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// Runner does jobs on this machine. It is safe for concurrent use.
+type Runner struct {
+	Store store.Dir
+	// Env is the environment that steps start from.
+	Env []string
+	// Adapter returns the adapter for an agent's definition.
+	Adapter func(workflows.Agent) (agents.Agent, error)
+	// Hurry, when closed, has stopped processes killed without grace.
+	Hurry  <-chan struct{}
+	Logger zerolog.Logger
+}
+
+// halt is why a job's context ended, and the failure that this amounts to.
+type halt struct {
+	failure escalation.Type
+	why     string
+}
+
+func (h halt) Error() string { return h.why }
+
+var (
+	errStopped   = halt{escalation.Interrupted, "the factory was stopped during the attempt"}
+	errCancelled = halt{escalation.Interrupted, "the attempt was cancelled"}
+)
+
+// haltOf returns why ctx ended.
+func haltOf(ctx context.Context) halt {
+	if h, ok := errors.AsType[halt](context.Cause(ctx)); ok {
+		return h
+	}
+	return errStopped
+}
+
+func interrupted(h halt) beads.Result {
+	return beads.Result{Failure: new(escalation.Analyze(h.failure, h.why, nil))}
+}
+
+// Run does a job, until it ends or ctx does.
+func (r *Runner) Run(ctx context.Context, job *protocol.Job) protocol.Completion {
+	done := protocol.Completion{Job: job.ID}
+	a := r.newAttempt(job, strconv.Itoa(job.ID.Number))
+	if err := r.EndOrphans(map[string][]int{job.ID.Pipeline: job.Orphans}); err != nil {
+		done.Result = beads.Result{Failure: setupFailure(err), Lost: true}
+		return done
+	}
+	done.Result.Failure = a.within(ctx, func(ctx context.Context) (failure *escalation.Failure) {
+		if job.When {
+			done.Skip, failure = a.when(ctx)
+			return failure
+		}
+		return a.work(ctx, &done.Result)
+	})
+	return done
+}
+
+// Check checks a step's evidence, however old its files are.
+func (r *Runner) Check(ctx context.Context, job *protocol.Job) protocol.Verdict {
+	a := r.newAttempt(job, rand.Text())
+	a.log.path = filepath.Join(a.scratch, "log")
+	if failure := a.within(ctx, func(ctx context.Context) *escalation.Failure {
+		if failure := a.produced(anyTime, nil); failure != nil {
+			return failure
+		}
+		return a.verify(ctx)
+	}); failure != nil {
+		return protocol.Verdict{Problem: failure.Error}
+	}
+	return protocol.Verdict{}
+}
+
+// EndOrphans ends what is left of jobs whose worker died, given by pipeline.
+func (r *Runner) EndOrphans(lost map[string][]int) error {
+	var owners []proc.Owner
+	for pipeline, jobs := range lost {
+		for _, job := range jobs {
+			owners = append(owners, r.owner(pipeline, strconv.Itoa(job)))
+		}
+	}
+	if err := proc.End(r.Hurry, owners...); err != nil {
+		return fmt.Errorf("end the processes of an interrupted attempt: %w", err)
+	}
+	for _, owner := range owners {
+		r.removeScratch(scratchDir(owner))
+	}
+	return nil
+}
+
+// owner includes the store's path, so that a copy of a project leaves the
+// original's processes alone.
+func (r *Runner) owner(pipeline, job string) proc.Owner {
+	return proc.NewOwner(string(r.Store) + "\x00" + pipeline + "\x00" + job)
+}
+
+// scratchDir is not under the state folder: agents may not write under .git.
+func scratchDir(owner proc.Owner) string {
+	dir, _ := filepath.Abs(filepath.Join(os.TempDir(), fmt.Sprintf("ralph-%#x", uint64(owner))))
+	return dir
+}
+
+func (r *Runner) removeScratch(dir string) {
+	if err := os.RemoveAll(dir); err != nil {
+		r.Logger.Debug().Err(err).Msg("could not remove a scratch folder")
+	}
+}

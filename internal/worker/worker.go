@@ -1,0 +1,219 @@
+// Package worker makes the attempts that the Router hands out, checks their
+// evidence and reports how they ended. It never decides what happens next.
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
+
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+)
+
+// helloEvery is how often a worker repeats itself, in case a message was lost
+// while its connection held.
+const helloEvery = 5 * time.Second
+
+// Options configure a Worker.
+type Options struct {
+	ID       string
+	Slots    int
+	Subjects protocol.Subjects
+	Runner   *Runner
+	Logger   zerolog.Logger
+}
+
+// Worker holds jobs from their start until their completion is confirmed. They
+// run on while it is between connections.
+type Worker struct {
+	opts Options
+	// life is the parent of every job's context. It ends when the worker stops.
+	life    context.Context
+	end     context.CancelCauseFunc
+	running sync.WaitGroup
+
+	mu   sync.Mutex
+	conn *nats.Conn // the latest, which may be closed; nil before the first
+	jobs map[protocol.JobID]*holding
+	// emptied is signalled when the last job has been confirmed.
+	emptied chan struct{}
+}
+
+type holding struct {
+	stop context.CancelCauseFunc
+	// done is set once the job has ended.
+	done *protocol.Completion
+}
+
+// New returns a worker that is not yet connected.
+func New(opts Options) *Worker {
+	w := &Worker{opts: opts, jobs: map[protocol.JobID]*holding{}, emptied: make(chan struct{}, 1)}
+	w.life, w.end = context.WithCancelCause(context.Background())
+	return w
+}
+
+// Serve takes orders over one connection until ctx ends. It is called again
+// for each new connection, never twice at once.
+func (w *Worker) Serve(ctx context.Context, conn *nats.Conn) error {
+	orders, err := subscribe(conn, w.opts.Subjects.Work(w.opts.ID))
+	if err != nil {
+		return err
+	}
+	defer orders.Unsubscribe() //nolint:errcheck // It fails only if the connection is gone.
+	checks, err := w.serveChecks(ctx, conn)
+	if err != nil {
+		return err
+	}
+	defer checks.Unsubscribe() //nolint:errcheck // As above.
+
+	w.mu.Lock()
+	w.conn = conn
+	w.mu.Unlock()
+
+	var joiner protocol.Joiner
+	for ctx.Err() == nil {
+		w.hello()
+		if err := w.takeOrders(ctx, orders, &joiner); !errors.Is(err, context.DeadlineExceeded) {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func subscribe(conn *nats.Conn, subject string) (*nats.Subscription, error) {
+	sub, err := conn.SubscribeSync(subject)
+	if err != nil {
+		return nil, err
+	}
+	return sub, sub.SetPendingLimits(-1, -1)
+}
+
+// takeOrders obeys orders until it is time for the next hello.
+func (w *Worker) takeOrders(ctx context.Context, orders *nats.Subscription, joiner *protocol.Joiner) error {
+	ctx, cancel := context.WithTimeout(ctx, helloEvery)
+	defer cancel()
+	for {
+		msg, err := orders.NextMsgWithContext(ctx)
+		if err != nil {
+			return err
+		}
+		var order protocol.Order
+		if data, whole := joiner.Add(msg.Header, msg.Data); !whole {
+			continue
+		} else if err := json.Unmarshal(data, &order); err != nil {
+			w.opts.Logger.Warn().Err(err).Msg("dropped an unreadable order")
+			continue
+		}
+		w.obey(order)
+	}
+}
+
+func (w *Worker) obey(order protocol.Order) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case order.Start != nil && w.jobs[order.Start.ID] == nil:
+		w.start(order.Start)
+	case order.Stop != nil && w.jobs[*order.Stop] != nil:
+		w.jobs[*order.Stop].stop(errCancelled)
+	case order.Stop != nil:
+		// Its Start never came, and the Router waits to hear that it is over.
+		w.report(protocol.Completion{Worker: w.opts.ID, Job: *order.Stop, Result: interrupted(errCancelled)})
+	case order.Confirm != nil:
+		if delete(w.jobs, *order.Confirm); len(w.jobs) == 0 {
+			select {
+			case w.emptied <- struct{}{}:
+			default:
+			}
+		}
+	}
+}
+
+// start is called with mu held.
+func (w *Worker) start(job *protocol.Job) {
+	ctx, stop := context.WithCancelCause(w.life)
+	held := &holding{stop: stop}
+	w.jobs[job.ID] = held
+	if ctx.Err() != nil {
+		held.done = &protocol.Completion{Worker: w.opts.ID, Job: job.ID, Result: interrupted(errStopped)}
+		held.done.Result.Lost = len(job.Orphans) > 0 // They have not been ended, and must not be forgotten.
+		w.report(*held.done)
+		return
+	}
+	w.running.Go(func() {
+		defer stop(nil)
+		done := w.opts.Runner.Run(ctx, job)
+		done.Worker = w.opts.ID
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		held.done = &done
+		w.report(done)
+	})
+}
+
+// hello tells the Router where the worker stands, and repeats every completion
+// that has not been confirmed.
+func (w *Worker) hello() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	hello := protocol.Hello{Worker: w.opts.ID, Holds: slices.Collect(maps.Keys(w.jobs))}
+	if w.life.Err() == nil {
+		hello.Slots = w.opts.Slots
+	}
+	w.send(w.opts.Subjects.Hellos(), hello)
+	for _, held := range w.jobs {
+		if held.done != nil {
+			w.report(*held.done)
+		}
+	}
+}
+
+func (w *Worker) report(done protocol.Completion) {
+	w.send(w.opts.Subjects.Completed(done.Job.Pipeline), done)
+}
+
+// send is called with mu held. What it cannot send goes with the next hello.
+func (w *Worker) send(subject string, message any) {
+	if w.conn == nil {
+		return
+	}
+	if err := protocol.Send(w.conn, subject, message); err != nil {
+		w.opts.Logger.Debug().Err(err).Str("subject", subject).Msg("could not send")
+	}
+}
+
+// Stop withdraws the worker's slots and interrupts its jobs. It returns when
+// their processes are gone.
+func (w *Worker) Stop() {
+	w.mu.Lock()
+	// Both under the lock, so that no interruption is reported before the
+	// Router knows not to respawn it here.
+	w.send(w.opts.Subjects.Hellos(), protocol.Hello{Worker: w.opts.ID, Holds: slices.Collect(maps.Keys(w.jobs))})
+	w.end(errStopped)
+	w.mu.Unlock()
+	w.running.Wait()
+}
+
+// Settle waits until the Router has confirmed every completion, or ctx ends.
+func (w *Worker) Settle(ctx context.Context) error {
+	for {
+		w.mu.Lock()
+		left := len(w.jobs)
+		w.mu.Unlock()
+		if left == 0 {
+			return nil
+		}
+		select {
+		case <-w.emptied:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package router
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+)
+
+// core makes every decision. It has no clock, goroutine, randomness or I/O:
+// the shell sets now, calls one method for each input, and takes the output.
+//
+// It applies its events at once, so its state runs ahead of the journal until
+// the shell has committed them. Nothing may be sent before then, and a core
+// whose commit failed must be thrown away.
+type core struct {
+	state *beads.State
+	now   time.Time
+	out   output
+
+	// The rest is derived from state and from the workers' hellos.
+
+	workers map[string]*worker
+	// alarms holds the end of each driven pipeline's earliest backoff.
+	alarms map[*beads.Pipeline]time.Time
+	// busyAgents counts running attempts by agent name.
+	busyAgents map[string]int
+}
+
+// output is what the core has decided since it was last asked.
+type output struct {
+	events []beads.Event
+	orders []order
+}
+
+type order struct {
+	worker string
+	protocol.Order
+}
+
+// newCore carries on from a replayed state.
+func newCore(state *beads.State, now time.Time) *core {
+	c := &core{
+		state:      state,
+		now:        now,
+		workers:    map[string]*worker{},
+		alarms:     map[*beads.Pipeline]time.Time{},
+		busyAgents: map[string]int{},
+	}
+	for _, p := range state.Pipelines {
+		if p.Driver == "" {
+			continue
+		}
+		w := c.worker(p.Driver)
+		w.take(p)
+		for _, b := range p.Beads {
+			if b.Active != nil {
+				c.occupy(w, p, b)
+			}
+		}
+		c.advance(p)
+	}
+	return c
+}
+
+// flush returns the output so far, after filling whatever slots are free.
+func (c *core) flush() output {
+	c.dispatch()
+	out := c.out
+	c.out = output{}
+	return out
+}
+
+// emit numbers, applies and queues an event of the pipeline p, and of its bead b if that is not nil.
+func (c *core) emit(p *beads.Pipeline, b *beads.Bead, e beads.Event) {
+	e.Seq, e.Time = c.state.Seq+1, c.now
+	if p != nil {
+		e.Pipeline = p.ID
+	}
+	if b != nil {
+		e.Step = b.Step.ID
+	}
+	if err := c.state.Apply(e); err != nil {
+		// Journalling an event that cannot be replayed would lock the user out.
+		panic(fmt.Sprintf("router: decided on an impossible event: %v", err))
+	}
+	c.out.events = append(c.out.events, e)
+}
+
+func (c *core) send(worker string, o protocol.Order) {
+	c.out.orders = append(c.out.orders, order{worker, o})
+}
+
+// request carries out anything but a view, and returns the reply's value.
+func (c *core) request(r protocol.Request) (any, error) {
+	switch {
+	case r.Submit != nil:
+		return nil, c.submit(*r.Submit)
+	case r.Adopt != nil:
+		return c.adopt(*r.Adopt, r.By)
+	case r.Release != nil:
+		return c.release(*r.Release), nil
+	case r.Leave != nil:
+		c.lose(r.Leave.Worker)
+		return nil, nil
+	case r.Answer != nil:
+		return c.answer(*r.Answer)
+	case r.Pause != nil:
+		return nil, c.pause(r.Pause.Pipeline, r.By)
+	case r.Cancel != nil:
+		return nil, c.cancel(r.Cancel.Pipeline, r.By)
+	default:
+		return nil, protocol.Refuse(protocol.ErrConflict, "the running factory does not know this request; it may be an older version")
+	}
+}
+
+func (c *core) pipeline(id string) (*beads.Pipeline, error) {
+	if p := c.state.Pipeline(id); p != nil {
+		return p, nil
+	}
+	return nil, protocol.Refuse(protocol.ErrInvalid, "there is no pipeline %q", id)
+}

@@ -1,0 +1,141 @@
+package router
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// answer takes the first answer to an Ask, and refuses any other.
+func (c *core) answer(a protocol.Answer) (protocol.Answered, error) {
+	p, err := c.pipeline(a.Pipeline)
+	if err != nil {
+		return protocol.Answered{}, err
+	}
+	ask := p.Ask(a.Ask)
+	if repeat := ask != nil && ask.Answer != nil && ask.Answer.Token == a.Answer.Token; !repeat {
+		if err := checkAnswer(p, ask, a); err != nil || a.DryRun {
+			return protocol.Answered{}, err
+		}
+		c.obey(p, ask, a)
+	}
+	return protocol.Answered{Saved: p.Driver == "" && p.Outcome == ""}, nil
+}
+
+func (c *core) obey(p *beads.Pipeline, ask *beads.Ask, a protocol.Answer) {
+	b, by := p.Bead(ask.Step), a.Answer.By
+	if a.Reload != nil {
+		c.emit(p, nil, beads.Event{Type: beads.PipelineReloaded, Definition: a.Reload})
+	}
+	c.emit(p, b, beads.Event{Type: beads.AskAnswered, Ask: ask.ID, Answer: &a.Answer})
+	switch a.Answer.Action {
+	case beads.Retry, beads.Reassign:
+	case beads.MarkDone, beads.Approve:
+		c.emit(p, b, beads.Event{Type: beads.StepDone, Result: &beads.Result{Output: a.Answer.Note}})
+	case beads.Skip:
+		c.emit(p, b, beads.Event{Type: beads.StepSkipped, Text: "by " + by})
+	case beads.Abort:
+		c.abort(p, by, "aborted at "+ask.Step)
+	case beads.Reject:
+		c.emit(p, b, beads.Event{Type: beads.StepFailed})
+		c.abort(p, by, "rejected at "+ask.Step)
+	}
+	c.advance(p)
+}
+
+func checkAnswer(p *beads.Pipeline, ask *beads.Ask, a protocol.Answer) error {
+	switch action := a.Answer.Action; {
+	case ask == nil:
+		return protocol.Refuse(protocol.ErrInvalid, "there is no Ask %q", a.Ask)
+	case ask.Answer != nil:
+		return protocol.Refuse(protocol.ErrAnswered, "the Ask %s was already answered: %s said %s", ask.ID, ask.Answer.By, ask.Answer.Action)
+	case !ask.Open:
+		return protocol.Refuse(protocol.ErrConflict, "the Ask %s is closed: its pipeline is %s", ask.ID, p.Outcome)
+	case !slices.Contains(p.Actions(ask), action):
+		return protocol.Refuse(protocol.ErrInvalid, "%q does not answer the Ask %s, which takes %s", action, ask.ID, text.List(p.Actions(ask)))
+	}
+	workflow := p.Workflow
+	if a.Reload != nil {
+		workflow = a.Reload.Workflow
+		if err := checkReload(p, ask, workflow); err != nil {
+			return err
+		}
+	}
+	if a.Answer.Action != beads.Reassign {
+		return nil
+	}
+	if _, known := workflow.Agents[a.Answer.Agent]; !known {
+		return protocol.Refuse(protocol.ErrInvalid, "the pipeline has no agent %q%s (an agent added since it started needs --reload)",
+			a.Answer.Agent, text.Choices(a.Answer.Agent, slices.Sorted(maps.Keys(workflow.Agents))))
+	}
+	if slices.ContainsFunc(workflow.Steps, func(s workflows.Step) bool { return s.ID == ask.Step && s.Agent == "" }) {
+		return protocol.Refuse(protocol.ErrInvalid, "the step %q is no longer an agent step", ask.Step)
+	}
+	return nil
+}
+
+// checkReload refuses a workflow that pulls a step from under a running job or
+// an open Ask. The failed step being answered for may be changed at will.
+func checkReload(p *beads.Pipeline, answered *beads.Ask, next *workflows.Workflow) error {
+	if next == nil {
+		return protocol.Refuse(protocol.ErrInvalid, "the reload lacks its workflow")
+	}
+	asked := map[string]bool{}
+	for _, ask := range p.OpenAsks() {
+		asked[ask.Step] = ask != answered || ask.Kind == beads.ApprovalAsk
+	}
+	for _, b := range p.Beads {
+		stays := func(s workflows.Step) bool {
+			return s.ID == b.Step.ID && (s.Approve == "") == (b.Step.Approve == "")
+		}
+		if (b.Active != nil || asked[b.Step.ID]) && !slices.ContainsFunc(next.Steps, stays) {
+			return protocol.Refuse(protocol.ErrConflict, "the step %q is still %s, so the workflow cannot drop it or change its kind", b.Step.ID, b.State)
+		}
+	}
+	return nil
+}
+
+func (c *core) pause(id, by string) error {
+	p, err := c.pipeline(id)
+	switch {
+	case err != nil:
+		return err
+	case p.Outcome != "":
+		return protocol.Refuse(protocol.ErrConflict, "the pipeline %s is already %s", id, p.Outcome)
+	case !p.Held:
+		c.emit(p, nil, beads.Event{Type: beads.PipelinePaused, By: by})
+	}
+	return nil
+}
+
+func (c *core) cancel(id, by string) error {
+	p, err := c.pipeline(id)
+	switch {
+	case err != nil:
+		return err
+	case p.Outcome == beads.PipelineIsCompleted:
+		return protocol.Refuse(protocol.ErrConflict, "the pipeline %s is already completed", id)
+	case p.Outcome == "":
+		c.abort(p, by, "cancelled")
+	}
+	return nil
+}
+
+// abort ends a pipeline. Its worker keeps it until the running jobs have stopped.
+func (c *core) abort(p *beads.Pipeline, by, why string) {
+	w := c.workers[p.Driver]
+	c.emit(p, nil, beads.Event{Type: beads.PipelineAborted, By: by, Text: why})
+	delete(c.alarms, p)
+	for _, b := range p.Beads {
+		if b.Active != nil {
+			c.send(w.id, protocol.Order{Stop: new(jobID(p, b))})
+		}
+	}
+	if w != nil && p.Driver == "" {
+		w.drop(p)
+	}
+}

@@ -1,0 +1,181 @@
+package router
+
+import (
+	"cmp"
+	"container/list"
+	"maps"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+)
+
+// worker is what the core knows of one worker.
+type worker struct {
+	id string
+	// slots is 0 until the worker has said hello to this Router.
+	slots int
+	// jobs are those that it has been given and has not completed.
+	jobs map[protocol.JobID]bool
+	// drives holds the pipelines whose Driver it is.
+	drives map[*beads.Pipeline]*share
+	// queue holds those of them that may have work, longest waiting first.
+	queue list.List
+}
+
+// share is a pipeline's part of its worker.
+type share struct {
+	running int
+	queued  *list.Element
+}
+
+// worker returns the worker with that id, which it starts to track if need be.
+func (c *core) worker(id string) *worker {
+	if c.workers[id] == nil {
+		c.workers[id] = &worker{id: id, jobs: map[protocol.JobID]bool{}, drives: map[*beads.Pipeline]*share{}}
+	}
+	return c.workers[id]
+}
+
+func (w *worker) take(p *beads.Pipeline) { w.drives[p] = &share{} }
+
+func (w *worker) drop(p *beads.Pipeline) {
+	w.dequeue(p)
+	delete(w.drives, p)
+}
+
+func (w *worker) enqueue(p *beads.Pipeline) {
+	if s := w.drives[p]; s.queued == nil {
+		s.queued = w.queue.PushBack(p)
+	}
+}
+
+func (w *worker) dequeue(p *beads.Pipeline) {
+	if s := w.drives[p]; s.queued != nil {
+		w.queue.Remove(s.queued)
+		s.queued = nil
+	}
+}
+
+func (w *worker) sortedJobs() []protocol.JobID {
+	return slices.SortedFunc(maps.Keys(w.jobs), func(a, b protocol.JobID) int {
+		return cmp.Or(cmp.Compare(a.Pipeline, b.Pipeline), a.Number-b.Number)
+	})
+}
+
+// hello takes a worker's offer, and makes up for any order that it has missed.
+func (c *core) hello(h protocol.Hello) {
+	w := c.worker(h.Worker)
+	w.slots = h.Slots
+	held := map[protocol.JobID]bool{}
+	for _, id := range h.Holds {
+		held[id] = true
+		if !w.jobs[id] {
+			c.send(w.id, protocol.Order{Stop: &id})
+		}
+	}
+	for _, id := range w.sortedJobs() {
+		switch p := c.state.Pipeline(id.Pipeline); {
+		case p.Outcome != "":
+			c.send(w.id, protocol.Order{Stop: &id})
+		case !held[id]:
+			c.send(w.id, protocol.Order{Start: protocol.NewJob(p, p.Bead(id.Step))})
+		}
+	}
+}
+
+// lose deals with a worker that is gone: its jobs are interrupted, and its
+// pipelines are free to be taken up.
+func (c *core) lose(id string) {
+	w := c.workers[id]
+	if w == nil {
+		return
+	}
+	for _, job := range w.sortedJobs() {
+		failure := escalation.Analyze(escalation.Interrupted, "the factory was killed during the attempt", nil)
+		c.settle(w, protocol.Completion{Job: job, Result: beads.Result{Failure: &failure, Lost: true}})
+	}
+	c.releaseAll(w)
+	delete(c.workers, id)
+}
+
+func (c *core) releaseAll(w *worker) {
+	for _, p := range oldestFirst(slices.Collect(maps.Keys(w.drives))) {
+		c.emit(p, nil, beads.Event{Type: beads.PipelineReleased})
+		w.drop(p)
+		delete(c.alarms, p)
+	}
+}
+
+func (c *core) release(r protocol.Release) bool {
+	w := c.workers[r.Worker]
+	if w == nil {
+		return true
+	}
+	for p := range w.drives {
+		if r.OnlyEnded || p.CanMove() {
+			return false
+		}
+	}
+	c.releaseAll(w)
+	return true
+}
+
+func (c *core) submit(s protocol.Submit) error {
+	for _, sub := range s.Pipelines {
+		if sub.ID == "" || sub.Definition.Workflow == nil {
+			return protocol.Refuse(protocol.ErrInvalid, "a submission lacks its id or its workflow")
+		}
+	}
+	for _, sub := range s.Pipelines {
+		if c.state.Pipeline(sub.ID) == nil {
+			c.emit(nil, nil, beads.Event{Type: beads.PipelineStarted, Pipeline: sub.ID, Definition: &sub.Definition})
+			c.drive(c.state.Pipeline(sub.ID), s.Worker)
+		}
+	}
+	return nil
+}
+
+func (c *core) drive(p *beads.Pipeline, worker string) {
+	c.emit(p, nil, beads.Event{Type: beads.PipelineDriven, Worker: worker})
+	c.worker(worker).take(p)
+	c.advance(p)
+}
+
+func (c *core) adopt(a protocol.Adopt, by string) (protocol.Adopted, error) {
+	wanted := c.state.Pipelines
+	if len(a.Pipelines) > 0 {
+		wanted = nil
+		for _, id := range a.Pipelines {
+			p, err := c.pipeline(id)
+			if err != nil {
+				return protocol.Adopted{}, err
+			}
+			wanted = append(wanted, p)
+		}
+	}
+	adopted := protocol.Adopted{Orphans: map[string][]int{}}
+	for _, p := range wanted {
+		if len(p.Orphans) > 0 && p.Driver == "" {
+			adopted.Orphans[p.ID] = p.Orphans
+		}
+		if p.Outcome != "" {
+			continue
+		}
+		if p.Held && a.Unpause {
+			c.emit(p, nil, beads.Event{Type: beads.PipelineResumed, By: by})
+			c.advance(p)
+		}
+		switch p.Driver {
+		case "":
+			c.drive(p, a.Worker)
+			fallthrough
+		case a.Worker:
+			adopted.Driven = append(adopted.Driven, p.ID)
+		default:
+			adopted.Elsewhere = append(adopted.Elsewhere, p.ID)
+		}
+	}
+	return adopted, nil
+}
