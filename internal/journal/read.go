@@ -84,7 +84,14 @@ func read(ctx context.Context, stream jetstream.Stream, c *Cursor, follow bool, 
 	if err != nil {
 		return fmt.Errorf("read the journal: %w", err)
 	}
-	defer messages.Stop()
+	defer func() {
+		messages.Stop()
+		// A server that still has a reader dawdles when it shuts down. If this
+		// fails, the consumer expires by itself.
+		if info := consumer.CachedInfo(); info != nil {
+			_ = stream.DeleteConsumer(ctx, info.Name)
+		}
+	}()
 
 	var joiner protocol.Joiner
 	for more := true; more; {

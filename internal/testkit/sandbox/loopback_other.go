@@ -1,0 +1,7 @@
+//go:build !linux
+
+package sandbox
+
+import "errors"
+
+func raiseLoopback() error { return errors.ErrUnsupported }
