@@ -104,7 +104,7 @@ func (c *core) choose(w *worker) (*beads.Pipeline, *beads.Bead) {
 		bead *beads.Bead
 	)
 	for e := w.queue.Front(); e != nil && (best == nil || w.drives[best].running > 0); {
-		p := e.Value.(*beads.Pipeline) //nolint:errcheck // The queue holds nothing else.
+		p := e.Value.(*beads.Pipeline)
 		e = e.Next()
 		if best != nil && w.drives[p].running >= w.drives[best].running {
 			continue

@@ -30,49 +30,47 @@ func chain(steps int) string {
 func TestKilledAtAnyMoment(t *testing.T) {
 	t.Parallel()
 	for round := range *crashRounds {
-		t.Run(fmt.Sprint(round), func(t *testing.T) {
-			t.Parallel()
-			p := newProject(t, map[string]string{"w.yaml": chain(8)})
-			run := []string{"run", "w.yaml", "w.yaml", "w.yaml"}
-			next := func() []string {
-				if p.fields("id", "status", "--json") == "" {
-					return run
-				}
-				return []string{"resume"}
-			}
+		t.Run(fmt.Sprint(round), killThriceAndResume)
+	}
+}
 
-			// accepted holds how often each step had run when its result was first seen accepted.
-			accepted := map[string]int{}
-			noteAccepted := func() {
-				for line := range strings.Lines(p.fields("type pipeline step", "events")) {
-					if step, ok := strings.CutPrefix(line, "step.done "); ok && accepted[step] == 0 {
-						accepted[step] = strings.Count(p.read("ran"), step)
-					}
-				}
+func killThriceAndResume(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"w.yaml": chain(8)})
+	next := func() []string {
+		if p.fields("id", "status", "--json") == "" {
+			return []string{"run", "w.yaml", "w.yaml", "w.yaml"}
+		}
+		return []string{"resume"}
+	}
+	// accepted holds how often each step had run when its result was first seen accepted.
+	accepted := map[string]int{}
+	noteAccepted := func() {
+		for line := range strings.Lines(p.fields("type pipeline step", "events")) {
+			if step, ok := strings.CutPrefix(line, "step.done "); ok && accepted[step] == 0 {
+				accepted[step] = strings.Count(p.read("ran"), step)
 			}
-			for args := run; ; args = next() {
-				victim := p.start(args...)
-				time.Sleep(rand.N(250 * time.Millisecond)) // The moment itself is what is varied.
-				_ = victim.cmd.Process.Kill()              // It may have finished.
-				victim.wait()
-				noteAccepted()
-				if p.write("kills", p.read("kills")+"x"); len(p.read("kills")) == 3 {
-					break
-				}
-			}
-			p.run(0, next()...)
-			noteAccepted()
+		}
+	}
 
-			p.expect("states", p.fields("state", "status", "--json"), strings.Repeat("completed\n", 3))
-			if done := strings.Count(p.fields("type", "events"), "step.done"); done != 24 || len(accepted) != 24 {
-				t.Errorf("%d results accepted for %d steps, want 24", done, len(accepted))
-			}
-			for step, times := range accepted {
-				if now := strings.Count(p.read("ran"), step); now != times || now == 0 {
-					t.Errorf("%s ran %d times, and %d when it was accepted", step, now, times)
-				}
-			}
-		})
+	for range 3 {
+		victim := p.start(next()...)
+		time.Sleep(rand.N(250 * time.Millisecond)) // The moment itself is what is varied.
+		_ = victim.cmd.Process.Kill()              // It may have finished.
+		victim.wait()
+		noteAccepted()
+	}
+	p.run(0, next()...)
+	noteAccepted()
+
+	p.expect("states", p.fields("state", "status", "--json"), strings.Repeat("completed\n", 3))
+	if done := strings.Count(p.fields("type", "events"), "step.done"); done != 24 || len(accepted) != 24 {
+		t.Errorf("%d results accepted for %d steps, want 24", done, len(accepted))
+	}
+	for step, times := range accepted {
+		if now := strings.Count(p.read("ran"), step); now != times || now == 0 {
+			t.Errorf("%s ran %d times, and %d when it was accepted", step, now, times)
+		}
 	}
 }
 

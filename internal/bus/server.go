@@ -85,7 +85,7 @@ func startHost(ctx context.Context, opts Options, failed func(error)) (_ *host, 
 		return nil, err
 	}
 	// Only now may others come, so that they always find the service.
-	address, err := json.Marshal(endpoint{h.server.ClientURL(), h.token, os.Getpid()}) //nolint:gosec // Passing on the token is the file's purpose.
+	address, err := json.Marshal(endpoint{h.server.ClientURL(), h.token, os.Getpid()})
 	if err != nil {
 		return nil, err
 	}

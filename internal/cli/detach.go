@@ -37,7 +37,7 @@ func (a *app) detach(ctx context.Context) error {
 	if end < 0 {
 		end = len(a.args)
 	}
-	cmd := exec.Command(self, slices.Insert(slices.Clone(a.args), end, "--"+detachedFlag)...) //nolint:gosec,noctx // It is this program, and must outlive ctx.
+	cmd := exec.Command(self, slices.Insert(slices.Clone(a.args), end, "--"+detachedFlag)...) //nolint:noctx // It is this program, and must outlive ctx.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdout, outErr := cmd.StdoutPipe()
 	stderr, errErr := cmd.StderrPipe()
@@ -86,7 +86,7 @@ func (p *parentLink) release(a *app, f *factory.Factory, pipelines []factory.Pip
 	}
 	fmt.Fprintf(a.Err, "Running in the background as process %d, with its transcript in %s\nSee: %s status\n", os.Getpid(), log.Name(), a.command())
 	for _, stream := range []int{syscall.Stdout, syscall.Stderr} {
-		if err := unix.Dup2(int(log.Fd()), stream); err != nil { //nolint:gosec // A descriptor fits an int.
+		if err := unix.Dup2(int(log.Fd()), stream); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -82,7 +83,7 @@ func (a *app) drive(ctx context.Context, opts driveOptions, start starter) error
 	if ctx.Err() != nil && err != nil {
 		return a.stopInterrupted(ctx, f, pipelines)
 	}
-	if closeErr := f.Close(a.hurry); err == nil { //nolint:contextcheck // Closing must outlive ctx.
+	if closeErr := f.Close(a.hurry); err == nil {
 		return closeErr
 	}
 	return err
@@ -90,7 +91,7 @@ func (a *app) drive(ctx context.Context, opts driveOptions, start starter) error
 
 func (a *app) stopInterrupted(ctx context.Context, f *factory.Factory, pipelines []factory.Pipeline) error {
 	closed := make(chan error, 1)
-	go func() { closed <- f.Close(a.hurry) }() //nolint:contextcheck // Closing must outlive ctx.
+	go func() { closed <- f.Close(a.hurry) }()
 	fmt.Fprintf(a.Err, "factory: %v; stopping the running steps (Ctrl-C again kills them at once)\n", context.Cause(ctx))
 	if err := <-closed; err != nil {
 		fmt.Fprintln(a.Err, "factory:", err)
@@ -126,7 +127,7 @@ func (a *app) follow(ctx context.Context, f *factory.Factory, pipelines []factor
 	if err != nil {
 		return err
 	}
-	pipelines = append(followed, without(pipelines, followed)...)
+	pipelines = slices.Concat(followed, without(pipelines, followed))
 	asks, err := f.Asks(ctx, ids(pipelines)...)
 	if err != nil {
 		return err

@@ -185,5 +185,5 @@ func takes(least, most int) cobra.PositionalArgs {
 
 func isTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd())) //nolint:gosec // A descriptor fits an int.
+	return ok && term.IsTerminal(int(f.Fd()))
 }

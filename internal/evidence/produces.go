@@ -107,18 +107,15 @@ func (p Path) matches(root string) []string {
 }
 
 // contents yields the time of the last change to each file, at or below the
-// paths, that is not empty. That is the inode's change time, which cp -p, mv
-// and tar cannot set back.
+// paths, that is not empty.
 func contents(paths []string) iter.Seq[time.Time] {
 	return func(yield func(time.Time) bool) {
 		more := true
-		visit := func(path string, entry fs.DirEntry, err error) error {
-			var stat unix.Stat_t
-			switch {
-			case err == nil && entry.IsDir() && entry.Name() == ".git":
+		visit := func(path string, entry fs.DirEntry, _ error) error {
+			switch changed, full := lastChange(path); {
+			case entry != nil && entry.IsDir() && entry.Name() == ".git":
 				return fs.SkipDir
-			case unix.Stat(path, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG || stat.Size == 0:
-			case !yield(time.Unix(stat.Ctim.Unix())):
+			case full && !yield(changed):
 				more = false
 				return fs.SkipAll
 			}
@@ -130,4 +127,12 @@ func contents(paths []string) iter.Seq[time.Time] {
 			}
 		}
 	}
+}
+
+// lastChange returns the inode's change time, which cp -p, mv and tar cannot
+// set back, and whether path is a file with something in it.
+func lastChange(path string) (changed time.Time, full bool) {
+	var stat unix.Stat_t
+	full = unix.Stat(path, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Size > 0
+	return time.Unix(stat.Ctim.Unix()), full
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
-// Stop, returned by a visitor, ends a read without error. The commit that it
-// was given counts as read.
+// Stop is returned by a visitor to end a read without error. The commit that
+// it was given counts as read.
 var Stop = errors.New("stop reading") //nolint:revive,staticcheck // Like fs.SkipAll, it is a signal and not a failure.
 
 // Cursor is a reader's place in the journal. It stays valid across

@@ -91,7 +91,7 @@ func Run(ctx context.Context, c Command) (Exit, error) {
 	}
 	var p plumbing
 	defer p.close()
-	cmd := exec.Command("/bin/sh", append([]string{"-e", "-c", gate + c.Script, "sh"}, c.Args...)...) //nolint:gosec,noctx // Running the workflow's script is the point, and ctx must end more than this one process.
+	cmd := exec.Command("/bin/sh", append([]string{"-e", "-c", gate + c.Script, "sh"}, c.Args...)...) //nolint:noctx // Running the workflow's script is the point, and ctx must end more than this one process.
 	cmd.Dir, cmd.Env = c.Dir, append(slices.Clip(c.Env), c.Owner.variable())
 	// A session of its own keeps the terminal's signals, and its prompts, away.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -157,7 +157,7 @@ func (p *plumbing) output(to io.Writer) *os.File {
 	r, w := p.pipe()
 	p.ours, p.theirs = append(p.ours, r), append(p.theirs, w)
 	p.copying.Go(func() {
-		buffer := buffers.Get().(*[32 << 10]byte) //nolint:errcheck // The pool holds nothing else.
+		buffer := buffers.Get().(*[32 << 10]byte)
 		defer buffers.Put(buffer)
 		_, _ = io.CopyBuffer(to, struct{ io.Reader }{r}, buffer[:]) // It ends at EOF or at the deadline.
 	})

@@ -93,7 +93,7 @@ func AwaitPID(t testing.TB, path string) (pid int) {
 
 // State returns a process's state as ps gives it, or "" if there is none.
 func State(pid int) string {
-	out, _ := exec.Command("ps", "-o", "state=", "-p", strconv.Itoa(pid)).Output() //nolint:noctx,gosec // It returns at once.
+	out, _ := exec.Command("ps", "-o", "state=", "-p", strconv.Itoa(pid)).Output() //nolint:noctx // It returns at once.
 	return strings.TrimSpace(string(out))
 }
 

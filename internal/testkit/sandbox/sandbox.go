@@ -50,7 +50,7 @@ func Run(t *testing.T, test func(bin string)) {
 		args = append(args, "--map-root-user")
 	}
 	only := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	cmd := exec.CommandContext(t.Context(), "unshare", append(args, self, "-test.run="+only, "-test.v", "-test.timeout=5m")...) //nolint:gosec // It is this test binary.
+	cmd := exec.CommandContext(t.Context(), "unshare", append(args, self, "-test.run="+only, "-test.v", "-test.timeout=5m")...)
 	cmd.Env = []string{"PATH=/usr/bin:/bin", "TMPDIR=" + t.TempDir(), folderVariable + "=" + folder, insideVariable + "=1"}
 	out, err := cmd.CombinedOutput()
 	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()+" ") {

@@ -1,0 +1,58 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errorlint
+    - gochecknoinits
+    - gocognit
+    - gocritic
+    - gosec
+    - misspell
+    - modernize
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - thelper
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    errcheck:
+      exclude-functions:
+        # Nothing can be done about a terminal that is gone.
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+        # Where a file is written, the error of Close is checked by hand.
+        - (*os.File).Close
+    gosec:
+      excludes:
+        - G104 # errcheck's job
+        - G204 # running the user's commands is the product
+        - G304 # so is reading the user's files
+        - G702
+        - G703
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    thelper:
+      test: {begin: false}
+      tb: {name: false}
+  exclusions:
+    rules:
+      - path: _test\.go
+        linters: [gosec]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/ralphfactory/ralph-factory]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
