@@ -1,59 +1,112 @@
 // Package agents is the contract between a worker and the adapters that drive
 // coding agents. An adapter knows one agent's arguments and output. The worker
-// owns the processes, the clock and the log, and judges the evidence.
+// owns the processes, the clock, the log and the budget, and judges the evidence.
 package agents
 
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 // Agent makes one attempt at a task.
 type Agent interface {
+	// Profile says what the agent can do. A task asks for nothing else.
+	Profile() Profile
 	// Run returns once the agent has ended, or has been stopped by ctx. An error
 	// means that it could not be launched; any other failure is in the outcome.
 	Run(ctx context.Context, task Task) (Outcome, error)
 }
 
+// Profile is what an agent, as it is configured, can do.
+type Profile struct {
+	// Program is the executable that it needs, or "".
+	Program string
+	// System reports a channel for standing instructions, apart from the prompt.
+	System bool
+	// Servers reports that it can be given MCP servers for one run.
+	Servers bool
+	// Resumes reports that it can carry on an earlier conversation.
+	Resumes bool
+	// Restricts reports that it can be held to [ReadOnly].
+	Restricts bool
+	// CapsTurns reports that it enforces Task.MaxTurns itself. Otherwise the
+	// worker counts its rounds of tool calls.
+	CapsTurns bool
+	// Tokens and Cost report that it tells what it has used, and what that cost.
+	Tokens, Cost bool
+	// Attachments says how it takes each kind. One that is not listed it cannot take.
+	Attachments map[Media]Delivery
+}
+
 // Task is the work of one attempt.
 type Task struct {
+	// System holds standing instructions, to be added to the agent's own.
+	System string
 	Prompt string
-	// Scratch is a folder outside the workspace that lasts as long as the
-	// attempt. The agent must be allowed to write there.
-	Scratch string
-	// Launcher starts the agent's processes.
+	// Attachments are those to be delivered [Inline]. The prompt names the others.
+	Attachments []Attachment
+	// Conversation, if set, is to be carried on. If the agent no longer has
+	// it, the adapter starts afresh: the prompt is complete without it.
+	Conversation *Conversation
+
+	// Dir is the workspace, where the Launcher starts every process.
+	Dir string
+	// Writable, unless empty, lists the only folders of Dir that may be
+	// changed. The worker checks that afterwards, so an adapter need not.
+	Writable []string
+	// Scratch is a private folder outside the workspace that lasts as long as
+	// the attempt. Unless it is read-only, the agent must be able to write there.
+	Scratch     string
+	Permissions Permissions
+	// MaxTurns caps the model's turns. Zero is no cap.
+	MaxTurns int
+	// Servers are to be started, and all their tools allowed, whatever the permissions.
+	Servers []Server
+	// Verify checks the step's evidence, for an agent that loops by itself. It
+	// returns what is still wrong, or "".
+	Verify func(context.Context) string
+
 	Launcher Launcher
+	// Getenv reads the environment that the Launcher's processes get.
+	Getenv func(name string) string
+	// Emit takes each event as it happens, from one goroutine at a time. It may
+	// end the context, as for a budget or a loop.
+	Emit func(Event)
+	// Log adds whole lines to the attempt's log, for what no process prints.
+	Log io.Writer
 }
 
-// Launcher runs a process in the attempt's workspace and environment, and logs
-// what it prints.
-type Launcher interface {
-	// Launch returns once the process has exited or been stopped by ctx, and
-	// nothing that it started is left.
-	Launch(ctx context.Context, p Process) (Exit, error)
-}
+// Permissions say what an agent may do, as far as its own controls can tell.
+type Permissions string
 
-// Process is either a program with its arguments, or a shell script.
-type Process struct {
-	// Program is looked for on the attempt's PATH unless it holds a slash.
+// The permissions.
+const (
+	// ReadOnly reads the workspace, and changes nothing.
+	ReadOnly Permissions = "read-only"
+	// Edit edits the workspace and runs commands.
+	Edit Permissions = "edit"
+	// Full lifts all of the agent's own restrictions.
+	Full Permissions = "full"
+)
+
+// Server is an MCP server that speaks on its standard input and output.
+type Server struct {
+	// Name is made of ASCII letters, digits and hyphens.
+	Name    string
 	Program string
 	Args    []string
-	Script  string
-	// Any of these may be nil. The writers must not fail.
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
 }
 
-// Exit is how a process ended.
-type Exit struct {
-	// Code is -1 if a signal ended it.
-	Code int
-	// Status says the same in words: "exit status 1", "killed by SIGKILL".
-	Status string
-	// Stopped reports that its context ended first. Some programs then exit 0.
-	Stopped bool
+// Conversation identifies one that an agent can carry on.
+type Conversation struct {
+	ID string `json:"id"`
+	// Reported is the last cumulative usage that the agent gave for it, so
+	// that the next report is charged only for what it adds.
+	Reported meter.Usage `json:"reported,omitzero"`
 }
 
 // Outcome is what an agent reported. Without a Failure it only claims to have
@@ -62,26 +115,18 @@ type Outcome struct {
 	Failure *Failure
 	// Message is the agent's last message.
 	Message string
-	// Usage is nil if the agent reported none.
-	Usage *Usage
-	// Activity is a readable account of what the agent did last, for the
-	// diagnostics. If it is nil, what its process printed serves as that.
-	Activity io.Reader
+	// Conversation is set if it can be carried on, after a failure or a stop too.
+	Conversation *Conversation
 	// Obstacles are things that may explain missing work, such as a denied tool.
 	Obstacles []string
 }
 
-// Failure is an agent's own report that it did not finish.
+// Failure is an agent's own report that it did not finish. Its type comes from
+// structured events and the exit status, never from words in the conversation.
 type Failure struct {
-	Type    escalation.Type
+	Type escalation.Type
+	// Message is the whole cause. For a login or a setup it says what to do.
 	Message string
-}
-
-// Usage is what an attempt's model calls consumed.
-type Usage struct {
-	// InputTokens includes cached tokens.
-	InputTokens  int64
-	OutputTokens int64
-	// CostUSD is nil if the agent does not tell.
-	CostUSD *float64
+	// Reset is when a limit ends, or zero if that was not stated.
+	Reset time.Time
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/meter"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -88,40 +89,10 @@ type Result struct {
 	Failure *escalation.Failure `json:"failure,omitempty"`
 	// Output is what later steps see as steps.ID.output.
 	Output string `json:"output,omitempty"`
-	// Usage is nil if the attempt reported none.
-	Usage *Usage `json:"usage,omitempty"`
+	// Usage is zero if the attempt reported none.
+	Usage meter.Usage `json:"usage,omitzero"`
 	// Changed reports that an agent changed the workspace.
 	Changed bool `json:"changed,omitempty"`
 	// Lost reports that the worker died, so the attempt's processes may live on.
 	Lost bool `json:"lost,omitempty"`
-}
-
-// Usage is what model calls consumed.
-type Usage struct {
-	// InputTokens includes cached tokens.
-	InputTokens  int64 `json:"input_tokens"`
-	OutputTokens int64 `json:"output_tokens"`
-	// CostUSD is nil if it is not known.
-	CostUSD *float64 `json:"cost_usd,omitempty"`
-}
-
-// plus returns the sum of two usages, either of which may be nil.
-func (u *Usage) plus(v *Usage) *Usage {
-	switch {
-	case u == nil:
-		return v
-	case v == nil:
-		return u
-	}
-	sum := &Usage{InputTokens: u.InputTokens + v.InputTokens, OutputTokens: u.OutputTokens + v.OutputTokens}
-	for _, cost := range []*float64{u.CostUSD, v.CostUSD} {
-		switch {
-		case cost == nil:
-		case sum.CostUSD == nil:
-			sum.CostUSD = cost
-		default:
-			sum.CostUSD = new(*sum.CostUSD + *cost)
-		}
-	}
-	return sum
 }

@@ -181,7 +181,7 @@ func (p *Pipeline) endJob(b *Bead, e Event) {
 	if a.Number > 0 {
 		b.Attempts = append(b.Attempts, a)
 	}
-	p.Usage = p.Usage.plus(a.Result.Usage)
+	p.Usage = p.Usage.Add(a.Result.Usage)
 	if a.Result.Lost {
 		p.Orphans = append(p.Orphans, a.Job)
 	} else {

@@ -3,6 +3,8 @@ package beads
 import (
 	"slices"
 	"time"
+
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 // PipelineState is where a pipeline stands.
@@ -40,8 +42,8 @@ type Pipeline struct {
 	// Orphans are jobs whose worker died. Their processes must be ended
 	// before anything else runs.
 	Orphans []int
-	// Usage is the sum over all attempts, or nil if none reported any.
-	Usage *Usage
+	// Usage is the sum over all attempts.
+	Usage meter.Usage
 
 	byStep map[string]*Bead // built on first use
 }

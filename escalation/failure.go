@@ -28,6 +28,18 @@ const (
 	Setup Type = "setup"
 	// Interrupted is an attempt whose factory stopped under it.
 	Interrupted Type = "interrupted"
+	// ContextOverflow is work that does not fit the model's context.
+	ContextOverflow Type = "context_overflow"
+	// ToolLoop is an agent that repeats its tool calls, or ran out of turns.
+	ToolLoop Type = "tool_loop"
+	// RateLimit is a provider's limit that will reset.
+	RateLimit Type = "rate_limit"
+	// Unavailable is a provider that is down or out of reach.
+	Unavailable Type = "unavailable"
+	// Auth is a login that is refused, or credit that is used up.
+	Auth Type = "auth"
+	// Budget is a budget that is spent while work remains.
+	Budget Type = "budget"
 )
 
 // Types lists every failure type, in alphabetical order.
@@ -51,6 +63,8 @@ type Failure struct {
 	Error string `json:"error"`
 	// Output is the end of what the attempt printed.
 	Output string `json:"output,omitempty"`
+	// Compared is a bounded account of what went into the fingerprint.
+	Compared []string `json:"compared,omitempty"`
 	// Artifacts are the step's declared files that existed when it failed.
 	Artifacts []string `json:"artifacts,omitempty"`
 }

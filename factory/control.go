@@ -51,7 +51,7 @@ const stopTimeout = 30 * time.Second
 // awaitStop waits for an aborted pipeline's jobs to end, and ends its orphans.
 func (f *Factory) awaitStop(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, stopTimeout,
-		fmt.Errorf("the pipeline %s is aborted, but the command that drives it has not ended its steps; is it stopped?", id)) //nolint:staticcheck // It is a question.
+		fmt.Errorf("the pipeline %s is aborted, but the command that drives it has not ended its steps; is it stopped?", id))
 	defer cancel()
 	for {
 		p, err := f.snapshot(ctx, id)

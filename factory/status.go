@@ -7,6 +7,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 // Pipeline is where one run of a workflow stands.
@@ -15,8 +16,8 @@ type Pipeline struct {
 	State    beads.PipelineState
 	// Ended is zero until it is completed or aborted.
 	Started, Ended time.Time
-	// Usage is nil if no attempt reported any.
-	Usage *beads.Usage
+	// Usage is zero if no attempt reported any.
+	Usage meter.Usage
 	Beads []Bead
 	// OpenAsks counts those that wait for an answer.
 	OpenAsks int

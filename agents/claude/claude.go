@@ -5,18 +5,9 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"time"
 
 	"github.com/ralphfactory/ralph-factory/agents"
-	"github.com/ralphfactory/ralph-factory/internal/text"
-)
-
-const (
-	// linger is how long the CLI may stay after its final result.
-	linger = 5 * time.Second
-	// maxEvent is the longest line that is read as an event. Longer ones are only logged.
-	maxEvent  = 8 << 20
-	maxStderr = 2 << 10
+	"github.com/ralphfactory/ralph-factory/agents/internal/headless"
 )
 
 // Agent lets Claude Code edit the workspace and run commands, unattended.
@@ -28,34 +19,17 @@ type Agent struct {
 	Args []string
 }
 
+// Profile implements [agents.Agent].
+func (a Agent) Profile() agents.Profile {
+	return agents.Profile{Program: cmp.Or(a.Bin, "claude"), Tokens: true, Cost: true}
+}
+
 // Run implements [agents.Agent].
 func (a Agent) Run(ctx context.Context, task agents.Task) (agents.Outcome, error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	overstay := time.AfterFunc(linger, stop)
-	overstay.Stop()
-	defer overstay.Stop()
-
-	s := newStream()
-	stdout := &text.Lines{Limit: maxEvent, Each: func(line []byte) {
-		// A background task can start another turn after a result.
-		switch had := s.result != nil; {
-		case s.read(line) && !had:
-			overstay.Reset(linger)
-		case s.result == nil:
-			overstay.Stop()
-		}
-	}}
-	stderr := &text.Tail{Limit: maxStderr}
-	exit, err := task.Launcher.Launch(ctx, agents.Process{
-		Program: cmp.Or(a.Bin, "claude"),
-		Args:    a.arguments(task),
-		Stdin:   strings.NewReader(task.Prompt),
-		Stdout:  stdout,
-		Stderr:  stderr,
-	})
-	stdout.Flush()
-	return s.outcome(exit, stderr.String()), err
+	s := &stream{emit: task.Emit}
+	process := agents.Process{Program: a.Profile().Program, Args: a.arguments(task), Stdin: strings.NewReader(task.Prompt)}
+	ending, err := headless.Run(ctx, task.Launcher, process, s)
+	return s.outcome(ending.Exit, ending.Stderr), err
 }
 
 func (a Agent) arguments(task agents.Task) []string {

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 
 	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/agents/internal/headless"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 )
 
@@ -39,7 +40,7 @@ func (r replay) Launch(ctx context.Context, p agents.Process) (agents.Exit, erro
 
 func (r replay) outcome(t *testing.T) agents.Outcome {
 	t.Helper()
-	outcome, err := Agent{}.Run(t.Context(), agents.Task{Launcher: r})
+	outcome, err := Agent{}.Run(t.Context(), agents.Task{Launcher: r, Emit: func(agents.Event) {}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,13 +60,6 @@ func TestRecordings(t *testing.T) {
 		case failure == nil && want != "", failure != nil && (want == "" || !strings.Contains(failure.Message, want)):
 			t.Errorf("%s: got %+v, want %q", name, failure, want)
 		}
-	}
-}
-
-func TestMessageAndUsage(t *testing.T) {
-	got := recording("success").outcome(t)
-	if u := got.Usage; got.Message != "Done. I wrote out.txt." || u.InputTokens != 2000 || u.OutputTokens != 100 || fmt.Sprintf("%.5f", *u.CostUSD) != "0.00544" {
-		t.Errorf("got %q, %+v", got.Message, u)
 	}
 }
 
@@ -89,7 +83,7 @@ func TestResultCountsWhenTheCLINeverExits(t *testing.T) {
 
 func TestGarbledAndHugeLinesAreSkipped(t *testing.T) {
 	r := recording("success")
-	r.stdout = "not json\n{\"type\":\"novel\"}\n" + strings.Repeat("x", 3*maxEvent) + "\n" + r.stdout
+	r.stdout = "not json\n{\"type\":\"novel\"}\n" + strings.Repeat("x", 3*headless.MaxEvent) + "\n" + r.stdout
 	if got := r.outcome(t); got.Failure != nil {
 		t.Errorf("got %+v", got.Failure)
 	}

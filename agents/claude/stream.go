@@ -9,10 +9,10 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 const (
-	maxActivity     = 8 << 10
 	maxActivityLine = 500
 	maxObstacles    = 5
 )
@@ -50,19 +50,17 @@ type block struct {
 type stream struct {
 	// result is the last turn's, or nil while a turn is under way.
 	result    *event
-	usage     *agents.Usage
-	activity  text.Tail
+	usage     meter.Usage
+	emit      func(agents.Event)
 	obstacles []string
 }
 
-func newStream() *stream { return &stream{activity: text.Tail{Limit: maxActivity}} }
+func (s *stream) Finished() bool { return s.result != nil }
 
-// read takes one line, and reports whether it is a result. A line that is no
-// event, or an unknown one, changes nothing.
-func (s *stream) read(line []byte) bool {
+func (s *stream) Read(line []byte) {
 	var e event
 	if json.Unmarshal(line, &e) != nil {
-		return false
+		return
 	}
 	switch e.Type {
 	case "system":
@@ -72,15 +70,12 @@ func (s *stream) read(line []byte) bool {
 		s.assistant(e)
 	case "result":
 		s.result = &e
-		if s.usage == nil {
-			s.usage = &agents.Usage{}
-		}
 		// Tokens are the turn's own, and the cost is the session's so far.
 		s.usage.InputTokens += e.Usage.Input + e.Usage.CacheRead + e.Usage.CacheWrite
 		s.usage.OutputTokens += e.Usage.Output
 		s.usage.CostUSD = e.Cost
+		s.emit(agents.Event{Kind: agents.Usage, Usage: s.usage})
 	}
-	return e.Type == "result"
 }
 
 func (s *stream) system(e event) {
@@ -108,15 +103,15 @@ func (s *stream) assistant(e event) {
 	for _, b := range message.Content {
 		switch b.Type {
 		case "text":
-			fmt.Fprintln(&s.activity, text.Head(b.Text, maxActivityLine))
+			s.emit(agents.Event{Kind: agents.Text, Text: b.Text})
 		case "tool_use":
-			fmt.Fprintln(&s.activity, b.Name, text.Head(string(b.Input), maxActivityLine))
+			s.emit(agents.Event{Kind: agents.ToolCall, Tool: b.Name, Text: string(b.Input)})
 		}
 	}
 }
 
 func (s *stream) outcome(exit agents.Exit, stderr string) agents.Outcome {
-	o := agents.Outcome{Usage: s.usage, Activity: strings.NewReader(s.activity.String()), Obstacles: s.obstacles}
+	o := agents.Outcome{Obstacles: s.obstacles}
 	fail := func(message string) {
 		o.Failure = &agents.Failure{Type: escalation.Error, Message: strings.TrimSpace(message)}
 	}

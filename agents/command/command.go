@@ -18,6 +18,13 @@ type Agent struct {
 	Script string
 }
 
+// Profile implements [agents.Agent]. A script can open any file, and may report its usage in its result file.
+func (Agent) Profile() agents.Profile {
+	return agents.Profile{Attachments: map[agents.Media]agents.Delivery{
+		agents.Image: agents.ByPath, agents.PDF: agents.ByPath, agents.File: agents.ByPath,
+	}}
+}
+
 // Run implements [agents.Agent].
 func (a Agent) Run(ctx context.Context, task agents.Task) (agents.Outcome, error) {
 	stdout := &text.Tail{Limit: maxMessage}

@@ -14,6 +14,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/factory"
 	"github.com/ralphfactory/ralph-factory/internal/jsonview"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 func newStatus(a *app) *cobra.Command {
@@ -79,7 +80,7 @@ func (a *app) printSteps(p factory.Pipeline) {
 	if !p.Ended.IsZero() {
 		fmt.Fprintf(a.Out, " and took %v", p.Ended.Sub(p.Started).Round(time.Millisecond))
 	}
-	if u := p.Usage; u != nil {
+	if u := p.Usage; u != (meter.Usage{}) {
 		fmt.Fprintf(a.Out, "\n%d tokens in, %d out, cost %s", u.InputTokens, u.OutputTokens, cost(u))
 	}
 	fmt.Fprint(a.Out, "\n\n")
@@ -104,9 +105,9 @@ func (a *app) printNextSteps(pipelines []factory.Pipeline) {
 	}
 }
 
-func cost(u *beads.Usage) string {
+func cost(u meter.Usage) string {
 	switch {
-	case u == nil:
+	case u == meter.Usage{}:
 		return "-"
 	case u.CostUSD == nil:
 		return "unknown"

@@ -10,6 +10,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 type pipeline struct {
@@ -40,7 +41,7 @@ type bead struct {
 func Pipelines(w io.Writer, pipelines []factory.Pipeline) error {
 	return writeArray(w, pipelines, func(p factory.Pipeline) pipeline {
 		view := pipeline{ID: p.ID, Name: p.Name, State: p.State, Started: p.Started, Ended: orNull(p.Ended)}
-		if u := p.Usage; u != nil {
+		if u := p.Usage; u != (meter.Usage{}) {
 			view.Usage = usage{&u.InputTokens, &u.OutputTokens, u.CostUSD}
 		}
 		for _, b := range p.Beads {

@@ -51,12 +51,13 @@ type Command struct {
 	Args []string
 	Dir  string
 	Env  []string
-	// Stdin may be nil. Stdout and Stderr are written from two goroutines, and
-	// must not fail.
+	// Stdin may be nil. If it is a Closer, it is closed when the command has ended.
+	// Stdout and Stderr are written from two goroutines, and must not fail.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	// Hurry, when closed, cuts short the grace between SIGTERM and SIGKILL.
 	Hurry <-chan struct{}
+	Peers *Peers
 }
 
 // Exit is how a command ended.
@@ -84,13 +85,16 @@ const (
 )
 
 // Run runs a command until it exits or ctx ends. When it returns, no process
-// of the command's owner is left, and all output has been written.
+// of the command's owner is left but its peers', and all output has been written.
 func Run(ctx context.Context, c Command) (Exit, error) {
+	var p plumbing
+	defer p.close()
+	if stdin, ok := c.Stdin.(io.Closer); ok {
+		defer stdin.Close() //nolint:errcheck // It is closed only to end the copying.
+	}
 	if ctx.Err() != nil {
 		return Exit{Code: -1, Stopped: true}, nil
 	}
-	var p plumbing
-	defer p.close()
 	cmd := exec.Command("/bin/sh", append([]string{"-e", "-c", gate + c.Script, "sh"}, c.Args...)...) //nolint:noctx // Running the workflow's script is the point, and ctx must end more than this one process.
 	cmd.Dir, cmd.Env = c.Dir, append(slices.Clip(c.Env), c.Owner.variable())
 	// A session of its own keeps the terminal's signals, and its prompts, away.
@@ -104,8 +108,9 @@ func Run(ctx context.Context, c Command) (Exit, error) {
 	if p.err != nil {
 		return Exit{}, p.err
 	}
+	c.Peers.join()
 	if err := cmd.Start(); err != nil {
-		return Exit{}, err
+		return Exit{}, errors.Join(err, c.Peers.leave(c, 0))
 	}
 	p.handOver()
 	mark(cmd.Process.Pid, c.Owner)
@@ -122,7 +127,7 @@ func Run(ctx context.Context, c Command) (Exit, error) {
 	case <-ctx.Done():
 		exit.Stopped = true
 	}
-	if err := end(family{owners: []Owner{c.Owner}, group: cmd.Process.Pid}, c.Hurry); err != nil {
+	if err := c.Peers.leave(c, cmd.Process.Pid); err != nil {
 		return exit, err
 	}
 	select {

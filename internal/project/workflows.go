@@ -60,7 +60,7 @@ func (p Project) workflows(dir, arg string) ([]string, error) {
 	neighbours, _ := yamlFiles(filepath.Dir(path))
 	for _, file := range neighbours {
 		if Name(file) == filepath.Base(arg) {
-			return nil, fmt.Errorf("%s: no such file; did you mean %q?", arg, arg+filepath.Ext(file)) //nolint:staticcheck // It is a question.
+			return nil, fmt.Errorf("%s: no such file; did you mean %q?", arg, arg+filepath.Ext(file))
 		}
 		names = append(names, filepath.Join(filepath.Dir(arg), filepath.Base(file)))
 	}

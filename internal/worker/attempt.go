@@ -23,6 +23,7 @@ type attempt struct {
 	*Runner
 	job      *protocol.Job
 	owner    proc.Owner
+	peers    proc.Peers
 	root     string
 	scratch  string
 	produces []evidence.Path

@@ -33,7 +33,8 @@ func (a *attempt) execute(ctx context.Context, c proc.Command) (proc.Exit, error
 	defer stderr.finish()
 	defer stdout.finish()
 	c.Stdout, c.Stderr = tee(stdout, c.Stdout), tee(stderr, c.Stderr)
-	c.Owner, c.Dir, c.Env, c.Hurry = a.owner, a.root, a.env.list(), a.Hurry
+	c.Owner, c.Peers, c.Dir, c.Hurry = a.owner, &a.peers, a.root, a.Hurry
+	c.Env = append(a.env.list(), c.Env...)
 	return proc.Run(ctx, c)
 }
 
@@ -52,7 +53,7 @@ type launcher struct {
 
 // Launch implements [agents.Launcher].
 func (l launcher) Launch(ctx context.Context, p agents.Process) (agents.Exit, error) {
-	c := proc.Command{Script: p.Script, Stdin: p.Stdin, Stdout: tee(l.idle, p.Stdout), Stderr: tee(l.idle, p.Stderr)}
+	c := proc.Command{Script: p.Script, Env: p.Env, Stdin: p.Stdin, Stdout: tee(l.idle, p.Stdout), Stderr: tee(l.idle, p.Stderr)}
 	if p.Program != "" {
 		path, err := l.attempt.findProgram(p.Program)
 		if err != nil {

@@ -10,9 +10,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 const (
@@ -30,7 +30,7 @@ type report struct {
 	Summary     string          `json:"summary"`
 	Error       string          `json:"error"`
 	FailureType escalation.Type `json:"failure_type"`
-	Usage       *beads.Usage    `json:"usage"`
+	Usage       meter.Usage     `json:"usage"`
 
 	// fault is why the file could not be read. The other fields are then empty.
 	fault error
@@ -83,7 +83,7 @@ func (r *report) validate() error {
 		return fmt.Errorf("unknown status %q%s", text.Head(r.Status, 100), text.Choices(r.Status, statuses))
 	case r.FailureType != "" && !r.FailureType.Known():
 		return fmt.Errorf("unknown failure_type %q%s", text.Head(string(r.FailureType), 100), text.Choices(string(r.FailureType), escalation.Types()))
-	case u != nil && (!plausible(float64(u.InputTokens)) || !plausible(float64(u.OutputTokens)) || u.CostUSD != nil && !plausible(*u.CostUSD)):
+	case !plausible(float64(u.InputTokens)) || !plausible(float64(u.OutputTokens)) || u.CostUSD != nil && !plausible(*u.CostUSD):
 		return errors.New("its usage is negative, or impossibly large")
 	default:
 		return nil

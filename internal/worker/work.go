@@ -16,6 +16,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/template"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 const (
@@ -38,6 +39,12 @@ func (a *attempt) work(ctx context.Context, result *beads.Result) *escalation.Fa
 
 	running, idle := watchSilence(ctx, a.job.Step.IdleTimeout)
 	task.Launcher = launcher{a, idle}
+	var used meter.Usage
+	task.Emit = func(e agents.Event) {
+		if e.Kind == agents.Usage {
+			used = e.Usage
+		}
+	}
 	outcome, err := agent.Run(running, task)
 	var halted *halt
 	if running.Err() != nil {
@@ -51,7 +58,7 @@ func (a *attempt) work(ctx context.Context, result *beads.Result) *escalation.Fa
 
 	said := readResult(a.env[resultVariable])
 	result.Output = text.Head(cmp.Or(said.Summary, outcome.Message), maxOutput)
-	result.Usage = usage(outcome.Usage, said.Usage)
+	result.Usage = cmp.Or(used, said.Usage)
 	if failure := a.reported(outcome, said, halted); failure != nil {
 		return failure
 	}
@@ -109,7 +116,7 @@ func (a *attempt) reported(outcome agents.Outcome, said report, halted *halt) *e
 		return printed(t, "the step reported: "+string(t))
 	case failed != nil && said.Error != "":
 		return stated(failed.Type, said.Error)
-	case failed != nil && outcome.Activity != nil:
+	case failed != nil && a.job.Agent != nil && a.job.Agent.Use != "command":
 		return stated(failed.Type, failed.Message)
 	case failed != nil:
 		return printed(failed.Type, failed.Message)
@@ -149,21 +156,10 @@ func lostResult(headline string, hints []string) *escalation.Failure {
 
 // activity is the account of what the step's own process did.
 func (a *attempt) activity(outcome agents.Outcome) io.Reader {
-	if outcome.Activity != nil {
-		return outcome.Activity
-	}
 	return a.log.since(0)
 }
 
 // ending is the last part of activity.
 func (a *attempt) ending(outcome agents.Outcome) string {
 	return escalation.Analyze(escalation.Error, "", a.activity(outcome)).Output
-}
-
-// usage prefers what the agent's own stream told to what the result file says.
-func usage(measured *agents.Usage, stated *beads.Usage) *beads.Usage {
-	if measured == nil {
-		return stated
-	}
-	return &beads.Usage{InputTokens: measured.InputTokens, OutputTokens: measured.OutputTokens, CostUSD: measured.CostUSD}
 }

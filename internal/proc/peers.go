@@ -1,0 +1,32 @@
+package proc
+
+import "sync"
+
+// Peers lets one owner's commands run side by side. One that ends while another
+// runs takes only its own process group with it; the last takes everything.
+// The zero value is ready for use, and nil stands for a command that runs alone.
+type Peers struct {
+	mu      sync.Mutex
+	running int
+}
+
+func (p *Peers) join() {
+	if p != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.running++
+	}
+}
+
+// leave ends what must end with a command, whose group is 0 if it never started.
+func (p *Peers) leave(c Command, group int) error {
+	if p != nil {
+		p.mu.Lock()
+		if p.running--; p.running > 0 {
+			p.mu.Unlock()
+			return end(family{group: group}, c.Hurry)
+		}
+		defer p.mu.Unlock() // Held, or a command that starts now would be ended too.
+	}
+	return end(family{owners: []Owner{c.Owner}, group: group}, c.Hurry)
+}
