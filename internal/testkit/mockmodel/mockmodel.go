@@ -1,9 +1,10 @@
-// Package mockmodel is a scripted stand-in for a model provider, on loopback.
+// Package mockmodel is a scripted stand-in for model providers, on loopback.
+//
+// One server speaks Anthropic Messages, OpenAI Responses, OpenAI Chat
+// Completions and Gemini, streaming or not. The request's path picks which.
 package mockmodel
 
 import (
-	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -11,38 +12,79 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
-// What every reply reports as its usage. Input includes the cached tokens.
+// What a reply reports as its usage unless its Turn says otherwise. Input
+// includes the cached tokens.
 const (
 	InputTokens  = 1000
 	CachedTokens = 600
 	OutputTokens = 50
 )
 
-// Turn is one reply of the model: text, a shell command to run, or both.
+// Summary answers every request that offers no tools, such as for a title.
+const Summary = "Mock summary."
+
+// Turn is one reply of the model. Whichever of its parts are set go out
+// together, in the order of the fields.
 type Turn struct {
-	Text  string
+	Thinking string
+	Text     string
+
+	// Shell is a command for whichever shell tool the request offers.
 	Shell string
+
+	// Tool calls the offered tool of this name, else one whose name ends in it,
+	// so that a bare name finds an MCP tool under any client's prefix. A tool
+	// that is not offered is called as written.
+	Tool string
+	// Args are Tool's arguments.
+	Args map[string]any
+	// RawArgs replaces Args with text that need not be JSON.
+	RawArgs string
+
+	// Usage replaces the usual figures.
+	Usage *Usage
+
+	// Fault spoils the reply.
+	Fault Fault
+	// RetryAfter is the wait that a RateLimit names, if any, in whole seconds.
+	RetryAfter time.Duration
 }
 
-// Server plays turns in order, and the last one for ever. A request that offers
-// no tools, such as for a title, takes none.
+// Usage is the tokens of one reply. Input includes Cached.
+type Usage struct{ Input, Cached, Output int }
+
+// Server is a running mock.
 type Server struct {
+	// URL has no path. OpenAI's clients want "/v1" added.
 	URL string
 
+	choose  func(Request) Turn
+	closing <-chan struct{}
+
 	mu       sync.Mutex
-	turns    []Turn
-	requests []string
+	received []Request
+	taken    int
 }
 
-// Start serves the Anthropic Messages API until the test ends.
+// Start plays the turns in order, and the last one for ever, until the test
+// ends. A request that offers no tools takes none.
 func Start(t testing.TB, turns ...Turn) *Server {
 	t.Helper()
-	s := &Server{turns: turns}
-	routes := http.NewServeMux()
-	routes.HandleFunc("POST /v1/messages", s.messages)
-	server := httptest.NewServer(routes)
+	if len(turns) == 0 {
+		t.Fatal("a mock model needs at least one turn")
+	}
+	return StartFunc(t, func(r Request) Turn { return turns[min(r.N, len(turns))-1] })
+}
+
+// StartFunc is Start with each turn chosen from its request. Calls of choose
+// never overlap, and it must not call the Server's methods.
+func StartFunc(t testing.TB, choose func(Request) Turn) *Server {
+	t.Helper()
+	s := &Server{choose: choose, closing: t.Context().Done()}
+	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(server.Close)
 	s.URL = server.URL
 	return s
@@ -50,68 +92,67 @@ func Start(t testing.TB, turns ...Turn) *Server {
 
 // Requests returns the bodies of the requests that took a turn.
 func (s *Server) Requests() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.requests)
-}
-
-// take returns the next turn, and its number.
-func (s *Server) take(body []byte) (Turn, int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.requests = append(s.requests, string(body))
-	return s.turns[min(len(s.requests), len(s.turns))-1], len(s.requests)
-}
-
-type object = map[string]any
-
-func (s *Server) messages(w http.ResponseWriter, r *http.Request) {
-	var request struct {
-		Model string
-		Tools []json.RawMessage
+	var bodies []string
+	for _, r := range s.Received() {
+		if r.N > 0 {
+			bodies = append(bodies, r.Body)
+		}
 	}
+	return bodies
+}
+
+// Received returns every request for a reply, whether or not it took a turn.
+func (s *Server) Received() []Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.received)
+}
+
+// take records a request, and returns its turn and a number that no other has.
+func (s *Server) take(r Request) (Turn, int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	turn := Turn{Text: Summary}
+	if len(r.Tools) > 0 {
+		s.taken++
+		r.N = s.taken
+		turn = s.choose(r)
+	}
+	s.received = append(s.received, r)
+	return turn, len(s.received)
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
-	if err != nil || json.Unmarshal(body, &request) != nil {
-		http.Error(w, "the request is not JSON", http.StatusBadRequest)
+	if err != nil {
+		return // The client is gone.
+	}
+	if strings.HasSuffix(r.URL.Path, "/count_tokens") || strings.HasSuffix(r.URL.Path, ":countTokens") {
+		writeJSON(w, http.StatusOK, object{"input_tokens": len(body) / 4, "totalTokens": len(body) / 4})
 		return
 	}
-	turn, n := Turn{Text: "Mock summary."}, 0
-	if len(request.Tools) > 0 {
-		turn, n = s.take(body)
+	protocol, ok := protocolOf(r)
+	if !ok {
+		writeJSON(w, http.StatusNotFound, object{"error": object{"message": "the mock does not serve " + r.URL.Path}})
+		return
+	}
+	request, err := parseRequest(protocol, r, body)
+	if err != nil {
+		writeJSON(w, http.StatusBadRequest, object{"error": object{"message": err.Error()}})
+		return
 	}
 
-	var stream strings.Builder
-	send := func(kind string, event object) {
-		event["type"] = kind
-		data, _ := json.Marshal(event)
-		fmt.Fprintf(&stream, "event: %s\ndata: %s\n\n", kind, data)
+	turn, id := s.take(request)
+	switch turn.Fault {
+	case Hang:
+		select {
+		case <-r.Context().Done():
+		case <-s.closing:
+		}
+		panic(http.ErrAbortHandler)
+	case "", Cut, EndEarly:
+		newReply(id, request, turn).write(w, request, turn.Fault)
+	default:
+		refuse(w, protocol, turn)
 	}
-	index, stop := 0, "end_turn"
-	block := func(start, delta object) {
-		send("content_block_start", object{"index": index, "content_block": start})
-		send("content_block_delta", object{"index": index, "delta": delta})
-		send("content_block_stop", object{"index": index})
-		index++
-	}
-
-	send("message_start", object{"message": object{
-		"id": fmt.Sprint("msg_", n), "type": "message", "role": "assistant", "model": request.Model, "content": []any{},
-		"usage": object{"input_tokens": InputTokens - CachedTokens, "cache_read_input_tokens": CachedTokens, "output_tokens": 1},
-	}})
-	if turn.Text != "" {
-		block(object{"type": "text", "text": ""}, object{"type": "text_delta", "text": turn.Text})
-	}
-	if turn.Shell != "" {
-		input, _ := json.Marshal(object{"command": turn.Shell})
-		block(
-			object{"type": "tool_use", "id": fmt.Sprint("toolu_", n), "name": "Bash", "input": object{}},
-			object{"type": "input_json_delta", "partial_json": string(input)},
-		)
-		stop = "tool_use"
-	}
-	send("message_delta", object{"delta": object{"stop_reason": stop}, "usage": object{"output_tokens": OutputTokens}})
-	send("message_stop", object{})
-
-	w.Header().Set("Content-Type", "text/event-stream")
-	_, _ = io.WriteString(w, stream.String()) // The CLI may have been killed.
 }

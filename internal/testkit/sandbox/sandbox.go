@@ -5,7 +5,6 @@ package sandbox
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
@@ -30,7 +29,7 @@ func Run(t *testing.T, test func(bin string)) {
 		if err := raiseLoopback(); err != nil {
 			t.Fatal("bring up loopback:", err)
 		}
-		test(filepath.Join(folder, "node_modules", ".bin"))
+		test(executables())
 		return
 	}
 	if folder == "" || runtime.GOOS != "linux" {
