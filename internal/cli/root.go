@@ -123,7 +123,7 @@ file; 3 waiting for the operator; 130 interrupted by SIGINT, 143 by SIGTERM.`,
 	addGroup(root, "Start work:", newRun(a), newResume(a), newValidate(a))
 	addGroup(root, "See what happened:", newStatus(a), newAsks(a), newFailures(a), newLogs(a), newEvents(a))
 	addGroup(root, "Step in:", newAnswer(a), newPause(a), newCancel(a))
-	root.AddCommand(newVersion(a), newCompletion(a))
+	root.AddCommand(newVersion(a), newCompletion(a), newMCP(a))
 	return root
 }
 
