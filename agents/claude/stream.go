@@ -5,126 +5,193 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/agents/internal/headless"
+	"github.com/ralphfactory/ralph-factory/agents/internal/provider"
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/meter"
-)
-
-const (
-	maxActivityLine = 500
-	maxObstacles    = 5
 )
 
 // event is one line of --output-format stream-json.
 type event struct {
-	Type    string `json:"type"`
-	Subtype string `json:"subtype"`
+	Type, Subtype string
+	Session       string `json:"session_id"`
 	// Message is an object in a conversation's events, and text in a system event.
-	Message  json.RawMessage `json:"message"`
-	ToolName string          `json:"tool_name"`
-	Servers  []struct {
-		Name, Status string
-	} `json:"mcp_servers"`
+	Message json.RawMessage
+	// Parent is set in the events of a subagent.
+	Parent string `json:"parent_tool_use_id"`
+	// Error is the kind of a failed request, in an assistant's event or a retry's.
+	Error  string
+	Status int `json:"api_error_status"`
+
+	// The fields of system events.
+	Tool    string                          `json:"tool_name"`
+	Servers []struct{ Name, Status string } `json:"mcp_servers"`
+	Attempt int
+
+	Limit struct {
+		Status   string
+		ResetsAt int64
+	} `json:"rate_limit_info"`
 
 	// The fields of a result. An API failure has the subtype "success", so only IsError tells.
-	IsError bool     `json:"is_error"`
-	Result  string   `json:"result"`
-	Errors  []string `json:"errors"`
-	Cost    *float64 `json:"total_cost_usd"`
-	Usage   struct {
-		Input      int64 `json:"input_tokens"`
-		CacheRead  int64 `json:"cache_read_input_tokens"`
-		CacheWrite int64 `json:"cache_creation_input_tokens"`
-		Output     int64 `json:"output_tokens"`
-	} `json:"usage"`
+	IsError bool   `json:"is_error"`
+	Reason  string `json:"terminal_reason"`
+	Result  string
+	Errors  []string
+	// Models covers the turn with its subagents and compactions. Older versions
+	// have only Usage, for the turn's main thread, and Cost, for the whole conversation.
+	Models map[string]modelUsage `json:"model_usage_since_last_result"`
+	Usage  tokens
+	Cost   *float64 `json:"total_cost_usd"`
 }
 
-type block struct {
-	Type, Text, Name string
-	Input            json.RawMessage
+type modelUsage struct {
+	Input      int64    `json:"inputTokens"`
+	CacheRead  int64    `json:"cacheReadInputTokens"`
+	CacheWrite int64    `json:"cacheCreationInputTokens"`
+	Output     int64    `json:"outputTokens"`
+	Cost       *float64 `json:"costUSD"`
 }
 
 // stream gathers what the CLI's events say.
 type stream struct {
+	reader
+	getenv func(string) string
 	// result is the last turn's, or nil while a turn is under way.
-	result    *event
-	usage     meter.Usage
-	emit      func(agents.Event)
-	obstacles []string
+	result *event
+	// settled is the usage of the turns that have a result.
+	settled meter.Usage
+	// refused is the kind of error of the last request, if that failed.
+	refused string
+	// reset is the end of a usage limit that has been reached.
+	reset time.Time
 }
 
-func (s *stream) Finished() bool { return s.result != nil }
+func newStream(task agents.Task) *stream {
+	s := &stream{getenv: task.Getenv}
+	s.Emit = task.Emit
+	if task.Conversation != nil {
+		s.Conversation.Reported = task.Conversation.Reported
+	}
+	return s
+}
+
+func (s *stream) State() headless.State {
+	if s.result != nil {
+		return headless.Finished
+	}
+	return headless.Working
+}
 
 func (s *stream) Read(line []byte) {
 	var e event
-	if json.Unmarshal(line, &e) != nil {
+	if !headless.Decode(line, &e) {
 		return
 	}
 	switch e.Type {
 	case "system":
 		s.system(e)
-	case "assistant":
-		s.result = nil
-		s.assistant(e)
+	case "assistant", "user":
+		s.message(e)
+	case "rate_limit_event":
+		if s.reset = (time.Time{}); e.Limit.Status == "rejected" && e.Limit.ResetsAt > 0 {
+			s.reset = time.Unix(e.Limit.ResetsAt, 0)
+		}
 	case "result":
 		s.result = &e
-		// Tokens are the turn's own, and the cost is the session's so far.
-		s.usage.InputTokens += e.Usage.Input + e.Usage.CacheRead + e.Usage.CacheWrite
-		s.usage.OutputTokens += e.Usage.Output
-		s.usage.CostUSD = e.Cost
-		s.emit(agents.Event{Kind: agents.Usage, Usage: s.usage})
+		s.settle(e)
 	}
 }
 
 func (s *stream) system(e event) {
-	for _, server := range e.Servers {
-		if server.Status == "failed" {
-			s.obstacle(fmt.Sprintf("the MCP server %s failed to start", server.Name))
+	switch e.Subtype {
+	case "init":
+		s.Conversation.ID, s.result = e.Session, nil
+		for _, server := range e.Servers {
+			if server.Status == "failed" {
+				s.Obstacle(fmt.Sprintf("the MCP server %s failed to start", server.Name))
+			}
 		}
-	}
-	if e.Subtype == "permission_denied" {
+	case "api_retry":
+		s.Trouble(fmt.Sprintf("a request failed (%s); retry %d", e.Error, e.Attempt))
+	case "permission_denied":
 		var why string
 		_ = json.Unmarshal(e.Message, &why) // The denial counts without its reason too.
-		s.obstacle(fmt.Sprintf("the tool %s was denied: %s", e.ToolName, text.Head(why, maxActivityLine)))
+		s.Denied(e.Tool, why)
 	}
 }
 
-func (s *stream) obstacle(what string) {
-	if len(s.obstacles) < maxObstacles {
-		s.obstacles = append(s.obstacles, what)
+func (s *stream) message(e event) {
+	var m message
+	if !headless.Decode(e.Message, &m) {
+		return
+	}
+	if e.Type == "user" {
+		s.user(m)
+		return
+	}
+	if s.result = nil; e.Parent == "" {
+		s.refused = e.Error
+	}
+	if e.Error != "" {
+		s.Trouble(m.Content.String())
+	} else {
+		s.assistant(m)
 	}
 }
 
-func (s *stream) assistant(e event) {
-	var message struct{ Content []block }
-	_ = json.Unmarshal(e.Message, &message) // What can be read of it is enough.
-	for _, b := range message.Content {
-		switch b.Type {
-		case "text":
-			s.emit(agents.Event{Kind: agents.Text, Text: b.Text})
-		case "tool_use":
-			s.emit(agents.Event{Kind: agents.ToolCall, Tool: b.Name, Text: string(b.Input)})
-		}
+// settle replaces what the turn's messages told of its usage, which leaves out
+// most of the output, by what its result tells.
+func (s *stream) settle(result event) {
+	total := meter.Usage{CostUSD: result.Cost}
+	turn := result.Usage.usage()
+	turn.CostUSD = total.Since(s.Conversation.Reported).CostUSD
+	if len(result.Models) > 0 {
+		turn = meter.Usage{}
 	}
+	for _, m := range result.Models {
+		used := tokens{m.Input, m.CacheRead, m.CacheWrite, m.Output}.usage()
+		used.CostUSD = m.Cost
+		turn = turn.Add(used)
+	}
+	if usd, _ := turn.Cost(); usd == 0 && turn.Tokens() == 0 {
+		return
+	}
+	s.Conversation.Reported, s.settled = total, s.settled.Add(turn)
+	s.usage = s.settled
+	s.Emit(agents.Event{Kind: agents.Usage, Usage: s.usage, Model: s.model})
 }
 
-func (s *stream) outcome(exit agents.Exit, stderr string) agents.Outcome {
-	o := agents.Outcome{Obstacles: s.obstacles}
-	fail := func(message string) {
-		o.Failure = &agents.Failure{Type: escalation.Error, Message: strings.TrimSpace(message)}
-	}
-	switch r := s.result; {
-	case r == nil:
-		fail("claude ended without a result: " + exit.Status + "\n" + stderr)
-	case r.IsError:
-		fail(cmp.Or(r.Result, strings.Join(r.Errors, "\n"), r.Subtype))
-	// A CLI that had to be stopped after its result has still given one.
-	case exit.Code != 0 && !exit.Stopped:
-		fail("claude: " + exit.Status + "\n" + stderr)
+func (s *stream) Outcome(ending headless.Ending) agents.Outcome {
+	switch {
+	case s.result == nil:
+		return s.Conclude(ending.Unfinished())
+	case s.result.IsError:
+		return s.Conclude(s.failure(*s.result))
 	default:
-		o.Message = r.Result
+		s.Message = cmp.Or(s.result.Result, s.Message)
+		return s.Conclude(ending.AfterSuccess())
 	}
-	return o
+}
+
+func (s *stream) failure(result event) *agents.Failure {
+	message := cmp.Or(result.Result, strings.Join(result.Errors, "\n"), result.Subtype)
+	switch {
+	case result.Reason == "prompt_too_long", result.Reason == "blocking_limit":
+		return &agents.Failure{Type: escalation.ContextOverflow, Message: message}
+	case result.Subtype == "error_max_turns":
+		return &agents.Failure{Type: escalation.ToolLoop, Message: message}
+	case result.Subtype == "error_max_budget_usd":
+		return &agents.Failure{Type: escalation.Budget, Message: message}
+	case s.refused == "" && result.Status == 0 && result.Reason != "api_error":
+		return &agents.Failure{Type: escalation.Error, Message: message}
+	}
+	f := apiError{kind: s.refused, status: result.Status, message: message}.failure(provider.Now(s.getenv))
+	if f.Type == escalation.RateLimit && !s.reset.IsZero() {
+		f.Reset = s.reset
+	}
+	return f
 }

@@ -27,6 +27,7 @@ type Error struct {
 var (
 	overflow = regexp.MustCompile(`(?i)context[ _](length|window)|prompt is too long|input token count.*exceeds|maximum prompt length|request_too_large`)
 	noCredit = regexp.MustCompile(`(?i)insufficient[ _](quota|balance|credits?)|credit balance|billing_(error|hard_limit)`)
+	offline  = regexp.MustCompile(`(?i)\bE(CONN[A-Z]+|NOTFOUND|AI_AGAIN|TIMEDOUT|(NET|HOST)UNREACH)\b|(cannot|unable to) connect|connection (error|failed|refused|reset|closed)|fetch failed|socket hang up|timed out`)
 	badKey   = regexp.MustCompile(`(?i)api[ _-]key[ _](is )?(not valid|invalid|expired)|(invalid|incorrect) (x-)?api[ _-]key`)
 )
 
@@ -55,6 +56,8 @@ func (e Error) failureType() escalation.Type {
 	case e.Status == http.StatusNotFound: // a model or an address that does not exist
 		return escalation.Setup
 	case e.Status == http.StatusRequestTimeout, e.Status >= http.StatusInternalServerError:
+		return escalation.Unavailable
+	case e.Status == 0 && offline.MatchString(said):
 		return escalation.Unavailable
 	default:
 		return escalation.Error

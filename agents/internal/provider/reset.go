@@ -89,3 +89,14 @@ func number(digits string) int {
 	n, _ := strconv.Atoi(digits)
 	return n
 }
+
+// Now returns the time in the zone of an environment, in which the programs
+// that run there give times of day.
+func Now(getenv func(string) string) time.Time {
+	if name := strings.TrimPrefix(getenv("TZ"), ":"); name != "" {
+		if zone, err := time.LoadLocation(name); err == nil {
+			return time.Now().In(zone)
+		}
+	}
+	return time.Now()
+}
