@@ -134,6 +134,7 @@ func TestRefusalsReachTheModelAndChangeNothing(t *testing.T) {
 		{"submit_chunks", args{"chunks": "a, b"}, "array"},
 		{"declare_blocked", args{"question": " "}, "empty"},
 		{"declare_complete", args{}, "summary"},
+		{"declare_complete", args{"summary": ""}, "say what you did"},
 		{"declare_complete", args{"summary": strings.Repeat("x", 1<<20)}, "less text"},
 	} {
 		if got := a.call(c.tool, c.args); !strings.Contains(got, c.want) {

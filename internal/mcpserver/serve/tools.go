@@ -97,6 +97,9 @@ type completion struct {
 }
 
 func (c completion) result() (result, error) {
+	if blank(c.Summary) && blank(c.Verdict) {
+		return result{}, errors.New("the summary is empty; say what you did")
+	}
 	return result{Status: "complete", Summary: c.Summary, Verdict: strings.TrimSpace(c.Verdict), Findings: c.Findings}, nil
 }
 
