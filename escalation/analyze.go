@@ -1,60 +1,52 @@
 package escalation
 
 import (
-	"bufio"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/ralphfactory/ralph-factory/escalation/internal/logline"
 )
 
-// maxLine is how much of one output line is looked at.
-const maxLine = 4096
+// A comparison gathers from an output what its fingerprint covers.
+type comparison interface {
+	add(logline.Line)
+	result() *lineSet
+}
 
 // Analyze describes a failure of type t. The headline says what happened, such
 // as "exit status 1"; output is what the failing command printed, and may be nil.
 //
-// The fingerprint covers the type, the headline and every line of output, in
-// any order and without noise such as times and scratch paths. Memory use does
-// not depend on the length of output. A read error ends the output.
+// The fingerprint covers the type, the headline and the lines that tell of the
+// failure, in any order and without noise such as times and scratch paths. For a
+// [Timeout] it covers where the output stalled. Time is linear in the length of
+// output and memory is bounded. A read error ends the output.
 func Analyze(t Type, headline string, output io.Reader) Failure {
 	var (
-		lines   uint64 // a sum of hashes, so that order does not matter
+		compare comparison = new(cause)
 		excerpt excerpt
 	)
+	if t == Timeout {
+		compare = new(stall)
+	}
 	if output != nil {
-		eachLine(output, func(line string) {
-			hash := sha256.Sum256([]byte(denoise(line)))
-			lines += binary.BigEndian.Uint64(hash[:])
-			excerpt.add(line)
+		logline.Each(output, logline.Options{Stalled: t == Timeout}, func(l logline.Line) {
+			compare.add(l)
+			excerpt.add(l)
 		})
 	}
 
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %q %x", t, denoise(headline), lines))
+	var said []string
+	logline.Each(strings.NewReader(headline), logline.Options{}, func(l logline.Line) { said = append(said, l.Essence) })
+	essence, lines := strings.Join(said, " "), compare.result()
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %q %x", t, essence, lines.sum()))
 	return Failure{
 		Type:        t,
 		Fingerprint: hex.EncodeToString(sum[:8]),
-		Error:       strings.TrimSpace(shorten(headline, maxHeadline) + "\n" + excerpt.telling()),
+		Error:       strings.TrimSpace(shorten(headline, maxHeadline) + "\n" + excerpt.telling(t == Timeout)),
 		Output:      excerpt.tail(),
-	}
-}
-
-// eachLine calls visit with each line that is not blank, as a terminal would
-// show it and cut to maxLine.
-func eachLine(r io.Reader, visit func(string)) {
-	lines := bufio.NewReaderSize(r, maxLine)
-	for {
-		start, more, err := lines.ReadLine()
-		if err != nil {
-			return
-		}
-		if line := visible(string(start)); line != "" {
-			visit(line)
-		}
-		for more && err == nil {
-			_, more, err = lines.ReadLine()
-		}
+		Compared:    lines.account(essence),
 	}
 }

@@ -1,0 +1,188 @@
+// Package logline reads the output of compilers, test runners and programs. It
+// says what kind of line each one is, and what is left of it without noise.
+//
+// Its rules go by the shape of a token and by the words around it. None asks
+// which tool wrote the line. Where a rule is in doubt, the token is kept.
+package logline
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Kind is the part that a line plays in an output.
+type Kind uint8
+
+// The kinds of line, from the least telling to the most.
+const (
+	// Decoration is a rule, a pointer, or source code quoted around an error.
+	Decoration Kind = iota
+	// Progress is a meter or a row of dots.
+	Progress
+	// Chore is a step of a build, which a second run may find already done.
+	Chore
+	// Waiting says that nothing has happened yet.
+	Waiting
+	// Info is a log record below the level of a warning, or a statistic of the run.
+	Info
+	// Passed is a test that began or passed, or a count of such tests.
+	Passed
+	// Plain is any other line.
+	Plain
+	// Alarm speaks of an error.
+	Alarm
+	// Value sets what was found against what was expected.
+	Value
+	// Finding is a failed test, a diagnostic at a place in a file, or a line
+	// of a diff. Two that read alike are still two.
+	Finding
+)
+
+// Line is one line of output.
+type Line struct {
+	// Text is the line as a terminal would show it.
+	Text string
+	// Essence is Text with "_" in place of noise.
+	Essence string
+	Kind    Kind
+	// Located is set if the line names a place in a source file.
+	Located bool
+	// Crash is set if the line tells of death by a signal.
+	Crash bool
+	// Aside is set if the line calls itself a warning, a note or mere information.
+	Aside bool
+}
+
+// Subjects returns the words of the essence that name something, in lower case.
+func (l Line) Subjects() []string {
+	words := strings.FieldsFunc(strings.ToLower(l.Essence), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return slices.DeleteFunc(words, func(w string) bool { return vocabulary[w]&(waits|filler|counter|quietLevel) != 0 })
+}
+
+// Options adjust what counts as noise.
+type Options struct {
+	// Stalled is for a command that never ended. Counters such as "[3/10]" then
+	// say how far it came, and the number of a failed try does not.
+	Stalled bool
+}
+
+// maxLine is the most that is read as one line. A longer one comes in pieces.
+const maxLine = 64 << 10
+
+// Each calls visit with each line of r that is not blank, in order. A read
+// error ends the output.
+func Each(r io.Reader, opts Options, visit func(Line)) {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, maxLine)
+	lines.Split(split)
+	p, quotes := parser{Options: opts}, quotation{visit: visit}
+	for lines.Scan() {
+		if text, redrawn := visible(lines.Text()); text != "" {
+			quotes.add(p.parse(text, redrawn))
+		}
+	}
+	quotes.flush()
+}
+
+// split is [bufio.ScanLines] for lines of any length.
+func split(data []byte, atEOF bool) (int, []byte, error) {
+	advance, line, err := bufio.ScanLines(data, atEOF)
+	if advance > 0 || len(data) < maxLine {
+		return advance, line, err
+	}
+	if i := bytes.LastIndexByte(data[:len(data)-1], '\r'); i > 0 {
+		return i, []byte{}, nil // drawn over
+	}
+	if i := bytes.LastIndexAny(data, " ,"); i >= maxLine/2 {
+		data = data[:i+1]
+	}
+	return len(data), data, nil
+}
+
+var escapeCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[()][0-B]|[78=>])`)
+
+// visible returns what a terminal would leave of a line: no escape codes, and
+// only the last of its carriage-return overwrites. It was redrawn if that
+// overwrote the same words.
+func visible(line string) (text string, redrawn bool) {
+	if strings.Contains(line, "\x1b") {
+		line = escapeCodes.ReplaceAllString(line, "")
+	}
+	line = strings.TrimRight(line, " \t\r")
+	from := strings.LastIndexByte(line, '\r') + 1
+	if from > 0 {
+		under := letters(line[strings.LastIndexByte(line[:from-1], '\r')+1 : from])
+		over := letters(line[from:])
+		redrawn = from == 1 || over == under || len(over) < 4 // units such as k and M come and go
+	}
+	if line = line[from:]; !utf8.ValidString(line) {
+		line = strings.ToValidUTF8(line, "\uFFFD")
+	}
+	return line, redrawn
+}
+
+func letters(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return r
+		}
+		return -1
+	}, s)
+}
+
+// parser holds the line being read, and the little that one line tells of the next.
+type parser struct {
+	Options
+	tokens []token
+	traits trait // of all the line's words
+	first  int   // the first token that is a word
+	edge   token // what lies beyond the line
+	buf    []byte
+
+	compares bool // the line holds values, which count whatever they look like
+	verdict  bool // the line names a failed test
+	located  bool
+	measured bool // the line holds a duration or a rate that is noise
+	tabbed   bool // the line begins with a number and a tab, as a listing does
+
+	announced bool // the last line leads to an error's message
+	labelled  bool // the last line announced a value, as "Expected:" does
+	diffLines int  // for how many more lines a leading + or - marks a diff
+}
+
+// diffReach is how far below a comparison, or its own last line, a diff is looked for.
+const diffReach = 12
+
+func (p *parser) parse(text string, redrawn bool) Line {
+	p.tokenize(text)
+	p.tabbed = strings.HasPrefix(text[digitsLen(text):], "\t") && startsWithDigit(text)
+	diff := p.diffLines > 0 && p.startsDiff()
+	p.verdict = p.isVerdict()
+	p.compares = diff || p.labelled && p.at(0).gap > 0 || p.isComparison()
+	p.labelled = p.compares && !diff && p.at(len(p.tokens)-1).in(":")
+	p.diffLines = max(p.diffLines-1, 0)
+	if p.compares || p.traits&opensDiff != 0 || p.at(0).text == "@@" || p.at(0).text == "+++" {
+		p.diffLines = diffReach
+	}
+
+	meter := p.isMeter(redrawn)
+	p.denoise()
+	kind := Finding
+	if !diff {
+		kind = p.kind(meter)
+	}
+	if retries := p.traits&waits != 0 || p.Stalled && kind == Alarm; retries && !p.compares && !p.verdict {
+		p.maskCounters()
+	}
+	p.announced = kind > Plain && (p.at(len(p.tokens)-1).in(":") || p.isHeading())
+	return Line{
+		Text: text, Essence: p.essence(), Kind: kind,
+		Located: p.located, Crash: p.traits&crash != 0, Aside: kind > Plain && p.isAsideLine(),
+	}
+}

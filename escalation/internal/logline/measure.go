@@ -1,0 +1,148 @@
+package logline
+
+import "strings"
+
+// maskStamp masks date or time i, with the names and numbers of the calendar around it.
+func (p *parser) maskStamp(i int) {
+	dateOnly := !strings.Contains(p.tokens[i].text, ":") && !p.at(i+1).digits
+	if (p.isValue(i) || p.isCited(i) || dateOnly && p.traits&alarming != 0) && !p.opensRecord(i) {
+		return
+	}
+	p.tokens[i].masked = true
+	for _, step := range [...]int{-1, 1} {
+		for j := i + step; j >= 0 && j < len(p.tokens) && !p.tokens[j].masked && p.isCalendar(j); j += step {
+			p.tokens[j].masked = true
+		}
+	}
+	// A monotonic reading may follow, as in "m=+0.000012".
+	for j := i + 1; j < i+3; j++ {
+		if p.at(j).text == "m" && p.at(j+1).joins("=") && p.at(j+3).shape == number {
+			p.tokens[j+3].masked = true
+		}
+	}
+}
+
+// isCited reports whether token i is quoted in an error's sentence, as its bad input is.
+func (p *parser) isCited(i int) bool {
+	quote := p.at(i - 1)
+	return p.traits&alarming != 0 && quote.in(`'"`) && quote.gap > 0 && (p.at(i-2).shape == word || p.at(i-3).shape == word)
+}
+
+// opensRecord reports whether stamp i is that of the log record itself.
+func (p *parser) opensRecord(i int) bool {
+	const reach = 8
+	if i > reach || p.diffLines == diffReach && p.startsDiff() {
+		return false
+	}
+	for j := range i {
+		if t := &p.tokens[j]; t.shape == word && !t.is(timing|calendar|quietLevel|warning) && t.text != "ERROR" {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *parser) isCalendar(i int) bool {
+	switch t := &p.tokens[i]; {
+	case t.shape == number:
+		year := len(t.text) == 4 && fits(t.text, "2000") && t.text[1] == '0'
+		return len(t.text) <= 2 && (p.at(i-1).is(calendar) || p.at(i+1).is(calendar)) ||
+			year && (p.at(i-1).is(calendar) || p.at(i-2).is(calendar) || p.at(i-3).is(calendar))
+	case t.in(","):
+		return p.at(i-1).is(calendar) || p.at(i-2).is(calendar)
+	default:
+		return t.is(calendar) || len(t.text) == 5 && i == 0 && fits(t.text, "a0000") // E1225
+	}
+}
+
+// maskMeasure reports whether token i is a duration, a rate or a size that
+// was measured in passing. It masks a unit that stands apart.
+func (p *parser) maskMeasure(i int) bool {
+	t := &p.tokens[i]
+	if !isDigit(t.text[0]) {
+		return false
+	}
+	end, unit := i, t.text[numberLen(t.text):]
+	traits := traitsOf(unit)
+	if next := p.at(i + 1); t.shape == number && next.shape == word {
+		end, unit, traits = i+1, next.text, next.traits
+	}
+	switch {
+	case isRate(unit):
+	case traits&timeUnit != 0 || isDuration(t.text):
+		if p.isCited(i) || (p.compares || p.verdict) && !p.isAside(i, end) {
+			return false
+		}
+		if p.at(i - 1).in("<") {
+			p.tokens[i-1].masked = true
+		}
+		if t.shape == word {
+			end = i
+		}
+	case traits&sizeUnit != 0 && !p.compares && (p.traits&alarming == 0 || p.at(p.keyOf(i)).is(timing)):
+	default:
+		return false
+	}
+	if end > i && (traits&(timeUnit|sizeUnit) != 0 || isRate(unit)) {
+		p.tokens[end].masked = true
+	}
+	return true
+}
+
+// isAside reports whether the duration from token i to end tells how long a
+// test took, on a line where one might also be a value or part of a name.
+func (p *parser) isAside(i, end int) bool {
+	before, after := p.at(i-1), p.at(end+1)
+	switch {
+	case before.in("([") && after.in(")],"):
+		return before.gap > 0
+	case before.text == "in" || p.at(p.keyOf(i)).is(ofRun) || before.text == "after" || p.at(p.keyOf(i)).is(timing) && !p.compares:
+		return true
+	default:
+		return p.verdict && !p.isHeading() && !after.in("(") && after.shape <= mark && (!p.compares || p.at(0).shape == mark)
+	}
+}
+
+// isDuration reports whether s reads like 12ms or 1h2m3.5s.
+func isDuration(s string) bool {
+	for s != "" {
+		n := numberLen(s)
+		letters := span(s[n:], func(c byte) bool { return !isDigit(c) })
+		unit := s[n : n+letters]
+		if n == 0 || unit != "m" && unit != "h" && vocabulary[unit]&timeUnit == 0 {
+			return false
+		}
+		if s = s[n+letters:]; s == "" {
+			return true
+		}
+	}
+	return false
+}
+
+func isRate(unit string) bool {
+	i := strings.LastIndexByte(unit, '/')
+	if i <= 0 {
+		return false
+	}
+	per := unit[i+1:]
+	return per == "s" || per == "sec" || per == "op" || per == "it" || per == "iter"
+}
+
+// maskCounters masks, on a line that waits or retries, how often it has.
+// A number that follows a name, as in "waiting for shard 2", is part of it.
+func (p *parser) maskCounters() {
+	if last := len(p.tokens) - 1; last > 0 && p.tokens[last].text[0] == '.' { // a dot for each try
+		p.tokens = p.tokens[:last]
+	}
+	still := p.at(p.first).is(waits) && !strings.HasSuffix(p.at(p.first).text, "ing")
+	for i := range p.tokens {
+		t, key := &p.tokens[i], p.at(p.keyOf(i))
+		if t.shape != number && !p.isShare(i) {
+			continue
+		}
+		alone := p.traits&alarming == 0 && (still || key.shape != word || key.is(filler)) && !isBadStatus(*t)
+		if alone || t.shape == word && p.traits&waits != 0 || key.is(counter|waits) || p.at(i+1).is(counter) {
+			t.masked = true
+		}
+	}
+}

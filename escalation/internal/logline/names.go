@@ -1,0 +1,232 @@
+package logline
+
+import (
+	"slices"
+	"strings"
+)
+
+// maskWord masks the parts of word i that were made up for this run.
+func (p *parser) maskWord(i int) {
+	t := &p.tokens[i]
+	if strings.Contains(t.text, "/") {
+		t.text = p.shortenPath(i)
+	}
+	named := p.isValue(i) || p.verdict || strings.HasPrefix(t.text, "test_") || strings.HasPrefix(t.text, "Test")
+	switch {
+	case isUUID(t.text) && !p.isValue(i):
+		t.text = blank
+	case p.at(0).masked && p.at(i-1).in("[") && p.at(i+1).joins("]") && endsInCounter(t.text): // a log's thread
+		t.text = blank
+	case !named && (t.digits || strings.Contains(t.text, "tmp")):
+		t.text = maskIDs(t.text)
+	}
+	t.masked = t.text == blank
+}
+
+// roots are where checkouts and scratch folders lie. A star stands for any name.
+var roots = [...]string{
+	"/tmp/", "/var/tmp/", "/private/tmp/", "/dev/shm/", "/var/folders/*/*/T/", "/private/var/folders/*/*/T/",
+	"/run/user/*/", "/home/*/", "/Users/*/", "/root/", "/work/", "/workspace/", "/workspaces/", "/builds/",
+}
+
+// checkouts are the usual names of the folders that hold a project.
+var checkouts = set(`repo repository src source app code work workdir workspace ws project proj checkout`)
+
+// shortenPath drops from path i what depends on where the project lies. Its
+// root is not known, so only the file's name is kept, unless the line is about the file.
+func (p *parser) shortenPath(i int) string {
+	path := p.tokens[i].text
+	slash := strings.IndexByte(path, '/')
+	if slash <= 1 && p.at(i-1).text == "-" { // a flag, as in -I/tmp/x
+		path = path[slash:]
+	}
+	if strings.HasPrefix(path, "///") { // a file URL
+		path = path[2:]
+	}
+	for strings.HasPrefix(path, "/../") {
+		path = path[3:]
+	}
+
+	next := p.at(i + 1)
+	source := next.joins(":(") && (p.at(i+2).digits || p.at(i+2).is(position)) || p.at(i+3).is(position) || p.at(i+1).is(position)
+	base := path[strings.LastIndexByte(path, '/')+1:]
+	below, rooted := belowRoot(path)
+	top, rest, deep := strings.Cut(strings.TrimSuffix(below, "/"), "/")
+	switch {
+	case source && path[0] == '/' && !strings.HasPrefix(path, "//") && (deep || !rooted):
+		return base
+	case !rooted:
+		return p.tokens[i].text
+	case !deep && isPlainName(top) && (hasExtension(top) || p.traits&aboutFile != 0):
+		return top
+	case !deep:
+		return blank
+	case p.traits&aboutFile != 0 || p.compares:
+		return inProject(rest)
+	case hasExtension(base):
+		return base
+	default:
+		return blank
+	}
+}
+
+// belowRoot returns the part of path below one of the roots, or below a folder of worktrees.
+func belowRoot(path string) (string, bool) {
+	if _, below, found := strings.Cut(path, "/worktrees/"); found {
+		return below, true
+	}
+	if path[0] != '/' {
+		return "", false
+	}
+	for _, root := range roots {
+		if below, ok := cutRoot(path, root); ok {
+			return below, true
+		}
+	}
+	return "", false
+}
+
+func cutRoot(path, root string) (string, bool) {
+	for {
+		fixed, more, wild := strings.Cut(root, "*/")
+		var ok bool
+		if path, ok = strings.CutPrefix(path, fixed); !ok || !wild {
+			return path, ok
+		}
+		_, path, _ = strings.Cut(path, "/")
+		root = more
+	}
+}
+
+// inProject drops the leading folders of path that only lead to the project.
+func inProject(path string) string {
+	parts := strings.Split(path, "/")
+	for i, part := range slices.Backward(parts) {
+		if i < len(parts)-1 && (maskIDs(part) != part || endsInCounter(part)) {
+			parts = parts[i+1:]
+			break
+		}
+	}
+	for len(parts) > 0 && checkouts[parts[0]] {
+		parts = parts[1:]
+	}
+	if len(parts) == 0 {
+		return blank
+	}
+	return strings.Join(parts, "/")
+}
+
+// endsInCounter reports whether a folder is named like 001 or run-12.
+func endsInCounter(name string) bool {
+	stem := strings.TrimRight(name, "0123456789")
+	return stem != name && (stem == "" || strings.HasSuffix(stem, "-"))
+}
+
+// isPlainName reports whether a person, not a generator, is likely to have chosen a file's name.
+func isPlainName(name string) bool {
+	stem, _, _ := strings.Cut(name, ".")
+	letters := strings.TrimRight(stem, "0123456789")
+	return len(stem)-len(letters) <= 2 && !strings.HasPrefix(name, "tmp") && len(name)-len(stem) <= len(".jsonl") && (stem == name || hasExtension(name)) &&
+		len(letters) > 0 && strings.TrimLeft(letters[1:], "abcdefghijklmnopqrstuvwxyz_-") == ""
+}
+
+func hasExtension(name string) bool {
+	dot := strings.LastIndexByte(name, '.')
+	ext := name[dot+1:]
+	return dot >= 0 && len(ext) <= 7 && all(ext, isAlnum) && isLetter(ext[0]) && (len(ext) <= 3 || all(ext, isLower))
+}
+
+// tmpName is the length of a temporary name that is "tmp" and eight random characters.
+const tmpName = 11
+
+const uuid = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
+
+func isUUID(s string) bool { return len(s) == len(uuid) && fits(s, uuid) }
+
+// maskIDs masks the random parts of a name such as "job-8f3a9c1d.log".
+func maskIDs(name string) string {
+	var (
+		out      []byte
+		copied   int
+		previous string
+		dated    bool // what follows a date in a name is the time
+	)
+	for i := 0; i < len(name); {
+		rest := name[i:]
+		n := span(rest, isAlnum)
+		if n == 0 {
+			i++
+			continue
+		}
+		part := rest[:n]
+		noise := true
+		switch {
+		case fits(rest, uuid):
+			n = len(uuid)
+		case fits(rest, "2000-00-00"):
+			dated = true
+		case dated && isDigit(part[0]):
+		case strings.HasPrefix(part, "tmp") && span(rest[:min(len(rest), tmpName+1)], isWordByte) == tmpName:
+			n = tmpName
+		default:
+			noise = isRandomPart(previous, part)
+		}
+		if noise {
+			out, copied = append(append(out, name[copied:i]...), blank...), i+n
+		}
+		if !noise || !isDigit(part[0]) {
+			previous = part
+		}
+		i += n
+	}
+	if copied == 0 {
+		return name
+	}
+	return string(append(out, name[copied:]...))
+}
+
+func isWordByte(c byte) bool { return isAlnum(c) || c == '_' }
+
+// isRandomPart reports whether part of a name is noise, given the part before it.
+func isRandomPart(previous, part string) bool {
+	switch {
+	case all(part, isDigit):
+		return len(part) >= 8 || traitsOf(previous)&(ofRun|actor) != 0 || len(part) >= 4 && traitsOf(previous)&hasID != 0
+	case fits(part, "gw0") && all(part[2:], isDigit): // a numbered worker
+		return true
+	case len(part) < 6:
+		return false
+	case previous == "tmp" && len(part) == 10, traitsOf(previous)&hasID != 0 && looksGenerated(part):
+		return true
+	case all(part, isHex):
+		return len(part) >= 7 && hasDigit(part)
+	}
+	runs, digitRuns := countRuns(part)
+	return runs*5 >= len(part)*2 && (len(part) >= 12 && digitRuns >= 3 || len(part) >= 16 && digitRuns > 0)
+}
+
+// looksGenerated reports whether s may be an id, where a word before it says that it is.
+func looksGenerated(s string) bool {
+	if len(s) < 5 || !all(s, isAlnum) {
+		return isUUID(s)
+	}
+	runs, digitRuns := countRuns(s)
+	return all(s, isDigit) || len(s) >= 6 && (digitRuns > 0 && all(s, isHex) || digitRuns > 1 || runs*5 >= len(s)*2 || digitRuns > 0 && !isDigit(s[len(s)-1]))
+}
+
+// countRuns counts the words and numbers that s would have as a camel-case name.
+func countRuns(s string) (runs, digitRuns int) {
+	for i := range len(s) {
+		switch c, afterDigit := s[i], i > 0 && isDigit(s[i-1]); {
+		case isDigit(c) && !afterDigit:
+			digitRuns++
+			runs++
+		case isUpper(c), isLower(c) && (afterDigit || i == 0):
+			runs++
+		}
+	}
+	if strings.ToUpper(s) == s { // capitals alone are no sign of chance
+		runs = 2 * digitRuns
+	}
+	return runs, digitRuns
+}

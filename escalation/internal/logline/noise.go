@@ -1,0 +1,216 @@
+package logline
+
+import (
+	"strconv"
+	"strings"
+)
+
+// denoise masks the tokens that differ between two runs with one cause.
+func (p *parser) denoise() {
+	p.located, p.measured = false, false
+	for i := range p.tokens {
+		t := &p.tokens[i]
+		switch {
+		case t.masked || t.shape == mark:
+		case t.digits && p.isPosition(i):
+			t.masked, p.located = true, true
+		case t.shape == stamp:
+			p.maskStamp(i)
+		case t.digits && p.maskMeasure(i):
+			t.masked, p.measured = true, true
+		case p.isKeyed(i) || t.digits && (p.isOrdinal(i) || p.isAddress(i)):
+			t.masked = true
+		case t.shape == number:
+			t.masked = p.isProcess(i) || p.isEphemeralPort(i) || !p.isValue(i) && p.isBareID(i)
+			if sign := p.at(i - 1); t.masked && t.gap == 0 && sign.in("-") {
+				sign.masked = true
+			}
+		default:
+			p.maskWord(i)
+		}
+	}
+}
+
+// isValue reports whether token i may be one of the values that the line compares.
+func (p *parser) isValue(i int) bool {
+	if !p.compares {
+		return false
+	}
+	switch p.at(i - 1).text {
+	case "at", "in", "after":
+		return false
+	}
+	return true
+}
+
+// keyOf returns the index of the word that may name token i, as in `pid 7` or `"pid": "7"`.
+func (p *parser) keyOf(i int) int {
+	k := i - 1
+	for k > i-7 && (p.at(k).in(`:="'#\<>[`) || p.at(k).text == "`" || p.at(k).text == "is" && p.at(k-1).is(ofRun)) {
+		k--
+	}
+	return k
+}
+
+// isKeyed reports whether the word before token i says that it is noise.
+func (p *parser) isKeyed(i int) bool {
+	if p.traits&(keys|hasID) == 0 {
+		return false
+	}
+	t, k := &p.tokens[i], p.keyOf(i)
+	key := p.at(k)
+	switch {
+	case key.masked || key.shape != word:
+		return false
+	case key.is(idKey), key.is(hasID) && strings.EqualFold(key.text, "id") && p.at(k-1).is(hasID):
+		return t.digits || k < i-1 && len(t.text) >= 6 && t.traits == 0
+	case key.is(ofRun), key.is(actor) && !p.compares && !p.verdict:
+		return t.shape == number || isDuration(t.text) || t.digits && looksGenerated(t.text) || fits(t.text, "T0")
+	case p.compares:
+		return key.is(hasID) && isUUID(t.text) && key.text != "id"
+	case key.is(hasID):
+		return looksGenerated(t.text)
+	default: // "user 42" is no measure, but "user=4.2" and "time: 42" are
+		return key.is(timing) && t.shape == number && key.text != "user" && (k < i-1 || strings.Contains(key.text, "_"))
+	}
+}
+
+// isPosition reports whether token i is a line or a column in a file.
+func (p *parser) isPosition(i int) bool {
+	t, before, file := &p.tokens[i], p.at(i-1), p.at(i-2)
+	switch {
+	case t.shape == word:
+		return before.is(position) && startsWithDigit(t.text) // a range
+	case p.at(p.keyOf(i)).is(position):
+		if where := p.at(i - 2); p.verdict && where.shape == word { // else it is part of a test's name
+			return where.text == "at" || where.text == "on" || hasExtension(where.text)
+		}
+		return !p.compares || before.shape == word
+	case before.in("@"):
+		return hasExtension(file.text) && !strings.Contains(t.text, ".")
+	case t.gap > 0:
+		return before.in(",") && file.masked && p.at(i-3).joins("(") && p.at(i+1).joins(")")
+	case before.joins(",") && file.masked:
+		return p.located && p.at(i+1).joins(")]")
+	case before.joins("("):
+		return hasExtension(file.text) && p.at(i+1).joins(",)") && (p.at(i+2).joins(":") || p.at(i+3).joins(")") && p.at(i+4).in(":"))
+	case before.joins("[") && file.joins(":"):
+		return hasExtension(p.at(i - 3).text)
+	case !before.joins(":") || strings.Contains(t.text, "."):
+		return false
+	case file.shape == mark: // <stdin>:3, [eval]:3
+		return file.joins(">]") && p.at(i-3).shape == word
+	case file.shape != word || isHost(file.text):
+		return false
+	}
+	return t.shape == stamp || hasExtension(file.text) || strings.Contains(file.text, "/") ||
+		strings.HasSuffix(file.text, "file") || p.at(i-3).joins(":") || i == 2 && p.at(i+1).joins(":")
+}
+
+var domains = set(`com org net io dev local localhost internal test invalid example svc`)
+
+func isHost(s string) bool {
+	last := s[strings.LastIndexByte(s, '.')+1:]
+	return strings.HasPrefix(s, "//") && !strings.Contains(s[2:], "/") || all(last, isDigit) ||
+		domains[last] && last != "test" && !strings.Contains(s, "/")
+}
+
+// firstEphemeralPort is lower than what systems hand out, as test harnesses pick their own.
+const firstEphemeralPort = 10000
+
+// servicePorts are the well-known ones above firstEphemeralPort.
+var servicePorts = set(`10250 11211 11434 15672 26257 26379 27017 50051`)
+
+func (p *parser) isEphemeralPort(i int) bool {
+	text := p.tokens[i].text
+	if len(text) != 5 || servicePorts[text] {
+		return false
+	}
+	if port, err := strconv.Atoi(text); err != nil || port < firstEphemeralPort || port > 65535 {
+		return false
+	}
+	key := p.at(p.keyOf(i))
+	switch {
+	case p.at(i-1).joins(":") && p.tokens[i].gap == 0 && (isHost(key.text) || p.at(i-2).in("]") || p.at(i-2).gap > 0 && p.at(i-2).shape == word && !p.compares && p.traits&aboutFile == 0 && p.at(i+1).joins(":/")):
+		return true
+	case p.at(i - 1).in(","): // ('127.0.0.1', 40000)
+		return strings.Count(p.at(i-3).text, ".") == 3
+	default:
+		return strings.HasSuffix(strings.ToLower(key.text), "port") && !p.compares
+	}
+}
+
+// isProcess reports whether number i stands where the id of a process or thread does.
+func (p *parser) isProcess(i int) bool {
+	t, before, after := &p.tokens[i], p.at(i-1), p.at(i+1)
+	long := len(t.text) >= 3 && !isBadStatus(*t)
+	switch {
+	case len(before.text) == 2 && before.shape == mark && before.text == after.text && t.gap == 0: // ==12==
+		return true
+	case before.in("[") && after.joins("]"): // sshd[12]: and a log's [12]
+		return !p.compares && !p.verdict && (before.gap == 0 && p.first == i-2 && len(t.text) > 1 && p.at(i+2).joins(":") ||
+			p.at(0).masked && p.at(i+2).joins(":") || i == 1 && long || p.at(i-2).masked || p.at(i-2).in("]") && p.at(i-3).masked)
+	case before.in("(") && after.joins(")"): // thread 'main' (12)
+		return p.at(i-2).in(`'":`) && p.traits&actor != 0 && len(t.text) > 2 && !isBadStatus(*t) || p.at(i-2).in("'") && p.at(0).is(actor)
+	case before.joins(":") && p.at(i-3).in("(") && after.joins(")"): // (node:12)
+		return i == 3
+	case p.traits&crash != 0 && before.in(":") && p.at(i-2).masked: // line 5: 12 Killed
+		return true
+	}
+	return p.at(p.keyOf(i)).masked && p.at(p.keyOf(i)).shape == stamp && !p.at(i-1).in(":") &&
+		(len(t.text) > 3 || after.is(quietLevel|warning|alarming) && all(after.text, isUpper) || after.in("]"))
+}
+
+// isBareID reports whether number i is a Unix time, a seed, or an abbreviated hash that happens to have no letter.
+func (p *parser) isBareID(i int) bool {
+	text := p.tokens[i].text
+	return isUnixTime(text) || p.traits&seeded != 0 && p.traits&alarming == 0 || len(text) == 7 && i == 0 && p.at(1).shape == word && digitsLen(text) == 7 && !p.at(1).is(tally|alarming)
+}
+
+func isUnixTime(s string) bool {
+	n := digitsLen(s)
+	return n >= 10 && n <= 19 && n%3 == 1 && s[:2] >= "15" && s[:2] <= "20"
+}
+
+// isOrdinal reports whether token i only says where its line came among others.
+func (p *parser) isOrdinal(i int) bool {
+	t, before, after := &p.tokens[i], p.at(i-1), p.at(i+1)
+	if p.isShare(i) {
+		bracketed := before.in("[") || before.in("(") && i == 1
+		return !p.Stalled && (bracketed || i == 0 && t.shape == word && !after.is(alarming|tally) || i == 0 && p.at(2).in("#"))
+	}
+	if t.shape != number {
+		return false
+	}
+	switch {
+	case i == 0:
+		return after.joins(")") || after.joins(":") && t.gap > 0 && !p.compares || after.shape != none && after.gap > 0 && p.tabbed
+	case before.text == "after":
+		return after.is(counter) && !p.compares
+	case before.text == "ok": // in TAP, unless the number is all the name there is
+		return after.shape != none
+	default:
+		return i == 1 && before.in("#")
+	}
+}
+
+// isAddress reports whether token i is a place in memory or in a binary.
+func (p *parser) isAddress(i int) bool {
+	digits, found := strings.CutPrefix(p.tokens[i].text, "0x")
+	before := p.at(i - 1)
+	switch {
+	case before.joins("@"): // an object's identity, as in Cart@1b6d3586
+		return p.tokens[i].gap == 0 && len(digits) >= 5 && len(digits) <= 8 && all(digits, isHex)
+	case before.joins("<") && strings.Count(digits, ".") >= 2: // #PID<0.97.0>
+		return p.at(i-3).in("#") || before.gap > 0
+	case !found || !all(digits, isHex):
+		return false
+	case len(digits) > 8 || before.in("+") || p.at(i+1).joins("?"):
+		return true
+	}
+	key := p.at(p.keyOf(i)).text
+	if p.isValue(i) || key == "code" || key == "status" || key == "error" {
+		return false
+	}
+	return len(digits) >= 5 || before.joins("({") || before.in(",") && p.at(0).gap == 0 && p.at(len(p.tokens)-1).in(")")
+}

@@ -1,0 +1,80 @@
+package logline
+
+import (
+	"strconv"
+	"strings"
+)
+
+// maxQuoted is the most lines that are held back as one quotation.
+const maxQuoted = 32
+
+// quotation finds source code that is quoted with line numbers around an error.
+// Only the line that is pointed at counts: an edit nearby changes the rest.
+// Numbered lines may also be a table's rows, so they are taken for code only if
+// one is pointed at, or if they count up just below a place in a file.
+type quotation struct {
+	visit      func(Line)
+	held       []quoted
+	belowPlace bool
+}
+
+type quoted struct {
+	Line
+	number  int // 0 for a pointer
+	code    string
+	pointed bool
+}
+
+func (q *quotation) add(l Line) {
+	next := cutGutter(l)
+	switch {
+	case len(q.held) > 0 && isPointer(l.Text):
+		q.held[len(q.held)-1].pointed = true
+	case next.number == 0:
+		q.flush()
+		q.visit(l)
+		q.belowPlace = l.Located
+		return
+	}
+	if len(q.held) == maxQuoted {
+		q.flush()
+	}
+	q.held = append(q.held, next)
+}
+
+func (q *quotation) flush() {
+	source := q.belowPlace && len(q.held) > 1 && q.held[1].number == q.held[0].number+1
+	for _, l := range q.held {
+		source = source || l.pointed
+	}
+	for _, l := range q.held {
+		switch {
+		case !source || l.number == 0:
+		case l.pointed:
+			l.Kind, l.Essence = Plain, strings.Join(strings.Fields(l.code), " ")
+		default:
+			l.Kind = Decoration
+		}
+		q.visit(l.Line)
+	}
+	q.held = q.held[:0]
+}
+
+// cutGutter reads a line such as "> 12 | code", "12: code" or "12  code".
+func cutGutter(l Line) quoted {
+	text := strings.TrimLeft(l.Text, " \t%>❯→➜=")
+	n := digitsLen(text)
+	if n == 0 || n < len(text) && !strings.ContainsAny(text[n:n+1], " \t|:") || fits(text[n:], ":0") {
+		return quoted{Line: l}
+	}
+	number, _ := strconv.Atoi(text[:n]) // too large a number does no harm
+	margin := l.Text[:len(l.Text)-len(text)]
+	return quoted{l, number, strings.TrimLeft(text[n:], " \t|│:"), strings.ContainsAny(margin, ">❯→➜")}
+}
+
+// isPointer reports whether a line such as "  |  ^^^ here" points at the one above.
+func isPointer(text string) bool {
+	text = strings.TrimLeft(text, " \t%")
+	marks := strings.TrimLeft(text, " |│╵·:")
+	return marks != "" && (marks[0] == '^' || marks[0] == '~' || marks != text && strings.ContainsAny(marks[:1], "-+_"))
+}

@@ -1,0 +1,135 @@
+package logline
+
+import "strings"
+
+// trait is what a word says of its line, or of the token next to it.
+type trait uint32
+
+const (
+	// What the line is about.
+	alarming trait = 1 << iota
+	warning
+	crash
+	comparing  // the line holds values
+	side       // so it does if this word begins it, as in "left: 3"
+	opensDiff  // a diff may follow
+	aboutFile  // a path on the line is the point of it
+	listsNames // a list on the line has no order
+	seeded     // a number on the line is a seed
+	waits
+	chore
+	quietLevel
+	tally // what a test runner counts, other than failures
+	filler
+
+	// What the next token is.
+	position // a line or column
+	ofRun    // a pid, a seed or the time taken
+	actor    // the number of a thread or worker, unless it is a value or part of a name
+	idKey    // an id, whatever it looks like
+	hasID    // an id, if it looks like one
+	timing   // a measure of this run, unless it is a value
+	counter  // how often something was tried
+
+	// What the previous token is.
+	timeUnit
+	sizeUnit
+	calendar
+)
+
+var vocabulary = index(map[trait]string{
+	alarming: `error errors err fail fails failed failing failure failures fatal panic panicked exception traceback
+		critical severe cannot unable undefined undeclared unresolved invalid denied refused missing unknown
+		unexpected conflict rejected illegal forbidden unauthorized deadlock timeout timed exceeded exceeds not
+		too limit race leak leaked overflow violation`,
+	warning: `warning warnings warn`,
+	crash:   `segmentation segfault killed aborted terminated sigsegv sigabrt sigkill sigbus sigill sigfpe dumped`,
+	comparing: `expected expect expecting want wanted actual assert assertion assertionerror assertionfailederror
+		comparisonfailure mismatch instead`,
+	side:       `got received left right obtained but result which`,
+	opensDiff:  `diff differ differs equal equals`,
+	aboutFile:  `such missing found find exist exists denied enoent eacces eexist open read write stat load access rule`,
+	listsNames: `missing unknown unused required unsupported`,
+	seeded:     `seed seeds randomized randomizing shuffle shuffled`,
+	waits:      `waiting wait retrying polling still sleeping heartbeat tick keepalive`,
+	chore: `compiling compiled building built linking checking finished fresh downloading downloaded fetching fetched
+		installing installed resolving updating collecting unpacking generating scanning consolidate blocking
+		locking pulling cloning entering leaving progress detecting configuring transforming bundling`,
+	quietLevel: `info debug trace notice inf dbg`,
+	tally:      `test tests subtests suites specs spec examples example runs assertions passed passing pass successes collected`,
+	filler: `a an the and of out in on to for from it is be yet so far again with run ran running total items item skipped
+		skips pending ignored measured filtered result finished ok todo cancelled files please ready elapsed`,
+
+	position: `line lines ln lineno col column`,
+	ofRun:    `pid ppid tid pgid lwp threadid seed randseed shuffle took elapsed nonce`,
+	actor:    `process thread goroutine worker pool threadpoolexecutor forkpoolworker`,
+	idKey: `requestid reqid traceid spanid correlationid sessionid runid jobid buildid transactionid txid txnid
+		containerid connectionid connid messageid uuid guid ray`,
+	hasID: `id request req msg trace span session run job build transaction txn tx container commit sha head pod
+		connection conn token ref tmp temp toolu chatcmpl resp`,
+	timing: `time times timestamp ts duration latency uptime runtime eta ms ns us sec secs seconds millis nsec real user sys
+		usr cusr csys cpu mem memory rss heap load queue rate speed`,
+	counter: `attempt attempts retry retries try tries`,
+
+	timeUnit: `ns µs μs us ms s sec secs second seconds msec millisecond milliseconds microseconds nanoseconds min mins
+		minute minutes hour hours wallclock usr sys cusr csys cpu am pm`,
+	sizeUnit: `kb mb gb kib mib gib`,
+	calendar: `mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday jan feb mar apr may
+		jun jul aug sep oct nov dec january february march april june july august september october november december
+		am pm utc gmt`,
+})
+
+func index(words map[trait]string) map[string]trait {
+	traits := make(map[string]trait)
+	for t, list := range words {
+		for w := range strings.FieldsSeq(list) {
+			traits[w] |= t
+		}
+	}
+	return traits
+}
+
+// keys are the traits that the last part of a compound lends to the whole, as in "elapsed_ms".
+const keys = seeded | ofRun | actor | idKey | timing
+
+// traitsOf looks a word up, whatever its case and however its parts are joined.
+func traitsOf(w string) trait {
+	var buf [32]byte
+	if len(w) > len(buf) {
+		w = w[len(w)-len(buf):]
+	}
+	n, last, beforeLast := 0, 0, 0
+	for i := range len(w) {
+		c := w[i]
+		switch {
+		case c == '/':
+			return 0
+		case c == '_' || c == '-' || c == '.':
+			beforeLast, last = last, n
+			continue
+		case isUpper(c):
+			if i > 0 && isLower(w[i-1]) {
+				beforeLast, last = last, n
+			}
+			c += 'a' - 'A'
+		}
+		buf[n] = c
+		n++
+	}
+	if traits, known := vocabulary[string(buf[:n])]; known || last == 0 {
+		return traits
+	}
+	traits := vocabulary[string(buf[beforeLast:n])]&(idKey|comparing) | vocabulary[string(buf[last:n])]&(keys|hasID)
+	if strings.HasSuffix(w, "Error") || strings.HasSuffix(w, "Exception") {
+		traits |= alarming
+	}
+	return traits
+}
+
+func set(words string) map[string]bool {
+	s := make(map[string]bool)
+	for w := range strings.FieldsSeq(words) {
+		s[w] = true
+	}
+	return s
+}

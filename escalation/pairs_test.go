@@ -1,0 +1,91 @@
+package escalation
+
+import (
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// pair is two failures of a real tool. Whether they are the same is known from how they were made.
+type pair struct {
+	ID, Why string
+	Same    bool
+	A, B    recording
+}
+
+type recording struct {
+	Output string
+	Exit   int
+}
+
+func (r recording) analyze() Failure {
+	return Analyze(Error, fmt.Sprint("exit status ", r.Exit), strings.NewReader(r.Output))
+}
+
+func readPairs(t testing.TB) []pair {
+	t.Helper()
+	file, err := os.Open(filepath.Join("testdata", "pairs.jsonl.gz"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	unzipped, err := gzip.NewReader(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var pairs []pair
+	for lines := json.NewDecoder(unzipped); lines.More(); {
+		var p pair
+		if err := lines.Decode(&p); err != nil {
+			t.Fatal(err)
+		}
+		pairs = append(pairs, p)
+	}
+	return pairs
+}
+
+func TestPairs(t *testing.T) {
+	pairs := readPairs(t)
+	var right, different, confused int
+	for _, p := range pairs {
+		same := p.A.analyze().Fingerprint == p.B.analyze().Fingerprint
+		if same == p.Same {
+			right++
+		} else {
+			t.Logf("wrong: %s (%s)", p.ID, p.Why)
+		}
+		if !p.Same {
+			different++
+			if same {
+				confused++
+			}
+		}
+	}
+	t.Logf("%d of %d pairs right; %d of %d different pairs called the same", right, len(pairs), confused, different)
+	if right*100 < len(pairs)*97 || confused > 0 || different == 0 {
+		t.Error("want 97% right, and no different pair called the same")
+	}
+}
+
+func BenchmarkAnalyze(b *testing.B) {
+	var recorded strings.Builder
+	for _, p := range readPairs(b) {
+		recorded.WriteString(p.B.Output)
+	}
+	for _, bench := range []struct{ name, output string }{
+		{"recordings", recorded.String()},
+		{"log", numberedLines("2026-01-02T03:04:05.678Z INFO request %d served from /srv/cache/items in 12.5ms", 20_000)},
+		{"punctuation", strings.Repeat("{1,[2:(3", 1<<17)},
+	} {
+		b.Run(bench.name, func(b *testing.B) {
+			b.SetBytes(int64(len(bench.output)))
+			for b.Loop() {
+				analyze(bench.output)
+			}
+		})
+	}
+}
