@@ -22,8 +22,18 @@ import (
 // stillWaiting is the exit status of a recording that never came to an end.
 const stillWaiting = 124
 
-// replay plays recordings, one for each launch. One that is still waiting after
-// an hour of the fake clock is stopped, as by the idle timeout.
+// end ends a process. One that is still waiting after an hour of the fake clock
+// is stopped, as by the idle timeout.
+func end(ctx context.Context, code int) agents.Exit {
+	if code != stillWaiting {
+		return agenttest.Exited(code)
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Hour)
+	defer cancel()
+	return agenttest.Stopped(ctx)
+}
+
+// replay plays recordings, one for each launch.
 func replay(t *testing.T, cli string, names ...string) agenttest.Launcher {
 	return func(ctx context.Context, p agents.Process) agents.Exit {
 		if len(names) == 0 {
@@ -44,12 +54,7 @@ func replay(t *testing.T, cli string, names ...string) agenttest.Launcher {
 				_, _ = p.Stderr.Write(f.Data)
 			}
 		}
-		if code == stillWaiting {
-			ctx, cancel := context.WithTimeout(ctx, time.Hour)
-			defer cancel()
-			return agenttest.Stopped(ctx)
-		}
-		return agenttest.Exited(code)
+		return end(ctx, code)
 	}
 }
 

@@ -8,8 +8,12 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/agents/antigravity"
 	"github.com/ralphfactory/ralph-factory/agents/claude"
+	"github.com/ralphfactory/ralph-factory/agents/codex"
 	"github.com/ralphfactory/ralph-factory/agents/command"
+	"github.com/ralphfactory/ralph-factory/agents/gemini"
+	"github.com/ralphfactory/ralph-factory/agents/opencode"
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/evidence"
 	"github.com/ralphfactory/ralph-factory/internal/handoff"
@@ -27,6 +31,14 @@ func adapter(a workflows.Agent) (agents.Agent, error) {
 		return command.Agent{Script: a.Command}, nil
 	case "claude":
 		return claude.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil
+	case "codex":
+		return codex.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil
+	case "opencode":
+		return opencode.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil
+	case "gemini":
+		return gemini.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil
+	case "antigravity":
+		return antigravity.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil
 	default:
 		return nil, fmt.Errorf("this version has no adapter %q", a.Use)
 	}

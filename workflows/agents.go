@@ -12,8 +12,8 @@ const commandAdapter = "command"
 
 var (
 	// cliAdapters can be used by name, with no entry under agents.
-	cliAdapters     = []string{"claude"}
-	unbuiltAdapters = []string{"acp", "antigravity", "codex", "gemini", "loop", "opencode"}
+	cliAdapters     = []string{"claude", "codex", "opencode", "gemini", "antigravity"}
+	unbuiltAdapters = []string{"acp", "loop"}
 )
 
 func builtInAgents() map[string]Agent {

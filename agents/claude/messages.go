@@ -100,7 +100,7 @@ func (r *reader) assistant(m message) {
 	}
 	if used, before := m.Usage.usage(), r.counted[m.ID]; used.Tokens() > before.Tokens() {
 		r.counted[m.ID], r.usage, r.model = used, r.usage.Add(used.Since(before)), m.Model
-		r.Emit(agents.Event{Kind: agents.Usage, Usage: r.usage, Model: r.model})
+		r.Used(r.usage, r.model)
 	}
 }
 

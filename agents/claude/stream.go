@@ -162,7 +162,7 @@ func (s *stream) settle(result event) {
 	}
 	s.Conversation.Reported, s.settled = total, s.settled.Add(turn)
 	s.usage = s.settled
-	s.Emit(agents.Event{Kind: agents.Usage, Usage: s.usage, Model: s.model})
+	s.Used(s.usage, s.model)
 }
 
 func (s *stream) Outcome(ending headless.Ending) agents.Outcome {

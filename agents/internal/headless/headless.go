@@ -14,6 +14,8 @@ import (
 const (
 	// Linger is how long a CLI may stay after its final event.
 	Linger = 5 * time.Second
+	// Patience is how long a CLI may wait to repeat a failed request.
+	Patience = 20 * time.Second
 	// MaxEvent is the longest line that is read as an event. Longer ones are only logged.
 	MaxEvent = 8 << 20
 	// Retries is how often a CLI may repeat a failed request. That rides out a
@@ -29,6 +31,8 @@ const (
 	Working State = iota
 	// Finished has given its final event, and should exit by itself.
 	Finished
+	// Waiting is to repeat a failed request, and is stopped after [Patience].
+	Waiting
 	// Stuck would only wait or try again, and is stopped at once.
 	Stuck
 )
@@ -44,7 +48,8 @@ type Stream interface {
 
 // StderrReader is a [Stream] whose CLI tells some things only on stderr.
 type StderrReader interface {
-	ReadStderr(line []byte)
+	// ReadStderr reports whether the line is routine, and so of no use in an error.
+	ReadStderr(line []byte) (routine bool)
 }
 
 // CLI describes one agent's program.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 const (
@@ -25,6 +26,7 @@ type Report struct {
 	Message string
 
 	obstacles []string
+	pieces    strings.Builder
 }
 
 // Say emits a block of the agent's text, which is its last message so far.
@@ -33,6 +35,19 @@ func (r *Report) Say(message string) {
 		r.Message = message
 		r.Emit(agents.Event{Kind: agents.Text, Text: message})
 	}
+}
+
+// Hear takes a piece of a block of text, which [Report.Heard] ends.
+func (r *Report) Hear(piece string) {
+	if r.pieces.WriteString(piece); r.pieces.Len() >= MaxEvent {
+		r.Heard()
+	}
+}
+
+// Heard says the pieces so far, if there are any.
+func (r *Report) Heard() {
+	r.Say(r.pieces.String())
+	r.pieces.Reset()
 }
 
 // Think emits a block of the agent's thinking.
@@ -50,6 +65,13 @@ func (r *Report) Call(id, tool string, arguments json.RawMessage) {
 // Result emits what a tool call gave.
 func (r *Report) Result(id, output string, failed bool) {
 	r.Emit(agents.Event{Kind: agents.ToolResult, Call: id, Text: output, Failed: failed})
+}
+
+// Used emits all that the attempt has used so far, unless that is nothing.
+func (r *Report) Used(usage meter.Usage, model string) {
+	if usd, _ := usage.Cost(); usd > 0 || usage.Tokens() > 0 {
+		r.Emit(agents.Event{Kind: agents.Usage, Usage: usage, Model: model})
+	}
 }
 
 // Trouble emits an error that the agent may yet recover from.
@@ -71,6 +93,7 @@ func (r *Report) Denied(tool, why string) {
 
 // Conclude returns the outcome. The failure may be nil.
 func (r *Report) Conclude(failure *agents.Failure) agents.Outcome {
+	r.Heard()
 	o := agents.Outcome{Failure: failure, Message: r.Message, Obstacles: r.obstacles}
 	if r.Conversation.ID != "" {
 		o.Conversation = new(r.Conversation)

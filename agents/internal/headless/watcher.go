@@ -57,18 +57,21 @@ func (w *watcher) lines(limit int, read func([]byte)) *text.Lines {
 			w.stop()
 		case now == Working:
 			w.overstay.Stop() // A background task can start another turn.
-		case before != Finished:
+		case now == before:
+		case now == Finished:
 			w.overstay.Reset(Linger)
+		case now == Waiting:
+			w.overstay.Reset(Patience)
 		}
 	}}
 }
 
 func (w *watcher) readStderr(line []byte) {
+	if reader, ok := w.stream.(StderrReader); ok && reader.ReadStderr(line) {
+		return
+	}
 	_, _ = w.stderr.Write(line)
 	if w.refused == "" && w.refusal.Match(line) {
 		w.refused = text.Line(text.Head(string(line), maxStderr))
-	}
-	if reader, ok := w.stream.(StderrReader); ok {
-		reader.ReadStderr(line)
 	}
 }

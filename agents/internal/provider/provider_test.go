@@ -18,6 +18,11 @@ func TestFailureTypes(t *testing.T) {
 		{Status: 400, Message: "prompt is too long: 9 tokens > 8 maximum"}:   escalation.ContextOverflow,
 		{Message: "This model's maximum context length is 8 tokens."}:        escalation.ContextOverflow,
 		{Status: 400, Message: "messages: roles must alternate, rate limit"}: escalation.Error,
+		{Status: 429, Message: "Your prepayment credits are depleted."}:      escalation.Auth,
+		{Message: "Too Many Requests"}:                                       escalation.RateLimit,
+		{Message: "fetch failed: ECONNREFUSED"}:                              escalation.Unavailable,
+		{Status: 400, Message: "the tool timed out"}:                         escalation.Error,
+
 		{Status: 401}: escalation.Auth,
 		{Status: 404}: escalation.Setup,
 		{Status: 529}: escalation.Unavailable,

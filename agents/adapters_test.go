@@ -1,0 +1,258 @@
+package agents_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/agents/internal/agenttest"
+	"github.com/ralphfactory/ralph-factory/agents/internal/headless"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/testkit"
+	"github.com/ralphfactory/ralph-factory/meter"
+)
+
+var recorded = []string{"claude", "codex", "gemini", "opencode"}
+
+// prints is a process that prints some lines.
+func prints(stdout, stderr string, code int) agenttest.Launcher {
+	return func(ctx context.Context, p agents.Process) agents.Exit {
+		_, _ = io.WriteString(p.Stdout, stdout+"\n")
+		_, _ = io.WriteString(p.Stderr, stderr+"\n")
+		return end(ctx, code)
+	}
+}
+
+func describe(u meter.Usage) string {
+	usd, _ := u.Cost()
+	return fmt.Sprintf("%d in, %d cached, %d out, $%.5f", u.InputTokens, u.CacheReadTokens, u.OutputTokens, usd)
+}
+
+func TestAResumedConversationIsChargedOnlyForWhatItAdds(t *testing.T) {
+	for cli, usd := range map[string]float64{"claude": 0.00272, "codex": 0, "gemini": 0, "opencode": 0.00213} {
+		var conversation *agents.Conversation
+		for _, run := range []struct {
+			name    string
+			replies int64
+		}{{"success", 2}, {"resume", 1}} {
+			a := agenttest.NewAttempt(t, replay(t, cli, run.name))
+			a.Conversation = conversation
+			conversation = a.Run(t, adapters[cli]).Conversation
+			n := run.replies
+			want := meter.Usage{InputTokens: 1000 * n, CacheReadTokens: 600 * n, OutputTokens: 50 * n, CostUSD: new(usd * float64(n))}
+			if got, _ := a.Usage(); describe(got) != describe(want) || conversation == nil {
+				t.Errorf("%s/%s: got %s and %v, want %s", cli, run.name, describe(got), conversation, describe(want))
+			}
+		}
+	}
+}
+
+func TestCumulativeReports(t *testing.T) {
+	for cli, c := range map[string]struct {
+		earlier      meter.Usage
+		stdout, want string
+	}{
+		"antigravity": {
+			meter.Usage{InputTokens: 1_000_000},
+			`{"event":"result","result":{"status":"SUCCESS","usage":{"input_tokens":1000400,"cache_read_tokens":600}}}`,
+			"1000 in, 600 cached, 0 out, $0.00000",
+		},
+		// A version that has no figures for each model.
+		"claude": {
+			meter.Usage{CostUSD: new(3.0)},
+			`{"type":"result","total_cost_usd":3.5,"usage":{"input_tokens":1000}}`,
+			"1000 in, 0 cached, 0 out, $0.50000",
+		},
+	} {
+		a := agenttest.NewAttempt(t, prints(c.stdout, "", 0))
+		a.Conversation = &agents.Conversation{ID: "s", Reported: c.earlier}
+		a.Run(t, adapters[cli])
+		if got, _ := a.Usage(); describe(got) != c.want {
+			t.Errorf("%s: got %s, want %s", cli, describe(got), c.want)
+		}
+	}
+}
+
+func TestAReplyInSeveralBlocksIsCountedOnceAndAtOnce(t *testing.T) {
+	block := `{"type":"assistant","message":{"id":"m","model":"opus","content":[],"usage":{"input_tokens":7,"cache_read_input_tokens":3}}}`
+	a := agenttest.NewAttempt(t, prints(block+"\n"+block, "", 137))
+	a.Run(t, adapters["claude"])
+	if got, model := a.Usage(); got != (meter.Usage{InputTokens: 10, CacheReadTokens: 3}) || model != "opus" {
+		t.Errorf("got %+v of %q", got, model)
+	}
+}
+
+func TestALostConversationStartsAfresh(t *testing.T) {
+	for _, cli := range recorded {
+		var resumed []bool
+		play := replay(t, cli, "resume_unknown", "success")
+		a := agenttest.NewAttempt(t, func(ctx context.Context, p agents.Process) agents.Exit {
+			resumed = append(resumed, slices.Contains(p.Args, "lost"))
+			return play(ctx, p)
+		})
+		a.Conversation = &agents.Conversation{ID: "lost", Reported: meter.Usage{InputTokens: 500}}
+		got := a.Run(t, adapters[cli])
+		if used, _ := a.Usage(); !slices.Equal(resumed, []bool{true, false}) || got.Conversation.ID == "lost" || used.InputTokens != 2000 {
+			t.Errorf("%s: resumed %v, and got %+v with %+v", cli, resumed, got.Conversation, used)
+		}
+	}
+}
+
+func TestObstaclesAreNamed(t *testing.T) {
+	for recording, want := range map[string]string{
+		"claude/no_approval":   "the tool Bash was denied",
+		"claude/mcp_broken":    "sup failed to start",
+		"codex/mcp_denied":     "requires approval",
+		"gemini/no_approval":   "run_shell_command",
+		"opencode/no_approval": "the tool write was denied",
+	} {
+		cli, name, _ := strings.Cut(recording, "/")
+		if got := agenttest.NewAttempt(t, replay(t, cli, name)).Run(t, adapters[cli]).Obstacles; len(got) != 1 || !strings.Contains(got[0], want) {
+			t.Errorf("%s: got %q", recording, got)
+		}
+	}
+}
+
+func TestALimitGivesItsReset(t *testing.T) {
+	for recording, want := range map[string]string{
+		"claude/usage_limit":     "2026-12-25 12:25:43",
+		"codex/usage_limit":      "2000-01-01 03:17:00", // 12:17 PM in Tokyo
+		"gemini/rate_limit_long": "2000-01-01 01:00:00",
+		"opencode/rate_limit":    "2000-01-01 00:00:02",
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			cli, name, _ := strings.Cut(recording, "/")
+			a := agenttest.NewAttempt(t, replay(t, cli, name))
+			a.Env["TZ"] = "Asia/Tokyo"
+			if got := a.Run(t, adapters[cli]).Failure.Reset.UTC().Format(time.DateTime); got != want {
+				t.Errorf("%s: got %s, want %s", recording, got, want)
+			}
+		})
+	}
+}
+
+func TestFailuresThatWereNotRecorded(t *testing.T) {
+	logged := func(provider, message string) string {
+		return `timestamp=0 level=INFO message=stream providerID=` + provider + " modelID=m small=false\n" +
+			`timestamp=0 level=ERROR message="stream error" providerID=` + provider + ` small=false error.error="AI_APICallError: ` + message + "\"\n"
+	}
+	agy := func(message string) string {
+		return `{"event":"result","result":{"status":"ERROR","error":"` + message + `"}}`
+	}
+	const quota = "You exceeded your current quota."
+	for i, c := range []struct {
+		cli, stdout, stderr string
+		code                int
+		want                escalation.Type
+		after               time.Duration
+	}{
+		{"opencode", "", logged("p", "Rate limit reached. Please try again in 3600s."), stillWaiting, escalation.RateLimit, 0},
+		{"opencode", "", logged("p", "This would exceed the rate limit."), stillWaiting, escalation.RateLimit, headless.Patience},
+		{"opencode", "", strings.Repeat(logged("p", "Something broke."), 3), stillWaiting, escalation.Unavailable, 0},
+		{"opencode", "", strings.Repeat(logged("openai", quota), 3), stillWaiting, escalation.Auth, 0},
+		{"opencode", "", strings.Repeat(logged("google", quota), 3), stillWaiting, escalation.RateLimit, 0},
+		{"opencode", "", logged("p", "Overloaded") + "timestamp=0 message=stream", stillWaiting, escalation.Error, time.Hour},
+		{"gemini", "", "Attempt 1 failed: Slow down.. Retrying after 45000ms...", stillWaiting, escalation.RateLimit, 0},
+		{"gemini", "", "Please set an Auth method", 41, escalation.Auth, 0},
+		{"gemini", `{"type":"result","status":"success","stats":{"models":{}}}`, "", 0, escalation.ContextOverflow, 0},
+		{"codex", `{"type":"turn.failed","error":{"message":"Missing environment variable: KEY."}}`, "", 1, escalation.Auth, 0},
+		{"codex", "", "env: node: No such file or directory", 127, escalation.Setup, 0},
+		{"codex", "", "thread 'main' panicked", 101, escalation.Error, 0},
+		{"antigravity", agy("authentication failed or timed out"), "", 1, escalation.Auth, 0},
+		{"antigravity", agy("RESOURCE_EXHAUSTED (code 429)"), "", 1, escalation.RateLimit, 0},
+		{"antigravity", agy("UNAVAILABLE (code 503)"), "", 1, escalation.Unavailable, 0},
+		{"antigravity", agy("something else"), "", 0, escalation.Error, 0},
+		{"antigravity", "", "flag provided but not defined: -x", 2, escalation.Setup, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			start := time.Now()
+			got := agenttest.NewAttempt(t, prints(c.stdout, c.stderr, c.code)).Run(t, adapters[c.cli]).Failure
+			if got == nil || got.Type != c.want || time.Since(start) != c.after {
+				t.Errorf("%d, %s: got %+v after %v, want %s after %v", i, c.cli, got, time.Since(start), c.want, c.after)
+			}
+		})
+	}
+}
+
+func TestEditsOfOneFileAreNoRepeat(t *testing.T) {
+	const edit = `{"type":"item.completed","item":{"id":"%d","type":"file_change","changes":[{"path":"a"}],"status":"completed"}}` + "\n"
+	a := agenttest.NewAttempt(t, prints(fmt.Sprintf(edit+edit, 1, 2), "", 0))
+	a.Run(t, adapters["codex"])
+	if got := a.Of(agents.ToolResult); len(got) != 2 || got[0].Text == got[1].Text {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheUsersOwnSettingsAreKept(t *testing.T) {
+	for _, c := range []struct {
+		cli string
+		// own holds variables, and files in the home folder.
+		own        map[string]string
+		want, lack []string
+	}{
+		{cli: "claude", want: []string{"CLAUDE_CODE_MAX_RETRIES=2"}},
+		{cli: "claude", own: map[string]string{"CLAUDE_CODE_MAX_RETRIES": "9"}, lack: []string{"CLAUDE_CODE_MAX_RETRIES"}},
+		{cli: "codex", want: []string{"unbounded_connection_retries=false"}},
+		{
+			cli:  "codex",
+			own:  map[string]string{".codex/config.toml": "developer_instructions = 'Mine.'\nfeatures.unbounded_connection_retries = true"},
+			want: []string{`developer_instructions="Mine.\n\nOurs."`}, lack: []string{"unbounded"},
+		},
+		{cli: "gemini", want: []string{`"maxAttempts":3`}},
+		{
+			cli: "gemini",
+			own: map[string]string{
+				".gemini/settings.json":    `{"general": {"maxAttempts": 9}, "mcp": {"allowed": ["mine"]}, "mcpServers": {"mine": {}}} // why`,
+				".gemini/GEMINI.md":        "Mine.",
+				".gemini/oauth_creds.json": "my login",
+			},
+			want: []string{`"maxAttempts":9`, `["mine","ralph"]`, `"mine":{}`, "Mine.\n\nOurs.", "my login"},
+		},
+		{
+			cli:  "opencode",
+			own:  map[string]string{"OPENCODE_CONFIG_CONTENT": `{"instructions": ["mine.md"], "permission": {"z": "allow", "a": "deny"}, "mcp": {"mine": {}}}`},
+			want: []string{`["mine.md","`, `{"z":"allow","a":"deny"}`, `"mine":{},"ralph":{`},
+		},
+	} {
+		var given string
+		var a *agenttest.Attempt
+		a = agenttest.NewAttempt(t, func(_ context.Context, p agents.Process) agents.Exit {
+			given = strings.Join(slices.Concat(p.Args, p.Env), "\n")
+			files, _ := filepath.Glob(filepath.Join(a.Scratch, "*", ".gemini", "*"))
+			for _, file := range files {
+				given += testkit.Read(file)
+			}
+			return agenttest.Exited(0)
+		})
+		a.System, a.Servers = "Ours.", []agents.Server{{Name: "ralph", Program: "factory"}}
+		for name, value := range c.own {
+			if a.Env[name] = value; strings.HasPrefix(name, ".") {
+				testkit.Write(t, filepath.Join(a.Env["HOME"], name), value)
+			}
+		}
+		a.Run(t, adapters[c.cli])
+		for _, text := range slices.Concat(c.want, c.lack) {
+			if want := slices.Contains(c.want, text); strings.Contains(given, text) != want {
+				t.Errorf("%s: whether it is given %q should be %v:\n%s", c.cli, text, want, given)
+			}
+		}
+	}
+}
+
+func TestUnreadableSettingsAreNamed(t *testing.T) {
+	for cli, want := range map[string]string{"gemini": "settings.json", "opencode": "OPENCODE_CONFIG_CONTENT"} {
+		a := agenttest.NewAttempt(t, prints("", "", 0))
+		a.Env["OPENCODE_CONFIG_CONTENT"] = "{"
+		testkit.Write(t, filepath.Join(a.Env["HOME"], ".gemini/settings.json"), "null")
+		if _, err := adapters[cli].Run(t.Context(), a.Task); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", cli, err)
+		}
+	}
+}

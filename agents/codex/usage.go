@@ -1,0 +1,53 @@
+package codex
+
+import (
+	"path/filepath"
+
+	"github.com/ralphfactory/ralph-factory/agents/internal/headless"
+	"github.com/ralphfactory/ralph-factory/meter"
+)
+
+// tokens are a conversation's so far. Input includes the cache, and output the reasoning.
+type tokens struct {
+	Input      int64 `json:"input_tokens"`
+	CacheRead  int64 `json:"cached_input_tokens"`
+	CacheWrite int64 `json:"cache_write_input_tokens"`
+	Output     int64 `json:"output_tokens"`
+}
+
+func (t tokens) usage() meter.Usage {
+	return meter.Usage{InputTokens: t.Input, OutputTokens: t.Output, CacheReadTokens: t.CacheRead, CacheWriteTokens: t.CacheWrite}
+}
+
+// rollout follows Codex's own record of a conversation. The stream never names
+// the model, and gives usage only at the end of a turn that succeeds.
+type rollout struct {
+	home  string
+	file  headless.Follower
+	model string
+	total meter.Usage
+}
+
+func (r *rollout) poll(conversation string) {
+	r.file.Each = r.read
+	r.file.Poll(filepath.Join(r.home, "sessions"), "*/*/*/rollout-*-"+conversation+".jsonl")
+}
+
+func (r *rollout) read(line []byte) {
+	var record struct {
+		Type    string
+		Payload struct {
+			Type, Model string
+			Info        struct {
+				Total *tokens `json:"total_token_usage"`
+			}
+		}
+	}
+	switch p := &record.Payload; {
+	case !headless.Decode(line, &record):
+	case record.Type == "turn_context":
+		r.model = p.Model
+	case p.Type == "token_count" && p.Info.Total != nil:
+		r.total = p.Info.Total.usage()
+	}
+}
