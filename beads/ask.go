@@ -49,6 +49,7 @@ type Ask struct {
 
 	// The fields of an escalation; they are zero for an approval.
 	FailureType escalation.Type
+	Fingerprint string
 	Reason      escalation.Reason
 	Attempts    int
 

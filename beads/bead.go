@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/meter"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -16,7 +17,7 @@ type BeadState string
 const (
 	Pending BeadState = "pending"
 	Running BeadState = "running"
-	// Waiting is for a backoff to pass, or for an approval.
+	// Waiting is for a backoff or a limit to pass, for its children, or for an approval.
 	Waiting BeadState = "waiting"
 	// Paused is a step that has escalated and waits for an answer.
 	Paused BeadState = "paused"
@@ -32,67 +33,95 @@ func (s BeadState) Final() bool {
 	return s == Done || s == Failed || s == Skipped || s == Cancelled
 }
 
-// Bead is the record of one step in one pipeline.
+// Bead is the record of one step, or of a child of one, in one pipeline.
 type Bead struct {
 	// Step is the definition in force. A reload leaves a finished step's alone.
-	Step  workflows.Step
-	State BeadState
-	// Active is the attempt or the when test that a worker holds. It outlasts
-	// an abort, until the worker has ended its processes.
-	Active *Attempt
-	// Attempts are those that have ended, oldest first.
-	Attempts []*Attempt
-	// RoundStart indexes the current round's first attempt.
-	RoundStart int
+	Step   workflows.Step
+	State  BeadState
+	Output string
+
+	// Parent is set for a child, with the part of the work that is its own.
+	Parent string
+	Chunk  *Chunk
+	// Children are those of its last split.
+	Children []string
+
+	// Active is the job that a worker holds. It outlasts an abort, until the
+	// worker has ended its processes.
+	Active *Job
+	// Jobs are those that have ended, oldest first, less when tests that gave an answer.
+	Jobs []*Job
+	// Executed counts the attempts that have started.
+	Executed int
+	// RoundStart indexes the current round's first job, and ExecutedBefore counts earlier rounds' attempts.
+	RoundStart, ExecutedBefore int
+	// Tally includes its children's jobs. A child's own stays empty.
+	Tally Tally
+
+	// Next is what its next job does, and Continues whether that is part of the last attempt.
+	Next      Mode
+	Continues bool
+	// Iterations counts those that its loop has finished.
+	Iterations int
 	// WhenPassed is set once the step's test has passed. It is not run again:
 	// a failed attempt's leftovers must not turn a retry into a skip.
 	WhenPassed bool
-	// RetryAt is when a backoff ends, or zero.
+	// RetryAt is when a wait ends, or zero. OnHold reports that it is for a provider.
 	RetryAt time.Time
-	// Reassigned is the agent that the operator chose in place of the step's.
-	Reassigned string
+	OnHold  bool
+	// Waited is how long providers have kept it from working, since they last let it.
+	Waited time.Duration
+	// Reassigned is the agent that the operator chose in place of the step's,
+	// and Standin the one that the ladder chose for the next attempt.
+	Reassigned, Standin string
 	// Notes are the operator's, oldest first.
-	Notes  []string
-	Output string
+	Notes []string
 }
 
-// Attempt is one execution of a bead.
-type Attempt struct {
-	// Job numbers the pipeline's attempts and when tests together, from 1.
-	Job int
-	// Number counts the bead's attempts from 1. It is 0 for a when test.
-	Number int
-	Agent  string
-	// Ended is zero while it runs.
-	Started, Ended time.Time
-	// Seq is that of the event that ended it.
-	Seq    uint64
-	Result Result
-	// Decision is set if it failed.
-	Decision *escalation.Decision
-}
-
-// Agent returns the name of the agent for the next attempt, or "" for a step
-// that has none.
+// Agent returns the name of its first choice of agent, or "" for a step that has none.
 func (b *Bead) Agent() string {
 	return cmp.Or(b.Reassigned, b.Step.Agent)
+}
+
+// Mode returns what its next job does.
+func (b *Bead) Mode() Mode {
+	if b.Step.When != "" && !b.WhenPassed {
+		return When
+	}
+	return b.Next
 }
 
 // Round returns the failures of the current round.
 func (b *Bead) Round() escalation.Round {
 	var round escalation.Round
-	for _, a := range b.Attempts[b.RoundStart:] {
-		if a.Decision != nil {
-			round = append(round, escalation.Strike{Failure: *a.Result.Failure, Decision: *a.Decision})
+	for _, j := range b.Jobs[b.RoundStart:] {
+		if j.Decision != nil {
+			round = append(round, escalation.Strike{Failure: *j.Result.Failure, Decision: *j.Decision})
 		}
 	}
 	return round
 }
 
-// Executions returns every attempt, the running one included.
-func (b *Bead) Executions() []*Attempt {
-	if b.Active == nil || b.Active.Number == 0 {
-		return b.Attempts
-	}
-	return append(slices.Clip(b.Attempts), b.Active)
+// Executions returns the jobs of every attempt, the running one included.
+func (b *Bead) Executions() []*Job {
+	return slices.DeleteFunc(append(slices.Clone(b.Jobs), b.Active), func(j *Job) bool { return j == nil || j.Attempt == 0 })
 }
+
+// LastJob returns the last that has ended, or nil.
+func (b *Bead) LastJob() *Job {
+	if len(b.Jobs) == 0 {
+		return nil
+	}
+	return b.Jobs[len(b.Jobs)-1]
+}
+
+// Usage returns the sum over its own jobs.
+func (b *Bead) Usage() (sum meter.Usage) {
+	for _, j := range b.Jobs {
+		sum = sum.Add(j.Result.Usage)
+	}
+	return sum
+}
+
+// begun reports whether the step that it is, or is part of, has started.
+func (b *Bead) begun() bool { return b.Executed > 0 || b.Parent != "" }

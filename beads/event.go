@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/meter"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -33,9 +32,17 @@ const (
 const (
 	WhenStarted      EventType = "when.started"
 	WhenPassed       EventType = "when.passed"
-	AttemptStarted   EventType = "attempt.started"   // Attempt, Agent
+	AttemptStarted   EventType = "attempt.started"   // Attempt, Iteration, Mode, Agent
+	AttemptContinued EventType = "attempt.continued" // the same, for a later job of the attempt
+	AttemptIterated  EventType = "attempt.iterated"  // Attempt, Iteration, Result: the loop goes on
+	AttemptRefused   EventType = "attempt.refused"   // Agent, Result, Decision: it failed before it started
 	AttemptFailed    EventType = "attempt.failed"    // Attempt, Agent, Result, Decision
 	AttemptCancelled EventType = "attempt.cancelled" // Attempt, Result
+	StepSplit        EventType = "step.split"        // Attempt, Result
+	StepWaiting      EventType = "step.waiting"      // Agent, Decision: its agents are held, or no longer are
+	AgentHeld        EventType = "agent.held"        // Agent, Hold
+	AgentReleased    EventType = "agent.released"    // Agent, Hold: its account alone
+	BudgetGranted    EventType = "budget.granted"    // Scope
 	StepDone         EventType = "step.done"         // Result; Attempt unless the operator did it
 	StepSkipped      EventType = "step.skipped"      // Text: why
 	StepFailed       EventType = "step.failed"
@@ -64,9 +71,13 @@ type Event struct {
 	Definition *Definition          `json:"definition,omitempty"`
 	Worker     string               `json:"worker,omitempty"`
 	Attempt    int                  `json:"attempt,omitempty"`
+	Iteration  int                  `json:"iteration,omitempty"`
+	Mode       Mode                 `json:"mode,omitempty"`
 	Agent      string               `json:"agent,omitempty"`
 	Result     *Result              `json:"result,omitempty"`
 	Decision   *escalation.Decision `json:"decision,omitempty"`
+	Hold       *Hold                `json:"hold,omitempty"`
+	Scope      Scope                `json:"scope,omitempty"`
 	Ask        string               `json:"ask,omitempty"`
 	Answer     *Answer              `json:"answer,omitempty"`
 	By         string               `json:"by,omitempty"`
@@ -83,16 +94,14 @@ type Definition struct {
 	Source string `json:"source"`
 }
 
-// Result is how an attempt ended.
-type Result struct {
-	// Failure is nil if the attempt succeeded.
-	Failure *escalation.Failure `json:"failure,omitempty"`
-	// Output is what later steps see as steps.ID.output.
-	Output string `json:"output,omitempty"`
-	// Usage is zero if the attempt reported none.
-	Usage meter.Usage `json:"usage,omitzero"`
-	// Changed reports that an agent changed the workspace.
-	Changed bool `json:"changed,omitempty"`
-	// Lost reports that the worker died, so the attempt's processes may live on.
-	Lost bool `json:"lost,omitempty"`
+// Hold keeps the agents of one account from being launched, in any pipeline.
+type Hold struct {
+	// Account is as [workflows.Agent.Account] gives it.
+	Account string `json:"account"`
+	// Since is when the provider last refused.
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+	// Refusals counts the provider's in a row, and Failure is the last.
+	Refusals int                `json:"refusals,omitempty"`
+	Failure  escalation.Failure `json:"failure,omitzero"`
 }

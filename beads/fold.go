@@ -2,8 +2,6 @@ package beads
 
 import (
 	"time"
-
-	"github.com/ralphfactory/ralph-factory/escalation"
 )
 
 func (p *Pipeline) apply(e Event) error {
@@ -25,40 +23,6 @@ func (p *Pipeline) apply(e Event) error {
 	default:
 		return errUnknownType
 	}
-	return nil
-}
-
-// define gives the pipeline a workflow, keeping the history of the steps that
-// it already has.
-func (p *Pipeline) define(d *Definition) error {
-	if d == nil || d.Workflow == nil {
-		return errIncomplete
-	}
-	next := make([]*Bead, 0, len(d.Workflow.Steps))
-	kept := map[*Bead]bool{}
-	for _, step := range d.Workflow.Steps {
-		b := p.Bead(step.ID)
-		if b == nil {
-			b = &Bead{State: Pending}
-		}
-		if !b.State.Final() || b.State == Cancelled {
-			b.Step = step
-			if _, known := d.Workflow.Agents[b.Reassigned]; !known || step.Agent == "" {
-				b.Reassigned = ""
-			}
-		}
-		if b.State == Cancelled { // an earlier reload removed it
-			b.State = Pending
-		}
-		next, kept[b] = append(next, b), true
-	}
-	for _, b := range p.Beads {
-		if !kept[b] && (b.State != Pending || len(b.Attempts) > 0) {
-			b.giveUp(Cancelled)
-			next = append(next, b)
-		}
-	}
-	p.Definition, p.Beads, p.byStep = *d, next, nil
 	return nil
 }
 
@@ -92,35 +56,26 @@ func (b *Bead) giveUp(final BeadState) {
 
 func (p *Pipeline) applyToBead(b *Bead, e Event) error {
 	switch e.Type {
-	case WhenStarted, AttemptStarted:
-		p.Jobs++
-		b.Active = &Attempt{Job: p.Jobs, Number: e.Attempt, Agent: e.Agent, Started: e.Time}
-		b.State, b.RetryAt = Running, time.Time{}
+	case WhenStarted, AttemptStarted, AttemptContinued:
+		p.startJob(b, e)
 	case WhenPassed:
 		p.endJob(b, e)
 		b.State, b.WhenPassed = Pending, true
-	case AttemptFailed:
-		if b.Active == nil || e.Attempt == 0 || e.Result == nil || e.Result.Failure == nil || e.Decision == nil {
-			return errIncomplete
-		}
-		p.endJob(b, e)
+	case AttemptFailed, AttemptRefused:
+		return p.fail(b, e)
 	case AttemptCancelled:
 		p.endJob(b, e)
 		if b.State == Running {
 			b.State = Pending
 		}
 		p.dropIdleDriver()
-	case StepDone:
-		if e.Result == nil {
-			return errIncomplete
-		}
-		p.endJob(b, e)
-		b.State, b.Output = Done, e.Result.Output
+	case AttemptIterated, StepSplit, StepDone:
+		return p.progress(b, e)
 	case StepSkipped:
 		p.endJob(b, e)
 		b.State = Skipped
 	case StepFailed:
-		b.State = Failed
+		b.giveUp(Failed)
 	case ApprovalAsked:
 		b.State, b.RetryAt = Waiting, time.Time{}
 		p.open(&Ask{Kind: ApprovalAsk, Text: e.Text}, e)
@@ -132,83 +87,54 @@ func (p *Pipeline) applyToBead(b *Bead, e Event) error {
 	return nil
 }
 
-// climb applies a rung of the ladder, which follows the bead's last failure.
-func (p *Pipeline) climb(b *Bead, e Event) error {
-	round := b.Round()
+// progress applies the result of a job that did not fail.
+func (p *Pipeline) progress(b *Bead, e Event) error {
+	if e.Result == nil {
+		return errIncomplete
+	}
+	p.endJob(b, e)
 	switch e.Type {
-	case LadderLog, LadderHandoff:
-	case LadderPause:
-		b.State = Paused
-	case LadderRetry:
-		if e.Decision == nil {
-			return errIncomplete
-		}
-		b.State = Pending
-		if e.Decision.Delay > 0 {
-			b.State, b.RetryAt = Waiting, e.Time.Add(e.Decision.Delay)
-		}
-	case LadderAsk:
-		if len(round) == 0 {
-			return errIncomplete
-		}
-		last := round[len(round)-1]
-		ask := &Ask{
-			Kind: FailureAsk, Text: last.Failure.Error,
-			FailureType: last.Failure.Type, Reason: last.Decision.Reason, Attempts: len(round),
-		}
-		if ask.FailureType == escalation.Blocked {
-			ask.Kind = QuestionAsk
-		}
-		p.open(ask, e)
+	case AttemptIterated:
+		b.State, b.Continues, b.Iterations = Pending, true, e.Iteration
+	case StepSplit:
+		p.split(b, e.Result.Chunks)
 	default:
-		return errUnknownType
+		b.State, b.Output = Done, e.Result.Output
 	}
 	return nil
 }
 
-// endJob closes the bead's active job, if it has one. It is kept as an attempt
-// if the event numbers it, so a when test is kept only if it failed to run.
+func (p *Pipeline) startJob(b *Bead, e Event) {
+	p.Jobs++
+	b.Active = &Job{Number: p.Jobs, Attempt: e.Attempt, Iteration: e.Iteration, Mode: e.Mode, Agent: e.Agent, Started: e.Time}
+	b.Executed = max(b.Executed, e.Attempt)
+	b.State, b.RetryAt, b.OnHold, b.Standin = Running, time.Time{}, false, ""
+	b.Continues = e.Attempt > 0 // until it fails
+	p.Tally.start(e.Time)
+	p.Top(b).Tally.start(e.Time)
+}
+
+// endJob closes the bead's active job, if it has one. It is kept if the event
+// numbers its attempt, so a when test is kept only if it failed to run.
 func (p *Pipeline) endJob(b *Bead, e Event) {
-	a := b.Active
-	if a == nil {
+	j := b.Active
+	if j == nil {
 		return
 	}
-	b.Active = nil
-	a.Number, a.Ended, a.Seq, a.Decision = e.Attempt, e.Time, e.Seq, e.Decision
+	j.Attempt, j.Ended, j.Seq, j.Decision = e.Attempt, e.Time, e.Seq, e.Decision
 	if e.Result != nil {
-		a.Result = *e.Result
+		j.Result = *e.Result
 	}
-	if a.Number > 0 {
-		b.Attempts = append(b.Attempts, a)
+	if j.Attempt > 0 {
+		b.Jobs = append(b.Jobs, j)
 	}
-	p.Usage = p.Usage.Add(a.Result.Usage)
-	if a.Result.Lost {
-		p.Orphans = append(p.Orphans, a.Job)
+	b.Active, b.Executed, b.Waited = nil, max(b.Executed, j.Attempt), 0
+	p.Usage, p.Counts = p.Usage.Add(j.Result.Usage), p.Counts.Add(j.Result.Counts)
+	p.Tally.end(e.Time, j.Result)
+	p.Top(b).Tally.end(e.Time, j.Result)
+	if j.Result.Lost {
+		p.Orphans = append(p.Orphans, j.Number)
 	} else {
 		p.Orphans = nil // a worker ends them before it does any job
 	}
-}
-
-func (p *Pipeline) open(a *Ask, e Event) {
-	a.ID, a.Step, a.Opened, a.Seq, a.Open = e.Ask, e.Step, e.Time, e.Seq, true
-	p.Asks = append(p.Asks, a)
-}
-
-// answer closes an Ask. Any action but a new round has its effect in the event that follows.
-func (p *Pipeline) answer(b *Bead, e Event) error {
-	ask := p.Ask(e.Ask)
-	if ask == nil || e.Answer == nil {
-		return errIncomplete
-	}
-	ask.Open, ask.Answer = false, e.Answer
-	if e.Answer.Note != "" {
-		b.Notes = append(b.Notes, e.Answer.Note)
-	}
-	if e.Answer.Action == Reassign {
-		b.Reassigned = e.Answer.Agent
-	}
-	if (e.Answer.Action == Retry || e.Answer.Action == Reassign) && !b.State.Final() {
-		b.State, b.RoundStart = Pending, len(b.Attempts)
-	}
-	return nil
 }

@@ -32,8 +32,8 @@ type Pipeline struct {
 	Driver string
 	// Held is set while the operator has paused it by hand.
 	Held bool
-	// Beads are in the workflow's order. Steps that a reload removed after
-	// they had started come last.
+	// Beads are in the workflow's order, each followed by its children. Steps
+	// that a reload removed after they had started come last.
 	Beads []*Bead
 	// Asks are open and closed ones, oldest first.
 	Asks []*Ask
@@ -42,8 +42,10 @@ type Pipeline struct {
 	// Orphans are jobs whose worker died. Their processes must be ended
 	// before anything else runs.
 	Orphans []int
-	// Usage is the sum over all attempts.
-	Usage meter.Usage
+	// Usage and Counts are sums over all jobs.
+	Usage  meter.Usage
+	Counts Counts
+	Tally  Tally
 
 	byStep map[string]*Bead // built on first use
 }
@@ -87,16 +89,22 @@ func (p *Pipeline) Ready(now time.Time) []*Bead {
 	var ready []*Bead
 	paused := p.paused()
 	for _, b := range p.Beads {
-		due := b.State == Pending || !b.RetryAt.IsZero() && !b.RetryAt.After(now)
-		if due && (!paused || len(b.Attempts) > 0) && p.needsMet(b) {
+		if b.due(now) && (!paused || b.begun()) && p.allFinal(b.Step.Needs) && p.allFinal(b.Children) {
 			ready = append(ready, b)
 		}
 	}
 	return ready
 }
 
-func (p *Pipeline) needsMet(b *Bead) bool {
-	return !slices.ContainsFunc(b.Step.Needs, func(id string) bool { return !p.Bead(id).State.Final() })
+func (b *Bead) due(now time.Time) bool {
+	if !b.RetryAt.IsZero() {
+		return !b.RetryAt.After(now)
+	}
+	return b.State == Pending || b.State == Waiting && b.Next == Check
+}
+
+func (p *Pipeline) allFinal(steps []string) bool {
+	return !slices.ContainsFunc(steps, func(id string) bool { return !p.Bead(id).State.Final() })
 }
 
 // Finished reports whether every step is finished with.

@@ -12,6 +12,10 @@ type State struct {
 	Seq uint64
 	// Pipelines are oldest first.
 	Pipelines []*Pipeline
+	// Holds are by account. One stays, past its end, until the provider has taken a call.
+	Holds map[string]*Hold
+	// Charges are those of about the last day, oldest first.
+	Charges []Charge
 
 	byID map[string]*Pipeline
 }
@@ -57,6 +61,39 @@ func (s *State) apply(e Event) error {
 	case p.Bead(e.Step) == nil:
 		return fmt.Errorf("there is no step %q", e.Step)
 	default:
-		return p.applyToBead(p.Bead(e.Step), e)
+		return s.applyToBead(p, p.Bead(e.Step), e)
 	}
+}
+
+// applyToBead applies a step's event, some of which concern other pipelines too.
+func (s *State) applyToBead(p *Pipeline, b *Bead, e Event) error {
+	switch e.Type {
+	case AgentHeld, AgentReleased:
+		if e.Hold == nil {
+			return errIncomplete
+		}
+		if s.Holds == nil {
+			s.Holds = map[string]*Hold{}
+		}
+		if s.Holds[e.Hold.Account] = e.Hold; e.Type == AgentReleased {
+			delete(s.Holds, e.Hold.Account)
+		}
+	case BudgetGranted:
+		switch e.Scope {
+		case StepScope:
+			p.Top(b).Tally.grant(e.Time)
+		case PipelineScope:
+			p.Tally.grant(e.Time)
+		case DailyScope:
+			s.Charges = nil
+		default:
+			return errIncomplete
+		}
+	default:
+		if e.Result != nil && b.Active != nil {
+			s.charge(e)
+		}
+		return p.applyToBead(b, e)
+	}
+	return nil
 }

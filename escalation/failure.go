@@ -7,6 +7,7 @@ package escalation
 import (
 	"maps"
 	"slices"
+	"time"
 )
 
 // Type is a kind of failure. Each has its own response.
@@ -40,6 +41,10 @@ const (
 	Auth Type = "auth"
 	// Budget is a budget that is spent while work remains.
 	Budget Type = "budget"
+	// Rejected is work that a gate or the operator has turned down.
+	Rejected Type = "rejected"
+	// MergeConflict is work that conflicts with what it is merged into.
+	MergeConflict Type = "merge_conflict"
 )
 
 // Types lists every failure type, in alphabetical order.
@@ -65,6 +70,8 @@ type Failure struct {
 	Output string `json:"output,omitempty"`
 	// Compared is a bounded account of what went into the fingerprint.
 	Compared []string `json:"compared,omitempty"`
+	// Reset is when a provider's limit ends, if it said so.
+	Reset time.Time `json:"reset,omitzero"`
 	// Artifacts are the step's declared files that existed when it failed.
 	Artifacts []string `json:"artifacts,omitempty"`
 }

@@ -1,9 +1,6 @@
 package escalation
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // Response is what the ladder does about a failure.
 type Response string
@@ -14,6 +11,16 @@ const (
 	Retry Response = "retry"
 	// Respawn makes another attempt at once.
 	Respawn Response = "respawn"
+	// Split asks the agent to break the work into chunks.
+	Split Response = "split"
+	// Fallback gives the next attempt to another agent.
+	Fallback Response = "fallback"
+	// Wait makes another attempt once the provider should take it.
+	Wait Response = "wait"
+	// Rework goes back to an earlier step, with the findings.
+	Rework Response = "rework"
+	// Resolve has an agent resolve a merge's conflicts.
+	Resolve Response = "resolve"
 	// Escalate ends the round: Ask, Log, Pause, Handoff.
 	Escalate Response = "escalate"
 )
@@ -33,6 +40,11 @@ const (
 	maxInterruptions = 5
 	// maxBackoff is where doubling stops.
 	maxBackoff = time.Hour
+	// A provider is left alone for between minHold and maxHold, unless it says how long.
+	minHold = 100 * time.Millisecond
+	maxHold = 5 * time.Minute
+	// maxOutage is how long an unavailable provider is waited for.
+	maxOutage = time.Hour
 )
 
 // rule is how a type is met when the policy does not override it.
@@ -42,13 +54,21 @@ type rule struct {
 }
 
 var rules = map[Type]rule{
-	Error:       {Retry, true},
-	LostResult:  {Respawn, true},
-	Timeout:     {Respawn, true},
-	AgentBug:    {Escalate, true},
-	Blocked:     {Escalate, false},
-	Setup:       {Escalate, false},
-	Interrupted: {Respawn, false},
+	Error:           {Retry, true},
+	ContextOverflow: {Split, true},
+	LostResult:      {Respawn, true},
+	ToolLoop:        {Retry, true},
+	Timeout:         {Respawn, true},
+	AgentBug:        {Escalate, true},
+	Rejected:        {Rework, false},
+	RateLimit:       {Wait, false},
+	Unavailable:     {Wait, false},
+	Auth:            {Fallback, false},
+	Setup:           {Fallback, false},
+	Budget:          {Escalate, false},
+	Blocked:         {Escalate, false},
+	MergeConflict:   {Resolve, true},
+	Interrupted:     {Respawn, false},
 }
 
 // Policy is one step's settings for the ladder.
@@ -57,9 +77,27 @@ type Policy struct {
 	Attempts int `json:"attempts"`
 	// Backoff is the wait before the first retry. It doubles with each attempt spent.
 	Backoff time.Duration `json:"backoff"`
+	// MaxWait is how long a provider's limit is waited out.
+	MaxWait time.Duration `json:"max_wait"`
 	// Overrides replace a type's usual response. An overridden retry or
 	// respawn always spends an attempt, so it cannot go on for ever.
 	Overrides map[Type]Response `json:"overrides,omitempty"`
+}
+
+// Means are what a bead has to meet a failure with. The zero value is none.
+type Means struct {
+	// Fallback is another agent that could take over now, or "".
+	Fallback string
+	// Wait is the time until one of its agents should be taken again, and
+	// Waited how long they have been refused so far.
+	Wait, Waited time.Duration
+	// Split reports that the work may be broken into chunks, and Splitting that
+	// the call to do so is what failed.
+	Split, Splitting bool
+	// Reworks is how many have been made, of at most MaxReworks.
+	Reworks, MaxReworks int
+	// Resolver reports an agent to resolve conflicts.
+	Resolver bool
 }
 
 // Decision is the ladder's answer to one failure.
@@ -71,66 +109,91 @@ type Decision struct {
 	Spent bool `json:"spent,omitempty"`
 	// Delay is the wait before the next attempt.
 	Delay time.Duration `json:"delay,omitempty"`
-}
-
-// Strike is an earlier failure, with what was decided about it.
-type Strike struct {
-	Failure  Failure
-	Decision Decision
-}
-
-// Round is a bead's failures since it started or the operator last said retry,
-// oldest first.
-type Round []Strike
-
-// Spent counts the attempts that the round has used up.
-func (r Round) Spent() int {
-	n := 0
-	for _, s := range r {
-		if s.Decision.Spent {
-			n++
-		}
-	}
-	return n
-}
-
-func (r Round) saw(f Failure) bool {
-	return slices.ContainsFunc(r, func(s Strike) bool {
-		return s.Decision.Spent && s.Failure.Fingerprint == f.Fingerprint
-	})
-}
-
-// streak counts the failures of type t that end the round.
-func (r Round) streak(t Type) int {
-	n := 0
-	for n < len(r) && r[len(r)-1-n].Failure.Type == t {
-		n++
-	}
-	return n
+	// Agent is set when Response is Fallback.
+	Agent string `json:"agent,omitempty"`
 }
 
 // Decide answers the failure f, which follows those of round.
 // A type that it does not know is escalated.
-func (p Policy) Decide(round Round, f Failure) Decision {
+func (p Policy) Decide(round Round, f Failure, m Means) Decision {
 	r := p.rule(f.Type)
-	escalate := func(why Reason) Decision {
-		return Decision{Response: Escalate, Reason: why, Spent: r.spends}
+	d := Decision{Response: r.response, Spent: r.spends}
+	switch d.Reason = p.stop(r, round, f, m); {
+	case d.Reason != "":
+		d.Response = Escalate
+	case r.response == Retry:
+		d.Delay = doubled(p.Backoff, round.Spent(), maxBackoff)
+	case r.response == Fallback, r.response == Wait && m.Fallback != "":
+		d.Response, d.Agent = Fallback, m.Fallback
+	case r.response == Wait:
+		d.Delay = m.Wait
 	}
+	return d
+}
+
+// stop returns why the round ends with f, or "" if it goes on.
+func (p Policy) stop(r rule, round Round, f Failure, m Means) Reason {
 	switch {
-	case r.response == Escalate:
-		return escalate(NotRetryable)
-	case !r.spends && round.streak(f.Type)+1 >= maxInterruptions:
-		return escalate(Exhausted)
+	case !m.allow(r.response):
+		return NotRetryable
 	// Lost results all look alike, so a repeat says nothing about the cause.
 	case r.spends && f.Type != LostResult && round.saw(f):
-		return escalate(SameError)
-	case r.spends && round.Spent()+1 >= p.Attempts:
-		return escalate(Exhausted)
-	case r.response == Retry:
-		return Decision{Response: Retry, Spent: r.spends, Delay: doubled(p.Backoff, round.Spent(), maxBackoff)}
+		return SameError
+	case p.exhausted(r, round, f.Type, m):
+		return Exhausted
 	default:
-		return Decision{Response: r.response, Spent: r.spends}
+		return ""
 	}
+}
+
+func (m Means) allow(r Response) bool {
+	switch r {
+	case Escalate:
+		return false
+	case Split:
+		return m.Split
+	case Fallback:
+		return m.Fallback != ""
+	case Rework:
+		return m.MaxReworks > 0
+	case Resolve:
+		return m.Resolver
+	default:
+		return true
+	}
+}
+
+func (p Policy) exhausted(r rule, round Round, t Type, m Means) bool {
+	switch {
+	case r.response == Split && !m.Splitting:
+		return round.Spent() >= p.Attempts // The split call is free, so it may follow the last attempt.
+	case r.spends:
+		return round.Spent()+1 >= p.Attempts
+	case r.response == Rework:
+		return m.Reworks >= m.MaxReworks
+	case r.response == Respawn:
+		return round.Streak(t)+1 >= maxInterruptions
+	case r.response != Wait:
+		return false
+	case m.Fallback != "":
+		return m.Waited > max(p.MaxWait, maxOutage) // Two agents that are both down must not take turns for ever.
+	case t == Unavailable:
+		return m.Waited+m.Wait > min(p.MaxWait, maxOutage)
+	default:
+		return m.Waited+m.Wait > p.MaxWait
+	}
+}
+
+// Waits reports whether a failure of type t is waited out.
+func (p Policy) Waits(t Type) bool { return p.rule(t).response == Wait }
+
+// Hold returns how long to leave alone a provider that has refused, and had
+// done so that many times in a row before. Stated is what it asked for, or 0.
+func (p Policy) Hold(stated time.Duration, before int) time.Duration {
+	if stated > 0 {
+		return max(stated, doubled(minHold, before, maxHold))
+	}
+	return doubled(min(max(p.Backoff, minHold), maxHold), before, maxHold)
 }
 
 func (p Policy) rule(t Type) rule {

@@ -9,7 +9,7 @@ import (
 
 // climb feeds failures, each written "type:fingerprint", to a policy and
 // returns its decisions.
-func climb(p Policy, failures string) string {
+func climb(p Policy, m Means, failures string) string {
 	var (
 		round Round
 		said  []string
@@ -17,11 +17,13 @@ func climb(p Policy, failures string) string {
 	for field := range strings.FieldsSeq(failures) {
 		t, fingerprint, _ := strings.Cut(field, ":")
 		f := Failure{Type: Type(t), Fingerprint: fingerprint}
-		d := p.Decide(round, f)
+		d := p.Decide(round, f, m)
 		round = append(round, Strike{f, d})
 		switch d.Response {
-		case Retry:
-			said = append(said, fmt.Sprint("retry/", d.Delay))
+		case Retry, Wait:
+			said = append(said, fmt.Sprint(d.Response, "/", d.Delay))
+		case Fallback:
+			said = append(said, "to/"+d.Agent)
 		case Escalate:
 			said = append(said, string(d.Reason))
 		default:
@@ -59,10 +61,55 @@ func TestDecide(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			p := Policy{Attempts: tt.attempts, Backoff: time.Second, Overrides: tt.overrides}
-			if got := climb(p, tt.failures); got != tt.want {
+			if got := climb(p, Means{}, tt.failures); got != tt.want {
 				t.Errorf("got %q, want %q", got, tt.want)
 			}
 		})
+	}
+}
+
+func TestResponsesDependOnTheMeans(t *testing.T) {
+	tests := []struct {
+		means          Means
+		failures, want string
+	}{
+		{Means{Split: true}, "error:a context_overflow:b", "retry/1s split"},
+		{Means{Split: true}, "context_overflow:a context_overflow:a", "split same_error"},
+		{Means{Split: true, Splitting: true}, "context_overflow:a context_overflow:b", "split exhausted"},
+		{Means{}, "context_overflow:a", "not_retryable"},
+		{Means{}, "tool_loop:a tool_loop:a", "retry/1s same_error"},
+		{Means{Wait: time.Hour}, "rate_limit:a rate_limit:a rate_limit:a error:b", "wait/1h0m0s wait/1h0m0s wait/1h0m0s retry/1s"},
+		{Means{Wait: time.Hour, Waited: 90 * time.Minute}, "rate_limit:a", "exhausted"},
+		{Means{Wait: 99 * time.Hour, Fallback: "b"}, "rate_limit:a unavailable:a auth:a setup:a", "to/b to/b to/b to/b"},
+		{Means{Waited: 3 * time.Hour, Fallback: "b"}, "unavailable:a", "exhausted"},
+		{Means{Wait: time.Minute, Waited: 58 * time.Minute}, "unavailable:a", "wait/1m0s"},
+		{Means{Wait: time.Minute, Waited: time.Hour}, "unavailable:a", "exhausted"},
+		{Means{}, "auth:a setup:a budget:a rejected:a merge_conflict:a", strings.TrimSpace(strings.Repeat("not_retryable ", 5))},
+		{Means{Reworks: 2, MaxReworks: 3}, "rejected:a rejected:a", "rework rework"},
+		{Means{Reworks: 3, MaxReworks: 3}, "rejected:a", "exhausted"},
+		{Means{Resolver: true}, "merge_conflict:a merge_conflict:b", "resolve exhausted"},
+	}
+	p := Policy{Attempts: 2, Backoff: time.Second, MaxWait: 2 * time.Hour}
+	for _, tt := range tests {
+		if got := climb(p, tt.means, tt.failures); got != tt.want {
+			t.Errorf("%s with %+v: got %q, want %q", tt.failures, tt.means, got, tt.want)
+		}
+	}
+}
+
+func TestHold(t *testing.T) {
+	p := Policy{Backoff: time.Second}
+	for got, want := range map[time.Duration]time.Duration{
+		p.Hold(0, 0):            time.Second,
+		p.Hold(0, 3):            8 * time.Second,
+		p.Hold(0, 99):           5 * time.Minute,
+		p.Hold(3*time.Hour, 99): 3 * time.Hour,
+		p.Hold(time.Second, 8):  25600 * time.Millisecond,
+		Policy{}.Hold(0, 0):     100 * time.Millisecond,
+	} {
+		if got != want {
+			t.Errorf("got %v, want %v", got, want)
+		}
 	}
 }
 

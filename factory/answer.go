@@ -9,6 +9,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/secret"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -52,7 +53,7 @@ func (f *Factory) Answer(ctx context.Context, a Answer) (Receipt, error) {
 	p, ask := found.Pipeline, found.Pipeline.Ask(found.Ask)
 	answer := &protocol.Answer{
 		Pipeline: p.ID, Ask: ask.ID,
-		Answer: beads.Answer{Action: a.Action, Note: a.Note, Agent: a.Agent, By: operator(), Token: rand.Text()},
+		Answer: beads.Answer{Action: a.Action, Note: secret.New(f.opts.Env, p.Workflow.Secrets).String(a.Note), Agent: a.Agent, By: operator(), Token: rand.Text()},
 	}
 	if a.Reload {
 		if answer.Reload, err = f.reload(p); err != nil {
@@ -102,7 +103,7 @@ func (f *Factory) reload(p *beads.Pipeline) (*beads.Definition, error) {
 		}
 	}
 	loaded, err := workflows.Load([]string{root.Path(p.Source)}, workflows.Options{
-		ConfigFile: root.ConfigFile(), Inputs: given, AllowExtraInputs: true,
+		ConfigFile: root.ConfigFile(), Inputs: given, AllowExtraInputs: true, Vet: f.vet,
 	})
 	if err != nil {
 		return nil, invalid{err}

@@ -2,7 +2,6 @@ package factory
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -10,7 +9,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/journal"
-	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 // Event is one entry of the journal. Fields that do not apply are zero.
@@ -24,6 +23,8 @@ type Event struct {
 	Attempt        int
 	Agent          string
 	FailureType    escalation.Type
+	// Usage is that of the attempt, or the part of one, that it ends.
+	Usage meter.Usage
 	// Ask is the id of the Ask that it opens, belongs to or answers.
 	Ask string
 	// Message says it in words, for people. It may hold a step's own text.
@@ -109,66 +110,11 @@ func (f *Factory) describe(e beads.Event) Event {
 		Seq: e.Seq, Time: e.Time, Type: e.Type, Pipeline: e.Pipeline, Step: e.Step,
 		Attempt: e.Attempt, Agent: e.Agent, Ask: e.Ask, Message: f.message(e),
 	}
-	if e.Type == beads.AttemptFailed {
+	if e.Result != nil {
+		event.Usage = e.Result.Usage
+	}
+	if e.Type == beads.AttemptFailed || e.Type == beads.AttemptRefused {
 		event.FailureType = e.Result.Failure.Type
 	}
 	return event
-}
-
-// fixedMessages are those of the events that carry nothing more to tell.
-var fixedMessages = map[beads.EventType]string{
-	beads.PipelineDriven:    "taken up by a worker",
-	beads.PipelineReleased:  "let go by its worker",
-	beads.PipelineCompleted: "completed",
-	beads.WhenStarted:       "testing its condition",
-	beads.WhenPassed:        "its condition holds",
-	beads.AttemptCancelled:  "stopped",
-	beads.StepFailed:        "failed",
-	beads.LadderLog:         "the failure is logged",
-	beads.LadderPause:       "no new step starts until the Ask is answered",
-}
-
-func (f *Factory) message(e beads.Event) string {
-	switch e.Type {
-	case beads.PipelineStarted, beads.PipelineReloaded:
-		w := e.Definition.Workflow
-		return fmt.Sprintf("%s, %s from %s", w.Name, text.Count(len(w.Steps), "step"), e.Definition.Source)
-	case beads.PipelinePaused:
-		return "paused by " + e.By
-	case beads.PipelineResumed:
-		return "resumed by " + e.By
-	case beads.PipelineAborted:
-		return e.Text + " by " + e.By
-	case beads.AttemptStarted:
-		return fmt.Sprintf("attempt %d", e.Attempt) + prefixed(" by ", e.Agent)
-	case beads.AttemptFailed:
-		return fmt.Sprintf("attempt %d failed (%s): %s", e.Attempt, e.Result.Failure.Type, e.Result.Failure.Error)
-	case beads.StepDone:
-		return "done" + prefixed(": ", e.Result.Output)
-	case beads.StepSkipped:
-		return "skipped: " + e.Text
-	case beads.ApprovalAsked:
-		return e.Text
-	case beads.AskAnswered:
-		return fmt.Sprintf("%s said %s", e.Answer.By, e.Answer.Action) + prefixed(" to ", e.Answer.Agent) + prefixed(": ", e.Answer.Note)
-	case beads.LadderRetry:
-		if e.Decision.Delay > 0 {
-			return fmt.Sprintf("%s in %v", e.Decision.Response, e.Decision.Delay)
-		}
-		return string(e.Decision.Response)
-	case beads.LadderAsk:
-		return fmt.Sprintf("asking the operator (%s)", e.Decision.Reason)
-	case beads.LadderHandoff:
-		return "see " + f.store.Handoff(e.Ask)
-	default:
-		return fixedMessages[e.Type]
-	}
-}
-
-// prefixed returns "" for an empty s.
-func prefixed(prefix, s string) string {
-	if s == "" {
-		return ""
-	}
-	return prefix + s
 }

@@ -50,6 +50,9 @@ type Options struct {
 	Slots int
 	// Env is the environment that steps start from. If nil, it is this process's.
 	Env []string
+	// Executable is the path of the factory command, which serves agents their
+	// completion tools. Without it they have only the result file.
+	Executable string
 	// Logger takes the factory's own diagnostics. The zero value drops them.
 	Logger zerolog.Logger
 }
@@ -105,7 +108,7 @@ func Open(ctx context.Context, opts Options) (*Factory, error) {
 		project:  root,
 		store:    dir,
 		subjects: protocol.DefaultFactory,
-		runner:   &worker.Runner{Store: dir, Env: opts.Env, Adapter: adapter, Hurry: hurry, Logger: opts.Logger},
+		runner:   &worker.Runner{Store: dir, Env: opts.Env, Adapter: adapter, Executable: opts.Executable, Hurry: hurry, Logger: opts.Logger},
 		hurry:    sync.OnceFunc(func() { close(hurry) }),
 	}
 	f.link = bus.New(bus.Options{Dir: dir, Service: f.startRouter, Logger: opts.Logger})

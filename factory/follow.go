@@ -99,7 +99,7 @@ func (f follower) deliver(commit []beads.Event) bool {
 			continue
 		}
 		touched = true
-		started = started || e.Type == beads.AttemptStarted
+		started = started || e.Type == beads.AttemptStarted || e.Type == beads.AttemptContinued
 		if f.opts.OnEvent != nil {
 			f.opts.OnEvent(f.factory.describe(e))
 		}

@@ -58,7 +58,7 @@ func (f *Factory) Logs(ctx context.Context, w io.Writer, filter LogFilter) error
 
 type stepAttempt struct {
 	step string
-	*beads.Attempt
+	*beads.Job
 }
 
 // pick returns the attempts so far, and whether to look again.
@@ -67,12 +67,12 @@ func (f LogFilter) pick(p *beads.Pipeline) (picked []stepAttempt, more bool, err
 	for _, b := range p.Beads {
 		steps = append(steps, b.Step.ID)
 		for _, a := range b.Executions() {
-			if (f.Step == "" || f.Step == b.Step.ID) && (f.Attempt == 0 || f.Attempt == a.Number) {
+			if (f.Step == "" || f.Step == b.Step.ID) && (f.Attempt == 0 || f.Attempt == a.Attempt) {
 				picked = append(picked, stepAttempt{b.Step.ID, a})
 			}
 		}
 	}
-	slices.SortFunc(picked, func(a, b stepAttempt) int { return a.Job - b.Job })
+	slices.SortFunc(picked, func(a, b stepAttempt) int { return a.Number - b.Number })
 
 	more = f.Follow && p.Driver != "" && p.CanMove()
 	if f.Step == "" {
@@ -82,9 +82,9 @@ func (f LogFilter) pick(p *beads.Pipeline) (picked []stepAttempt, more bool, err
 	if b == nil {
 		return nil, false, invalidf("the pipeline %s has no step %q%s", p.ID, f.Step, text.Suggest(f.Step, steps))
 	}
-	over := b.Active == nil && (b.State.Final() || b.State == beads.Paused) || f.Attempt > 0 && f.Attempt <= len(b.Attempts)
+	over := b.Active == nil && (b.State.Final() || b.State == beads.Paused) || f.Attempt > 0 && f.Attempt <= b.Executed && !b.Continues && (b.Active == nil || b.Active.Attempt != f.Attempt)
 	if more = more && !over; f.Attempt > 0 && len(picked) == 0 && !more {
-		return nil, false, invalidf("the step %q has made %s", f.Step, text.Count(len(b.Executions()), "attempt"))
+		return nil, false, invalidf("the step %q has made %s", f.Step, text.Count(b.Executed, "attempt"))
 	}
 	return picked, more, nil
 }
@@ -100,7 +100,7 @@ type logCopier struct {
 }
 
 func (l *logCopier) copy(pipeline string, a stepAttempt) error {
-	log, err := os.Open(l.factory.store.Log(pipeline, a.Job, a.step))
+	log, err := os.Open(l.factory.store.Log(pipeline, a.Number, a.step))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // It has printed nothing.
 	} else if err != nil {
@@ -108,16 +108,16 @@ func (l *logCopier) copy(pipeline string, a stepAttempt) error {
 	}
 	defer log.Close()
 	info, err := log.Stat()
-	from := l.copied[a.Job]
+	from := l.copied[a.Number]
 	if err != nil || info.Size() <= from {
 		return err
 	}
-	if l.headings && l.last != a.Job {
-		if _, err := fmt.Fprintf(l.to, "==> %s, attempt %d <==\n", a.step, a.Number); err != nil {
+	if l.headings && l.last != a.Number {
+		if _, err := fmt.Fprintf(l.to, "==> %s, %s <==\n", a.step, jobName(a.Attempt, a.Iteration, a.Mode)); err != nil {
 			return err
 		}
 	}
-	l.last, l.copied[a.Job] = a.Job, info.Size()
+	l.last, l.copied[a.Number] = a.Number, info.Size()
 	_, err = io.Copy(l.to, io.NewSectionReader(log, from, info.Size()-from))
 	return err
 }

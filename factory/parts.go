@@ -24,10 +24,12 @@ import (
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
+const commandAdapter = "command"
+
 // adapter returns what drives an agent.
 func adapter(a workflows.Agent) (agents.Agent, error) {
 	switch a.Use {
-	case "command":
+	case commandAdapter:
 		return command.Agent{Script: a.Command}, nil
 	case "claude":
 		return claude.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil

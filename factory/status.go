@@ -17,8 +17,9 @@ type Pipeline struct {
 	// Ended is zero until it is completed or aborted.
 	Started, Ended time.Time
 	// Usage is zero if no attempt reported any.
-	Usage meter.Usage
-	Beads []Bead
+	Usage  meter.Usage
+	Counts beads.Counts
+	Beads  []Bead
 	// OpenAsks counts those that wait for an answer.
 	OpenAsks int
 }
@@ -31,6 +32,8 @@ type Bead struct {
 	Agent string
 	// Attempts counts all its executions.
 	Attempts int
+	// Usage leaves out that of its children, which are beads of their own.
+	Usage meter.Usage
 }
 
 // Ask is a question that waits for the operator.
@@ -59,12 +62,13 @@ type Failure struct {
 	Time time.Time
 	// Pipeline is the pipeline's id, and Name its name.
 	Pipeline, Name, Step, Agent string
-	// Attempt counts all of the step's executions, from 1.
+	// Attempt counts all of the step's executions, from 1. It is 0 for one that was refused before it started.
 	Attempt            int
 	Type               escalation.Type
 	Fingerprint, Error string
 	// Response is what was done about it.
 	Response escalation.Response
+	Usage    meter.Usage
 }
 
 // FailureFilter picks failures. A zero field lets all through.

@@ -3,15 +3,10 @@ package factory
 import (
 	"context"
 	"encoding/hex"
-	"errors"
-	"os"
-	"path/filepath"
 
 	"github.com/google/uuid"
 
-	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
-	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // Submission is a set of workflows to start.
@@ -20,6 +15,8 @@ type Submission struct {
 	Workflows []string
 	// Inputs are values for the workflows' inputs. Each takes those it declares.
 	Inputs map[string]string
+	// OnWarning, if set, is told before anything starts of what may not go as the user expects.
+	OnWarning func(string)
 }
 
 // Submit starts a pipeline for each workflow, all or none, and drives them. It
@@ -29,7 +26,10 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 	if err := f.mayChange(); err != nil {
 		return nil, err
 	}
-	definitions, err := f.load(s)
+	if len(s.Workflows) == 0 {
+		return nil, invalidf("no workflow is named")
+	}
+	definitions, err := f.load(ctx, s, false)
 	if err != nil {
 		return nil, err
 	}
@@ -49,39 +49,6 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 		return nil, err
 	}
 	return f.Pipelines(ctx, ids...)
-}
-
-func (f *Factory) load(s Submission) ([]beads.Definition, error) {
-	if len(s.Workflows) == 0 {
-		return nil, invalidf("no workflow is named")
-	}
-	files, missing := f.project.Workflows(f.opts.Dir, s.Workflows)
-	loaded, err := workflows.Load(files, workflows.Options{
-		ConfigFile:       f.project.ConfigFile(),
-		Inputs:           s.Inputs,
-		AllowExtraInputs: missing != nil,
-	})
-	if err := errors.Join(missing, err); err != nil {
-		return nil, invalid{err}
-	}
-	definitions := make([]beads.Definition, len(files))
-	for i, file := range files {
-		definitions[i] = beads.Definition{
-			Workflow: loaded[i],
-			Root:     f.store.EncodeRoot(string(f.project)),
-			Source:   f.project.Relative(absolute(file)),
-		}
-	}
-	return definitions, nil
-}
-
-// absolute resolves the links in a file's folder, as was done for the project's root.
-func absolute(file string) string {
-	dir, _ := filepath.Abs(filepath.Dir(file))
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	return dir + string(os.PathSeparator) + filepath.Base(file)
 }
 
 // Resumed is what [Factory.Resume] found.

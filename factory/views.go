@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
@@ -17,6 +18,7 @@ type question struct {
 	Pipelines *selection     `json:",omitempty"`
 	Asks      *selection     `json:",omitempty"`
 	Failures  *FailureFilter `json:",omitempty"`
+	Usage     *time.Time     `json:",omitempty"`
 	Snapshot  *lookup        `json:",omitempty"`
 }
 
@@ -72,6 +74,8 @@ func (f *Factory) answerQuestion(state *beads.State, q question) (any, error) {
 		return f.viewAsks(state, q.Asks.Names)
 	case q.Failures != nil:
 		return viewFailures(state, *q.Failures)
+	case q.Usage != nil:
+		return viewUsage(state, *q.Usage), nil
 	case q.Snapshot != nil && q.Snapshot.IsAsk:
 		return findAsk(state, q.Snapshot.Name)
 	case q.Snapshot != nil:
@@ -86,10 +90,10 @@ func viewPipelines(state *beads.State, names []string) ([]Pipeline, error) {
 	selected, err := selectPipelines(state, names)
 	var views []Pipeline
 	for _, p := range selected {
-		view := Pipeline{ID: p.ID, Name: p.Workflow.Name, State: p.State(), Started: p.Started, Ended: p.Ended, Usage: p.Usage}
+		view := Pipeline{ID: p.ID, Name: p.Workflow.Name, State: p.State(), Started: p.Started, Ended: p.Ended, Usage: p.Usage, Counts: p.Counts}
 		view.OpenAsks = len(p.OpenAsks())
 		for _, b := range p.Beads {
-			view.Beads = append(view.Beads, Bead{Step: b.Step.ID, State: b.State, Agent: b.Agent(), Attempts: len(b.Executions())})
+			view.Beads = append(view.Beads, Bead{Step: b.Step.ID, State: b.State, Agent: b.Agent(), Attempts: b.Executed, Usage: b.Usage()})
 		}
 		views = append(views, view)
 	}
@@ -123,14 +127,14 @@ func viewFailures(state *beads.State, filter FailureFilter) ([]Failure, error) {
 	views := map[uint64]Failure{}
 	for _, p := range selected {
 		for _, b := range p.Beads {
-			for _, a := range b.Attempts {
+			for _, a := range b.Jobs {
 				if a.Decision == nil {
 					continue
 				}
 				failure := a.Result.Failure
 				view := Failure{
-					Time: a.Ended, Pipeline: p.ID, Name: p.Workflow.Name, Step: b.Step.ID, Agent: a.Agent, Attempt: a.Number,
-					Type: failure.Type, Fingerprint: failure.Fingerprint, Error: failure.Error, Response: a.Decision.Response,
+					Time: a.Ended, Pipeline: p.ID, Name: p.Workflow.Name, Step: b.Step.ID, Agent: a.Agent, Attempt: a.Attempt,
+					Type: failure.Type, Fingerprint: failure.Fingerprint, Error: failure.Error, Response: a.Decision.Response, Usage: a.Result.Usage,
 				}
 				if filter.admits(view) {
 					views[a.Seq] = view

@@ -10,7 +10,7 @@ import (
 // Either way the worker is told to stop sending it.
 func (c *core) complete(done protocol.Completion) {
 	c.send(done.Worker, protocol.Order{Confirm: &done.Job})
-	if w := c.workers[done.Worker]; w != nil && w.jobs[done.Job] {
+	if w := c.workers[done.Worker]; w != nil && w.jobs[done.Job] != nil {
 		c.advance(c.settle(w, done))
 	}
 }
@@ -21,46 +21,42 @@ func (c *core) settle(w *worker, done protocol.Completion) *beads.Pipeline {
 	b := p.Bead(done.Job.Step)
 	c.vacate(w, p, b)
 
-	number, failure := b.Active.Number, done.Result.Failure
-	isWhen := number == 0
-	switch {
-	// An interrupted test did no work, so it is simply run again.
-	case p.Outcome != "", isWhen && failure != nil && failure.Type == escalation.Interrupted:
-		done.Result.Failure = nil
-		c.emit(p, b, beads.Event{Type: beads.AttemptCancelled, Attempt: number, Result: &done.Result})
-		if p.Driver == "" {
+	job, failure := b.Active, done.Result.Failure
+	ended := beads.Event{Attempt: job.Attempt, Iteration: job.Iteration, Agent: job.Agent, Result: &done.Result}
+	if p.Outcome != "" || !job.Mode.Launches() && failure != nil && failure.Type == escalation.Interrupted {
+		ended.Type, ended.Result.Failure = beads.AttemptCancelled, nil
+		if c.emit(p, b, ended); p.Driver == "" {
 			w.drop(p)
 		}
-	case failure != nil:
-		c.climb(p, b, done.Result)
-	case isWhen && done.Skip != "":
-		c.emit(p, b, beads.Event{Type: beads.StepSkipped, Text: done.Skip})
-	case isWhen:
-		c.emit(p, b, beads.Event{Type: beads.WhenPassed})
-	default:
-		c.emit(p, b, beads.Event{Type: beads.StepDone, Attempt: number, Agent: b.Active.Agent, Result: &done.Result})
+		return p
 	}
+	c.noteProvider(p, b, failure)
+	switch {
+	case iterates(b, done.Result):
+		ended.Type = beads.AttemptIterated
+	case failure != nil:
+		c.fail(p, b, ended)
+		return p
+	case job.Mode == beads.When && done.Skip != "":
+		ended = beads.Event{Type: beads.StepSkipped, Text: done.Skip}
+	case job.Mode == beads.When:
+		ended = beads.Event{Type: beads.WhenPassed}
+	case job.Mode == beads.Split:
+		ended.Type = beads.StepSplit
+	default:
+		ended.Type = beads.StepDone
+	}
+	c.emit(p, b, ended)
 	return p
 }
 
-// climb records a failure and meets it with the ladder.
-func (c *core) climb(p *beads.Pipeline, b *beads.Bead, result beads.Result) {
-	decision := b.Step.Ladder.Decide(b.Round(), *result.Failure)
-	c.emit(p, b, beads.Event{
-		Type: beads.AttemptFailed, Attempt: len(b.Attempts) + 1, Agent: b.Active.Agent,
-		Result: &result, Decision: &decision,
-	})
-	switch {
-	case decision.Response != escalation.Escalate:
-		c.emit(p, b, beads.Event{Type: beads.LadderRetry, Decision: &decision})
-	case b.Step.Advisory:
-		c.emit(p, b, beads.Event{Type: beads.LadderLog, Decision: &decision})
-		c.emit(p, b, beads.Event{Type: beads.StepFailed})
-	default:
-		ask := nextAskID(p)
-		c.emit(p, b, beads.Event{Type: beads.LadderAsk, Ask: ask, Decision: &decision})
-		c.emit(p, b, beads.Event{Type: beads.LadderLog, Ask: ask, Decision: &decision})
-		c.emit(p, b, beads.Event{Type: beads.LadderPause, Ask: ask})
-		c.emit(p, b, beads.Event{Type: beads.LadderHandoff, Ask: ask})
+// iterates reports whether b's loop goes on after this result of its active job.
+func iterates(b *beads.Bead, r beads.Result) bool {
+	n := b.Active.Iteration
+	if n == 0 || n >= b.Step.Iterations || !r.Unmet || r.Failure == nil {
+		return false
 	}
+	last := b.LastJob()
+	stuck := n > 1 && !r.Changed && last.Result.Unmet && last.Result.Failure.Fingerprint == r.Failure.Fingerprint
+	return !stuck
 }

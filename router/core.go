@@ -22,10 +22,13 @@ type core struct {
 	// The rest is derived from state and from the workers' hellos.
 
 	workers map[string]*worker
-	// alarms holds the end of each driven pipeline's earliest backoff.
+	// alarms holds when each driven pipeline's next wait, or budget of time, ends.
 	alarms map[*beads.Pipeline]time.Time
 	// busyAgents counts running attempts by agent name.
 	busyAgents map[string]int
+	// probes holds, by account, until when one attempt is left to find out
+	// alone whether a provider is back.
+	probes map[string]time.Time
 }
 
 // output is what the core has decided since it was last asked.
@@ -47,6 +50,7 @@ func newCore(state *beads.State, now time.Time) *core {
 		workers:    map[string]*worker{},
 		alarms:     map[*beads.Pipeline]time.Time{},
 		busyAgents: map[string]int{},
+		probes:     map[string]time.Time{},
 	}
 	for _, p := range state.Pipelines {
 		if p.Driver == "" {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -34,6 +35,7 @@ func (c *core) obey(p *beads.Pipeline, ask *beads.Ask, a protocol.Answer) {
 	c.emit(p, b, beads.Event{Type: beads.AskAnswered, Ask: ask.ID, Answer: &a.Answer})
 	switch a.Answer.Action {
 	case beads.Retry, beads.Reassign:
+		c.renew(p, b, ask.FailureType)
 	case beads.MarkDone, beads.Approve:
 		c.emit(p, b, beads.Event{Type: beads.StepDone, Result: &beads.Result{Output: a.Answer.Note}})
 	case beads.Skip:
@@ -45,6 +47,18 @@ func (c *core) obey(p *beads.Pipeline, ask *beads.Ask, a protocol.Answer) {
 		c.abort(p, by, "rejected at "+ask.Step)
 	}
 	c.advance(p)
+}
+
+// renew lifts what would refuse a new round for the reason that ended the last.
+func (c *core) renew(p *beads.Pipeline, b *beads.Bead, ended escalation.Type) {
+	switch ended {
+	case escalation.Budget:
+		for _, spent := range c.spentBudgets(p, b) {
+			c.emit(p, b, beads.Event{Type: beads.BudgetGranted, Scope: spent.scope})
+		}
+	case escalation.RateLimit, escalation.Unavailable:
+		c.liftHolds(p, b)
+	}
 }
 
 func checkAnswer(p *beads.Pipeline, ask *beads.Ask, a protocol.Answer) error {
@@ -72,7 +86,7 @@ func checkAnswer(p *beads.Pipeline, ask *beads.Ask, a protocol.Answer) error {
 		return protocol.Refuse(protocol.ErrInvalid, "the pipeline has no agent %q%s (an agent added since it started needs --reload)",
 			a.Answer.Agent, text.Choices(a.Answer.Agent, slices.Sorted(maps.Keys(workflow.Agents))))
 	}
-	if slices.ContainsFunc(workflow.Steps, func(s workflows.Step) bool { return s.ID == ask.Step && s.Agent == "" }) {
+	if slices.ContainsFunc(workflow.Steps, func(s workflows.Step) bool { return s.ID == p.Top(p.Bead(ask.Step)).Step.ID && s.Agent == "" }) {
 		return protocol.Refuse(protocol.ErrInvalid, "the step %q is no longer an agent step", ask.Step)
 	}
 	return nil
@@ -90,9 +104,9 @@ func checkReload(p *beads.Pipeline, answered *beads.Ask, next *workflows.Workflo
 	}
 	for _, b := range p.Beads {
 		stays := func(s workflows.Step) bool {
-			return s.ID == b.Step.ID && (s.Approve == "") == (b.Step.Approve == "")
+			return s.ID == p.Top(b).Step.ID && (s.Approve == "") == (b.Step.Approve == "")
 		}
-		if (b.Active != nil || asked[b.Step.ID]) && !slices.ContainsFunc(next.Steps, stays) {
+		if (b.Active != nil || asked[b.Step.ID] || b.Parent != "" && !b.State.Final()) && !slices.ContainsFunc(next.Steps, stays) {
 			return protocol.Refuse(protocol.ErrConflict, "the step %q is still %s, so the workflow cannot drop it or change its kind", b.Step.ID, b.State)
 		}
 	}

@@ -89,7 +89,7 @@ func New(ctx context.Context, opts Options) (*Router, error) {
 		}
 	}
 	// One channel for all keeps each sender's messages in order.
-	for _, subject := range []string{r.subjects.Hellos(), r.subjects.Completed("*"), r.subjects.Requests()} {
+	for _, subject := range []string{r.subjects.Hellos(), r.subjects.Progress(), r.subjects.Completed("*"), r.subjects.Requests()} {
 		sub, err := opts.Conn.ChanSubscribe(subject, r.inbox)
 		if err != nil {
 			return nil, errors.Join(err, r.close())
@@ -158,6 +158,8 @@ func (r *Router) receive(msg *nats.Msg) {
 	switch msg.Subject {
 	case r.subjects.Hellos():
 		err = handle(data, r.core.hello)
+	case r.subjects.Progress():
+		err = handle(data, r.core.progress)
 	case r.subjects.Requests():
 		if err = handle(data, func(req protocol.Request) { r.request(req, msg.Reply) }); err != nil {
 			r.reply(msg.Reply, nil, err)

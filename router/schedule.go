@@ -3,12 +3,12 @@ package router
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/template"
 )
 
@@ -21,48 +21,70 @@ func (c *core) advance(p *beads.Pipeline) {
 	if w == nil || p.Outcome != "" {
 		return
 	}
+	for c.moveOn(w, p) {
+	}
 	if p.Finished() {
 		c.emit(p, nil, beads.Event{Type: beads.PipelineCompleted})
 		w.drop(p)
 		return
 	}
-	for _, b := range p.Ready(c.now) {
-		if needsSlot(b) {
-			w.enqueue(p)
-			continue
-		}
-		question := template.Fill(b.Step.Approve, p.Values(b.Step.Approve))
-		c.emit(p, b, beads.Event{Type: beads.ApprovalAsked, Ask: nextAskID(p), Text: question})
-	}
 	c.setAlarm(p)
 }
 
+// moveOn deals with the ready beads, and reports whether that may have readied more.
+func (c *core) moveOn(w *worker, p *beads.Pipeline) (again bool) {
+	for _, b := range p.Ready(c.now) {
+		switch {
+		case childFailed(p, b):
+			c.emit(p, b, beads.Event{Type: beads.StepFailed})
+			again = true
+		case needsSlot(b):
+			w.enqueue(p)
+		default:
+			question := template.Fill(b.Step.Approve, p.Values(b.Step.Approve))
+			c.emit(p, b, beads.Event{Type: beads.ApprovalAsked, Ask: nextAskID(p), Text: question})
+		}
+	}
+	return again
+}
+
+// childFailed reports that part of an advisory step has been given up.
+func childFailed(p *beads.Pipeline, b *beads.Bead) bool {
+	return slices.ContainsFunc(b.Children, func(id string) bool { return p.Bead(id).State == beads.Failed })
+}
+
 func (c *core) setAlarm(p *beads.Pipeline) {
+	wakeAt := func(t time.Time) {
+		if at, set := c.alarms[p]; t.After(c.now) && (!set || t.Before(at)) {
+			c.alarms[p] = t
+		}
+	}
 	for _, b := range p.Beads {
-		if at, set := c.alarms[p]; b.RetryAt.After(c.now) && (!set || b.RetryAt.Before(at)) {
-			c.alarms[p] = b.RetryAt
+		if wakeAt(b.RetryAt); b.Active != nil {
+			wakeAt(c.outOfTime(p, b))
 		}
 	}
 }
 
-func needsSlot(b *beads.Bead) bool { return b.Step.Approve == "" || needsWhen(b) }
-
-func needsWhen(b *beads.Bead) bool { return b.Step.When != "" && !b.WhenPassed }
+func needsSlot(b *beads.Bead) bool { return b.Step.Approve == "" || b.Mode() == beads.When }
 
 func nextAskID(p *beads.Pipeline) string { return fmt.Sprintf("%s-%d", p.ID, len(p.Asks)+1) }
 
 // nextAlarm returns when wake should next be called.
 func (c *core) nextAlarm() (at time.Time, ok bool) {
-	for _, t := range c.alarms {
-		if !ok || t.Before(at) {
-			at, ok = t, true
+	for _, times := range []iter.Seq[time.Time]{maps.Values(c.alarms), maps.Values(c.probes)} {
+		for t := range times {
+			if !ok || t.Before(at) {
+				at, ok = t, true
+			}
 		}
 	}
 	return at, ok
 }
 
-// wake advances the pipelines in which a backoff has passed.
+// wake advances the pipelines whose alarm has come.
 func (c *core) wake() {
+	maps.DeleteFunc(c.probes, func(_ string, until time.Time) bool { return !until.After(c.now) })
 	var due []*beads.Pipeline
 	for p, at := range c.alarms {
 		if !at.After(c.now) {
@@ -70,6 +92,9 @@ func (c *core) wake() {
 		}
 	}
 	for _, p := range oldestFirst(due) {
+		for _, b := range p.Beads {
+			c.enforceTime(p, b)
+		}
 		c.advance(p)
 	}
 }
@@ -80,78 +105,4 @@ func oldestFirst(pipelines []*beads.Pipeline) []*beads.Pipeline {
 		return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID))
 	})
 	return pipelines
-}
-
-// dispatch fills each worker's free slots.
-func (c *core) dispatch() {
-	for _, id := range slices.Sorted(maps.Keys(c.workers)) {
-		for w := c.workers[id]; len(w.jobs) < w.slots; {
-			p, b := c.choose(w)
-			if b == nil {
-				break
-			}
-			c.start(w, p, b)
-		}
-	}
-}
-
-// choose takes from w's queue the pipeline that has the fewest jobs running,
-// and of those the one that has waited longest, with its first bead that can
-// start. So a wide pipeline cannot crowd out a narrow one.
-func (c *core) choose(w *worker) (*beads.Pipeline, *beads.Bead) {
-	var (
-		best *beads.Pipeline
-		bead *beads.Bead
-	)
-	for e := w.queue.Front(); e != nil && (best == nil || w.drives[best].running > 0); {
-		p := e.Value.(*beads.Pipeline)
-		e = e.Next()
-		if best != nil && w.drives[p].running >= w.drives[best].running {
-			continue
-		}
-		ready := p.Ready(c.now)
-		if len(ready) == 0 {
-			w.dequeue(p)
-			c.setAlarm(p) // A clock set back can make a bead that was due wait again.
-		} else if i := slices.IndexFunc(ready, func(b *beads.Bead) bool { return c.admits(p, b) }); i >= 0 {
-			best, bead = p, ready[i]
-		}
-	}
-	return best, bead
-}
-
-// admits reports whether a ready bead may have a slot now.
-func (c *core) admits(p *beads.Pipeline, b *beads.Bead) bool {
-	limit := p.Workflow.Agents[b.Agent()].Slots
-	return needsWhen(b) || needsSlot(b) && (limit == 0 || c.busyAgents[b.Agent()] < limit)
-}
-
-func (c *core) start(w *worker, p *beads.Pipeline, b *beads.Bead) {
-	if needsWhen(b) {
-		c.emit(p, b, beads.Event{Type: beads.WhenStarted})
-	} else {
-		c.emit(p, b, beads.Event{Type: beads.AttemptStarted, Attempt: len(b.Attempts) + 1, Agent: b.Agent()})
-	}
-	c.occupy(w, p, b)
-	c.send(w.id, protocol.Order{Start: protocol.NewJob(p, b)})
-	w.dequeue(p)
-	w.enqueue(p)
-}
-
-// occupy counts b's active job against its worker, pipeline and agent.
-func (c *core) occupy(w *worker, p *beads.Pipeline, b *beads.Bead) {
-	w.jobs[jobID(p, b)] = true
-	w.drives[p].running++
-	c.busyAgents[b.Active.Agent]++
-}
-
-// vacate undoes occupy.
-func (c *core) vacate(w *worker, p *beads.Pipeline, b *beads.Bead) {
-	delete(w.jobs, jobID(p, b))
-	w.drives[p].running--
-	c.busyAgents[b.Active.Agent]--
-}
-
-func jobID(p *beads.Pipeline, b *beads.Bead) protocol.JobID {
-	return protocol.JobID{Pipeline: p.ID, Step: b.Step.ID, Number: b.Active.Job}
 }

@@ -215,7 +215,7 @@ func violation(p *beads.Pipeline, b *beads.Bead, from []beads.Event) string {
 		return "the step was running"
 	case starts && slices.ContainsFunc(b.Step.Needs, func(id string) bool { return !p.Bead(id).State.Final() }):
 		return "its needs were not met"
-	case starts && paused && len(b.Attempts) == 0:
+	case starts && paused && b.Executed == 0 && b.Parent == "":
 		return "the pipeline was paused"
 	case starts && e.Time.Before(b.RetryAt):
 		return "its backoff had not passed"

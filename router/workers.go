@@ -9,6 +9,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 // worker is what the core knows of one worker.
@@ -16,8 +17,8 @@ type worker struct {
 	id string
 	// slots is 0 until the worker has said hello to this Router.
 	slots int
-	// jobs are those that it has been given and has not completed.
-	jobs map[protocol.JobID]bool
+	// jobs are those that it has been given and has not completed, with what they have used so far.
+	jobs map[protocol.JobID]*meter.Usage
 	// drives holds the pipelines whose Driver it is.
 	drives map[*beads.Pipeline]*share
 	// queue holds those of them that may have work, longest waiting first.
@@ -33,7 +34,7 @@ type share struct {
 // worker returns the worker with that id, which it starts to track if need be.
 func (c *core) worker(id string) *worker {
 	if c.workers[id] == nil {
-		c.workers[id] = &worker{id: id, jobs: map[protocol.JobID]bool{}, drives: map[*beads.Pipeline]*share{}}
+		c.workers[id] = &worker{id: id, jobs: map[protocol.JobID]*meter.Usage{}, drives: map[*beads.Pipeline]*share{}}
 	}
 	return c.workers[id]
 }
@@ -71,7 +72,7 @@ func (c *core) hello(h protocol.Hello) {
 	held := map[protocol.JobID]bool{}
 	for _, id := range h.Holds {
 		held[id] = true
-		if !w.jobs[id] {
+		if w.jobs[id] == nil {
 			c.send(w.id, protocol.Order{Stop: &id})
 		}
 	}
@@ -81,6 +82,8 @@ func (c *core) hello(h protocol.Hello) {
 			c.send(w.id, protocol.Order{Stop: &id})
 		case !held[id]:
 			c.send(w.id, protocol.Order{Start: protocol.NewJob(p, p.Bead(id.Step))})
+		default:
+			c.enforceTime(p, p.Bead(id.Step))
 		}
 	}
 }
@@ -94,7 +97,7 @@ func (c *core) lose(id string) {
 	}
 	for _, job := range w.sortedJobs() {
 		failure := escalation.Analyze(escalation.Interrupted, "the factory was killed during the attempt", nil)
-		c.settle(w, protocol.Completion{Job: job, Result: beads.Result{Failure: &failure, Lost: true}})
+		c.settle(w, protocol.Completion{Job: job, Result: beads.Result{Failure: &failure, Usage: *w.jobs[job], Lost: true}})
 	}
 	c.releaseAll(w)
 	delete(c.workers, id)

@@ -26,23 +26,34 @@ func builtInAgents() map[string]Agent {
 
 // agents reads a map of agents into known. An entry replaces one of the same name.
 func (d *decoder) agents(n *yaml.Node, known map[string]Agent) {
+	var fallbacks []located
 	for _, e := range d.entries(n, "agents") {
-		known[d.name(e.key, "an agent's name")] = d.agent(e)
+		known[d.name(e.key, "an agent's name")] = d.agent(e, &fallbacks)
+	}
+	for _, fallback := range fallbacks {
+		d.agentName(fallback.node, known)
 	}
 }
 
-func (d *decoder) agent(e entry) Agent {
+// agent adds the names of its fallbacks to those that are yet to be checked.
+func (d *decoder) agent(e entry, fallbacks *[]located) Agent {
 	var a Agent
 	found := d.fields(e.value, schema{
 		name:    "an agent",
-		unbuilt: []string{"base_url", "fallback", "max_turns", "mode", "permissions"},
+		unbuilt: []string{"base_url", "mode"},
 		keys: keys{
-			"use":     func(n *yaml.Node) { a.Use = d.adapter(n) },
-			"command": func(n *yaml.Node) { a.Command = d.script(n, "command") },
-			"model":   func(n *yaml.Node) { a.Model, _ = d.word(n, "model") },
-			"bin":     func(n *yaml.Node) { a.Bin, _ = d.word(n, "bin") },
-			"env":     func(n *yaml.Node) { a.Env = d.env(n) },
-			"slots":   func(n *yaml.Node) { a.Slots = d.count(n, "slots") },
+			"use":         func(n *yaml.Node) { a.Use = d.adapter(n) },
+			"command":     func(n *yaml.Node) { a.Command = d.script(n, "command") },
+			"model":       func(n *yaml.Node) { a.Model, _ = d.word(n, "model") },
+			"bin":         func(n *yaml.Node) { a.Bin, _ = d.word(n, "bin") },
+			"env":         func(n *yaml.Node) { a.Env = d.env(n) },
+			"slots":       func(n *yaml.Node) { a.Slots = d.count(n, "slots") },
+			"max_turns":   func(n *yaml.Node) { a.MaxTurns = d.count(n, "max_turns") },
+			"permissions": func(n *yaml.Node) { a.Permissions = d.permissions(n) },
+			"fallback": func(n *yaml.Node) {
+				names := d.words(n, "fallback")
+				a.Fallback, *fallbacks = valuesOf(names), append(*fallbacks, names...)
+			},
 			"args": func(n *yaml.Node) {
 				for _, item := range d.items(n) {
 					arg, _ := d.scalar(item, "an argument")
@@ -66,11 +77,15 @@ func (d *decoder) agent(e entry) Agent {
 		if found["command"] == nil {
 			d.fail(e.key, `the agent %q needs "command": the shell script to run`, e.key.Value)
 		}
-		d.refuseKeys(found, "a command agent", "model", "bin", "args")
+		d.refuseKeys(found, "a command agent", "model", "bin", "args", "max_turns")
 	default:
 		d.refuseKeys(found, "a "+a.Use+" agent", "command")
 	}
 	return a
+}
+
+func (d *decoder) permissions(n *yaml.Node) string {
+	return choice(d, n, "permissions", "read-only", "edit", "full")
 }
 
 func adapters() []string { return append(slices.Clone(cliAdapters), commandAdapter) }

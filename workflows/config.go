@@ -6,6 +6,8 @@ import (
 	"os"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 // Config is what a project's configuration says about the factory itself. What
@@ -13,9 +15,14 @@ import (
 type Config struct {
 	// Slots is how many attempts a worker makes at once.
 	Slots int
+	// Agents holds the built-in ones too.
+	Agents map[string]Agent
 
-	agents   map[string]Agent
 	defaults settings
+	budget   Budget
+	dailyUSD float64
+	prices   meter.Prices
+	secrets  []string
 }
 
 const defaultSlots = 8
@@ -31,7 +38,7 @@ func LoadConfig(file string) (Config, error) {
 }
 
 func readConfig(file string) (Config, Errors) {
-	config := Config{Slots: defaultSlots, agents: builtInAgents(), defaults: builtInSettings()}
+	config := Config{Slots: defaultSlots, Agents: builtInAgents(), defaults: builtInSettings()}
 	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
 		return config, nil
 	}
@@ -40,10 +47,13 @@ func readConfig(file string) (Config, Errors) {
 		d.fields(root, schema{
 			name:       "the configuration",
 			extensions: true,
-			unbuilt:    []string{"budget", "notify", "prices", "project", "secrets"},
+			unbuilt:    []string{"notify", "project"},
 			keys: keys{
-				"agents":   func(n *yaml.Node) { d.agents(n, config.agents) },
+				"agents":   func(n *yaml.Node) { d.agents(n, config.Agents) },
 				"defaults": func(n *yaml.Node) { d.defaults(n, &config.defaults) },
+				"budget":   func(n *yaml.Node) { d.configBudget(n, &config) },
+				"prices":   func(n *yaml.Node) { config.prices = d.prices(n) },
+				"secrets":  func(n *yaml.Node) { config.secrets = d.variableNames(n, "secrets") },
 				"slots":    func(n *yaml.Node) { config.Slots = d.count(n, "slots") },
 			},
 		})

@@ -15,14 +15,17 @@ const maxSteps = 10_000
 // workflow reads a whole workflow file.
 func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workflow {
 	base := filepath.Base(d.file)
-	w := &Workflow{Name: strings.TrimSuffix(base, filepath.Ext(base)), Agents: maps.Clone(config.agents)}
+	w := &Workflow{
+		Name: strings.TrimSuffix(base, filepath.Ext(base)), Agents: maps.Clone(config.Agents),
+		Budget: config.budget, DailyUSD: config.dailyUSD, Prices: config.prices, Secrets: config.secrets,
+	}
 	defaults := config.defaults
 
 	var steps []*yaml.Node
 	found := d.fields(root, schema{
 		name:       "a workflow",
 		extensions: true,
-		unbuilt:    []string{"budget", "copy", "land", "land_check", "protect", "setup"},
+		unbuilt:    []string{"copy", "land", "land_check", "protect", "setup"},
 		synonyms:   map[string]string{"jobs": "steps", "tasks": "steps", "environment": "env"},
 		keys: keys{
 			"name":        func(n *yaml.Node) { w.Name = d.name(n, "name") },
@@ -30,6 +33,7 @@ func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workfl
 			"inputs":      func(n *yaml.Node) { w.Inputs = d.inputs(n, opts) },
 			"agents":      func(n *yaml.Node) { d.agents(n, w.Agents) },
 			"defaults":    func(n *yaml.Node) { d.defaults(n, &defaults) },
+			"budget":      func(n *yaml.Node) { d.budget(n, &w.Budget) },
 			"env":         func(n *yaml.Node) { w.Env = d.env(n) },
 			"workspace":   d.workspace,
 			"steps":       func(n *yaml.Node) { steps = d.items(n) },
@@ -54,6 +58,13 @@ func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workfl
 	for _, s := range drafts {
 		d.checkTemplates(s, w.Inputs, g)
 		w.Steps = append(w.Steps, s.Step)
+	}
+	if opts.Vet != nil && len(d.problems) == 0 {
+		for _, s := range drafts {
+			if err := opts.Vet(w, s.Step); err != nil {
+				d.fail(s.id, "%v", err)
+			}
+		}
 	}
 	return w
 }

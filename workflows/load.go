@@ -18,6 +18,9 @@ type Options struct {
 	AllowMissingInputs bool
 	// AllowExtraInputs accepts a value that no workflow declares.
 	AllowExtraInputs bool
+	// Vet, if set, is asked about each step of an otherwise valid workflow. Its
+	// error is reported at the step's position.
+	Vet func(*Workflow, Step) error
 }
 
 // Load reads and validates workflow files, and returns a workflow for each.

@@ -68,7 +68,7 @@ func TestLoad(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ladder := escalation.Policy{Attempts: 5, Backoff: 3 * time.Second, Overrides: map[escalation.Type]escalation.Response{"timeout": "escalate"}}
+	ladder := escalation.Policy{Attempts: 5, Backoff: 3 * time.Second, MaxWait: 12 * time.Hour, Overrides: map[escalation.Type]escalation.Response{"timeout": "escalate"}}
 	stricter := ladder
 	stricter.Overrides = map[escalation.Type]escalation.Response{"timeout": "escalate", "interrupted": "escalate"}
 	want := &Workflow{
@@ -151,6 +151,12 @@ func TestRefusals(t *testing.T) {
 		{"unknown field", step + "  - {id: b, approve: '{{steps.a.out}}'}", `4:22: {{steps.a.out}}: unknown field; did you mean {{steps.a.output}}?`},
 		{"output of a parallel step", step + "  - {id: b, needs: [], approve: '{{steps.a.output}}'}", `4:33: {{steps.a.output}}: "a" may not have finished by then; add it to this step's needs`},
 		{"agent without a command", "agents: {x: {use: command}}\n" + step, `1:10: the agent "x" needs "command": the shell script to run`},
+		{"unknown fallback", "agents: {a: {use: claude, fallback: claud}}\n" + step, `1:37: unknown agent "claud"; did you mean "claude"?`},
+		{"unknown permissions", "steps: {id: a, agent: claude, prompt: p, permissions: readonly}", `1:55: unknown permissions "readonly"; did you mean "read-only"?`},
+		{"loop without a cap", "steps: {id: a, agent: claude, prompt: p, loop: {}}", `1:48: a loop needs a cap, as in {iterations: 10}`},
+		{"zero budget", "budget: {usd: 0}\n" + step, `1:15: budget.usd must be more than zero; leave it out for no cap`},
+		{"decimal comma", "budget:\n  usd: 2,50\n" + step, `2:8: budget.usd must be an amount of dollars such as 25 or 0.5, not "2,50"`},
+		{"grouped tokens", "budget:\n  tokens: 1.000\n" + step, `2:11: budget.tokens must be a count such as 500000, 500k or 2M, not "1.000"`},
 		{"tab", "steps:\n  - id: a\n\trun: x", `3:1: a tab indents this line; YAML needs spaces`},
 		{"unquoted colon", step + "    verify: echo a: b", `4:19: a value with ": " in it must be in quotes, or under "|"`},
 		{"unquoted braces", "steps:\n  - id: a\n    approve: {{inputs.x}}", `3:14: a value that starts with {{ must be in quotes`},
@@ -194,5 +200,22 @@ func TestAliasBombIsRefused(t *testing.T) {
 	_, err := load(t, bomb.String()+"env: *a20\nsteps: {id: a, run: x}", "", nil)
 	if err == nil || !strings.Contains(err.Error(), "with its aliases expanded") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestWorkflowBudgetIsLaidOverTheConfigurations(t *testing.T) {
+	w, err := load(t, "budget: {tokens: 1.5M}\nsteps: {id: a, run: x, budget: {usd: $0.5, time: 1m}}", "budget: {usd: 25, tokens: 10_000, daily_usd: 99}", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if w.Budget != (Budget{USD: 25, Tokens: 1_500_000}) || w.DailyUSD != 99 || w.Steps[0].Budget != (Budget{USD: 0.5, Time: time.Minute}) {
+		t.Errorf("got %+v, %v and %+v", w.Budget, w.DailyUSD, w.Steps[0].Budget)
+	}
+}
+
+func TestChainFollowsFallbacksOnce(t *testing.T) {
+	w := Workflow{Agents: map[string]Agent{"a": {Fallback: []string{"b", "c"}}, "b": {Fallback: []string{"a", "d"}}, "c": {}, "d": {}}}
+	if got := strings.Join(w.Chain("a"), " "); got != "a b c d" {
+		t.Errorf("got %q", got)
 	}
 }

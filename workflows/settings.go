@@ -2,13 +2,11 @@ package workflows
 
 import (
 	"maps"
-	"slices"
 	"time"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
 // settings are the keys that may stand under defaults and on a step. They are
@@ -19,21 +17,16 @@ type settings struct {
 	idleTimeout time.Duration
 }
 
-var (
-	unbuiltSettings = []string{"max_wait"}
-	unbuiltFailures = []string{"auth", "budget", "context_overflow", "merge_conflict", "rate_limit", "rejected", "tool_loop", "unavailable"}
-)
-
 func builtInSettings() settings {
 	return settings{
-		ladder:      escalation.Policy{Attempts: 3, Backoff: time.Second},
+		ladder:      escalation.Policy{Attempts: 3, Backoff: time.Second, MaxWait: 12 * time.Hour},
 		timeout:     time.Hour,
 		idleTimeout: 10 * time.Minute,
 	}
 }
 
 func (d *decoder) defaults(n *yaml.Node, s *settings) {
-	d.fields(n, schema{name: "defaults", keys: d.settingKeys(s), unbuilt: unbuiltSettings})
+	d.fields(n, schema{name: "defaults", keys: d.settingKeys(s)})
 }
 
 // settingKeys returns readers that lay what they find over s.
@@ -41,6 +34,7 @@ func (d *decoder) settingKeys(s *settings) keys {
 	return keys{
 		"attempts":     func(n *yaml.Node) { s.ladder.Attempts = d.count(n, "attempts") },
 		"backoff":      func(n *yaml.Node) { s.ladder.Backoff, _ = d.duration(n, "backoff") },
+		"max_wait":     func(n *yaml.Node) { s.ladder.MaxWait, _ = d.duration(n, "max_wait") },
 		"timeout":      func(n *yaml.Node) { s.timeout = d.limit(n, "timeout") },
 		"idle_timeout": func(n *yaml.Node) { s.idleTimeout = d.limit(n, "idle_timeout") },
 		"on_failure":   func(n *yaml.Node) { s.ladder.Overrides = d.overrides(n, s.ladder.Overrides) },
@@ -49,20 +43,15 @@ func (d *decoder) settingKeys(s *settings) keys {
 
 // overrides returns inherited with n's entries laid over it.
 func (d *decoder) overrides(n *yaml.Node, inherited map[escalation.Type]escalation.Response) map[escalation.Type]escalation.Response {
-	responses := []escalation.Response{escalation.Retry, escalation.Respawn, escalation.Escalate}
 	overrides := map[escalation.Type]escalation.Response{}
 	maps.Copy(overrides, inherited)
 
 	readers := keys{}
 	for _, t := range escalation.Types() {
 		readers[string(t)] = func(n *yaml.Node) {
-			value, ok := d.word(n, "on_failure."+string(t))
-			if ok && !slices.Contains(responses, escalation.Response(value)) {
-				d.fail(n, "unknown response %q%s", value, text.Choices(value, responses))
-			}
-			overrides[t] = escalation.Response(value)
+			overrides[t] = choice(d, n, "response", escalation.Retry, escalation.Respawn, escalation.Escalate)
 		}
 	}
-	d.fields(n, schema{name: "on_failure", keys: readers, unbuilt: unbuiltFailures})
+	d.fields(n, schema{name: "on_failure", keys: readers})
 	return overrides
 }

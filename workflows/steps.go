@@ -43,9 +43,7 @@ func (d *decoder) step(n *yaml.Node, set settings, agents map[string]Agent) *dra
 		name:     "a step",
 		keys:     readers,
 		synonyms: stepSynonyms,
-		unbuilt: append([]string{
-			"attachments", "budget", "gate", "loop", "mode", "on_reject", "permissions", "protect", "qa", "runs_on", "units",
-		}, unbuiltSettings...),
+		unbuilt:  []string{"gate", "mode", "on_reject", "protect", "qa", "runs_on", "units"},
 	})
 	// A key that is missing from a faulty step is most likely the misspelled one.
 	if len(d.problems) == before {
@@ -77,11 +75,14 @@ func (d *decoder) stepKeys(s *draft, agents map[string]Agent) keys {
 		"when":        func(n *yaml.Node) { s.When = d.script(n, "when") },
 		"advisory":    func(n *yaml.Node) { s.Advisory = d.boolean(n, "advisory") },
 		"env":         func(n *yaml.Node) { s.Env = d.env(n) },
-		"needs": func(n *yaml.Node) {
+		"needs":       func(n *yaml.Node) { s.needs = d.words(n, "needs") },
+		"budget":      func(n *yaml.Node) { d.budget(n, &s.Budget) },
+		"permissions": func(n *yaml.Node) { s.Permissions = d.permissions(n) },
+		"max_turns":   func(n *yaml.Node) { s.MaxTurns = d.count(n, "max_turns") },
+		"loop":        func(n *yaml.Node) { s.Iterations = d.loop(n) },
+		"attachments": func(n *yaml.Node) {
 			for _, item := range d.items(n) {
-				if id, ok := d.word(item, "an entry of needs"); ok {
-					s.needs = append(s.needs, located{id, item})
-				}
+				s.Attachments = append(s.Attachments, templated(item, "an attachment"))
 			}
 		},
 		"produces": func(n *yaml.Node) {
@@ -99,6 +100,15 @@ func (d *decoder) stepKeys(s *draft, agents map[string]Agent) keys {
 			}
 		},
 	}
+}
+
+func (d *decoder) loop(n *yaml.Node) (iterations int) {
+	before := len(d.problems)
+	found := d.fields(n, schema{name: "loop", keys: keys{"iterations": func(n *yaml.Node) { iterations = d.count(n, "iterations") }}})
+	if found["iterations"] == nil && len(d.problems) == before {
+		d.fail(n, "a loop needs a cap, as in {iterations: 10}")
+	}
+	return iterations
 }
 
 // evidence is items for a key that would switch a check off if it were left blank by mistake.
@@ -143,6 +153,9 @@ func (d *decoder) checkComplete(step *yaml.Node, found map[string]*yaml.Node, ag
 	}
 }
 
+// agentKeys make sense only on an agent step.
+var agentKeys = []string{"prompt", "attachments", "permissions", "max_turns", "loop"}
+
 // checkKind notes the keys that do not go together.
 func (d *decoder) checkKind(found map[string]*yaml.Node) {
 	kinds := slices.DeleteFunc([]string{"run", "agent", "approve"}, func(k string) bool { return found[k] == nil })
@@ -150,9 +163,10 @@ func (d *decoder) checkKind(found map[string]*yaml.Node) {
 	case len(kinds) > 1:
 		d.fail(found[kinds[1]], `a step has exactly one of "run", "agent" and "approve"; this one has %q and %q`, kinds[0], kinds[1])
 	case found["run"] != nil:
-		d.refuseKeys(found, "a run step", "prompt")
+		d.refuseKeys(found, "a run step", agentKeys...)
 	case found["approve"] != nil:
-		d.refuseKeys(found, "an approve step", "prompt", "produces", "verify", "advisory", "idle_timeout")
+		d.refuseKeys(found, "an approve step", agentKeys...)
+		d.refuseKeys(found, "an approve step", "budget", "max_wait", "produces", "verify", "advisory", "idle_timeout")
 		if found["when"] == nil {
 			d.refuseKeys(found, "an approve step", "env", "attempts", "backoff", "timeout", "on_failure")
 		}

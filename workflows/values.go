@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/ralphfactory/ralph-factory/internal/envref"
+	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
 const (
@@ -156,14 +158,26 @@ func (d *decoder) script(n *yaml.Node, what string) string {
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
+func (d *decoder) checkVariableName(name located) {
+	if !variableName.MatchString(name.value) {
+		d.fail(name.node, "%q is not a name for an environment variable; use letters, digits and _", name.value)
+	}
+}
+
+func (d *decoder) variableNames(n *yaml.Node, what string) []string {
+	names := d.words(n, what)
+	for _, name := range names {
+		d.checkVariableName(name)
+	}
+	return valuesOf(names)
+}
+
 func (d *decoder) env(n *yaml.Node) map[string]string {
 	env := map[string]string{}
 	for _, e := range d.entries(n, "env") {
 		name := e.key.Value
 		value, _ := d.scalar(e.value, "env."+name)
-		if !variableName.MatchString(name) {
-			d.fail(e.key, "%q is not a name for an environment variable; use letters, digits and _", name)
-		}
+		d.checkVariableName(located{name, e.key})
 		if err := envref.Check(value); err != nil {
 			d.fail(e.value, "env.%s: %v", name, err)
 		}
@@ -174,4 +188,34 @@ func (d *decoder) env(n *yaml.Node) map[string]string {
 		env[name] = value
 	}
 	return env
+}
+
+// choice returns one of the allowed words, or "" if the value is none of them.
+func choice[S ~string](d *decoder, n *yaml.Node, what string, allowed ...S) S {
+	value, ok := d.word(n, what)
+	if slices.Contains(allowed, S(value)) {
+		return S(value)
+	}
+	if ok {
+		d.fail(n, "unknown %s %q%s", what, value, text.Choices(value, allowed))
+	}
+	return ""
+}
+
+// words returns a list of words, with their positions.
+func (d *decoder) words(n *yaml.Node, what string) []located {
+	var words []located
+	for _, item := range d.items(n) {
+		if word, ok := d.word(item, "an entry of "+what); ok {
+			words = append(words, located{word, item})
+		}
+	}
+	return words
+}
+
+func valuesOf(all []located) (values []string) {
+	for _, l := range all {
+		values = append(values, l.value)
+	}
+	return values
 }

@@ -6,10 +6,15 @@
 package workflows
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 // Workflow is a validated workflow with its configuration, defaults and inputs
@@ -20,6 +25,12 @@ type Workflow struct {
 	// Agents holds every agent that a step could be given to, used or not.
 	Agents map[string]Agent  `json:"agents,omitempty"`
 	Env    map[string]string `json:"env,omitempty"`
+	// Budget is the pipeline's. DailyUSD caps what all pipelines spend in 24 hours.
+	Budget   Budget       `json:"budget,omitzero"`
+	DailyUSD float64      `json:"daily_usd,omitempty"`
+	Prices   meter.Prices `json:"prices,omitempty"`
+	// Secrets names more variables whose values are masked.
+	Secrets []string `json:"secrets,omitempty"`
 	// Steps are in the file's order. Their Needs form no cycle.
 	Steps []Step `json:"steps"`
 }
@@ -50,6 +61,11 @@ type Agent struct {
 	Env  map[string]string `json:"env,omitempty"`
 	// Slots caps how many attempts the agent makes at once. Zero is no cap.
 	Slots int `json:"slots,omitempty"`
+	// Fallback names the agents that take over while this one cannot work.
+	Fallback []string `json:"fallback,omitempty"`
+	// A step's own Permissions and MaxTurns come before these.
+	Permissions string `json:"permissions,omitempty"`
+	MaxTurns    int    `json:"max_turns,omitempty"`
 }
 
 // Step is one node of a workflow. Exactly one of Run, Agent and Approve is set.
@@ -63,6 +79,14 @@ type Step struct {
 	Prompt  string `json:"prompt,omitempty"`
 	Approve string `json:"approve,omitempty"`
 
+	// Attachments are paths of files that go with the prompt.
+	Attachments []string `json:"attachments,omitempty"`
+	// Permissions is "read-only", "edit" or "full", or "" for the agent's.
+	Permissions string `json:"permissions,omitempty"`
+	MaxTurns    int    `json:"max_turns,omitempty"`
+	// Iterations is how often one attempt may start the agent afresh. Zero is no loop.
+	Iterations int `json:"iterations,omitempty"`
+
 	// When is a shell test. The step is skipped unless it exits 0.
 	When string `json:"when,omitempty"`
 	// Advisory lets the pipeline go on past the step's final failure.
@@ -74,8 +98,34 @@ type Step struct {
 	Verify   []string `json:"verify,omitempty"`
 
 	Ladder escalation.Policy `json:"ladder"`
-	// Timeout bounds a whole attempt, its evidence included.
+	Budget Budget            `json:"budget,omitzero"`
+	// Timeout bounds an attempt, or an iteration of one, its evidence included.
 	Timeout time.Duration `json:"timeout"`
 	// IdleTimeout bounds a silence. Zero is no bound.
 	IdleTimeout time.Duration `json:"idle_timeout,omitempty"`
+}
+
+// Chain returns the agent so named and then its fallbacks, theirs included, each once.
+func (w *Workflow) Chain(agent string) []string {
+	if agent == "" {
+		return nil
+	}
+	chain := []string{agent}
+	for i := 0; i < len(chain); i++ {
+		for _, next := range w.Agents[chain[i]].Fallback {
+			if _, known := w.Agents[next]; known && !slices.Contains(chain, next) {
+				chain = append(chain, next)
+			}
+		}
+	}
+	return chain
+}
+
+// Account returns a key that is equal for agents which a provider's limit holds
+// back together: those that are launched alike, whatever their names.
+func (a Agent) Account() string {
+	a.Slots, a.Fallback, a.Permissions, a.MaxTurns = 0, nil, "", 0
+	launch, _ := json.Marshal(a) // It holds nothing that cannot be encoded.
+	sum := sha256.Sum256(launch)
+	return a.Use + "-" + hex.EncodeToString(sum[:6])
 }

@@ -64,7 +64,10 @@ func (a *app) failures(ctx context.Context, f *factory.Factory, opts failuresOpt
 		if i > 0 {
 			fmt.Fprintln(a.Out)
 		}
-		fmt.Fprintf(a.Out, "%s  %s (%s), step %s, attempt %d", clock(failure.Time), text.Line(failure.Name), failure.Pipeline, text.Line(failure.Step), failure.Attempt)
+		fmt.Fprintf(a.Out, "%s  %s (%s), step %s", clock(failure.Time), text.Line(failure.Name), failure.Pipeline, text.Line(failure.Step))
+		if failure.Attempt > 0 {
+			fmt.Fprintf(a.Out, ", attempt %d", failure.Attempt)
+		}
 		if failure.Agent != "" {
 			fmt.Fprintf(a.Out, " by %s", text.Line(failure.Agent))
 		}

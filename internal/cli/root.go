@@ -120,8 +120,8 @@ file; 3 waiting for the operator; 130 interrupted by SIGINT, 143 by SIGTERM.`,
 	flags.StringVar(&a.state, "state", "", "keep state in `DIR` (default $RALPH_STATE, else the project's own)")
 	flags.BoolVar(&a.debug, "debug", false, "print the factory's own diagnostics on stderr")
 
-	addGroup(root, "Start work:", newRun(a), newResume(a), newValidate(a))
-	addGroup(root, "See what happened:", newStatus(a), newAsks(a), newFailures(a), newLogs(a), newEvents(a))
+	addGroup(root, "Start work:", newRun(a), newResume(a), newValidate(a), newDoctor(a))
+	addGroup(root, "See what happened:", newStatus(a), newAsks(a), newFailures(a), newReport(a), newLogs(a), newEvents(a))
 	addGroup(root, "Step in:", newAnswer(a), newPause(a), newCancel(a))
 	root.AddCommand(newVersion(a), newCompletion(a), newMCP(a))
 	return root
@@ -143,7 +143,8 @@ func (a *app) open(ctx context.Context, slots int) (*factory.Factory, error) {
 	}
 	console := zerolog.ConsoleWriter{Out: a.Err, NoColor: true, TimeFormat: time.RFC3339}
 	logger := zerolog.New(zerolog.SyncWriter(console)).Level(level).With().Timestamp().Logger()
-	return factory.Open(ctx, factory.Options{Dir: a.dir, StateDir: a.state, Slots: slots, Logger: logger})
+	self, _ := os.Executable() // Agents can do without it.
+	return factory.Open(ctx, factory.Options{Dir: a.dir, StateDir: a.state, Slots: slots, Executable: self, Logger: logger})
 }
 
 // withFactory makes a command's run function of one that needs the project.
@@ -156,6 +157,8 @@ func (a *app) withFactory(run func(context.Context, *factory.Factory, []string) 
 		return run(cmd.Context(), f, args)
 	}
 }
+
+func (a *app) warn(warning string) { fmt.Fprintln(a.Err, "factory: warning:", text.Line(warning)) }
 
 // command returns how to call the factory again for the same project and state.
 func (a *app) command() string {

@@ -30,7 +30,7 @@ one in .ralph/workflows.`,
 				return err
 			}
 			return a.drive(cmd.Context(), opts, func(ctx context.Context, f *factory.Factory) ([]factory.Pipeline, error) {
-				return f.Submit(ctx, factory.Submission{Workflows: args, Inputs: inputs})
+				return f.Submit(ctx, factory.Submission{Workflows: args, Inputs: inputs, OnWarning: a.warn})
 			})
 		},
 	}

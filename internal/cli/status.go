@@ -84,9 +84,9 @@ func (a *app) printSteps(p factory.Pipeline) {
 		fmt.Fprintf(a.Out, "\n%d tokens in, %d out, cost %s", u.InputTokens, u.OutputTokens, cost(u))
 	}
 	fmt.Fprint(a.Out, "\n\n")
-	rows := [][]string{{"STEP", "STATE", "ATTEMPTS", "AGENT"}}
+	rows := [][]string{{"STEP", "STATE", "ATTEMPTS", "AGENT", "TOKENS", "COST"}}
 	for _, b := range p.Beads {
-		rows = append(rows, []string{b.Step, string(b.State), fmt.Sprint(b.Attempts), b.Agent})
+		rows = append(rows, []string{b.Step, string(b.State), fmt.Sprint(b.Attempts), b.Agent, tokens(b.Usage.Tokens()), cost(b.Usage)})
 	}
 	table(a.Out, rows)
 }
@@ -106,16 +106,25 @@ func (a *app) printNextSteps(pipelines []factory.Pipeline) {
 }
 
 func cost(u meter.Usage) string {
-	switch {
+	switch usd, whole := u.Cost(); {
 	case u == meter.Usage{}:
 		return "-"
 	case u.CostUSD == nil:
 		return "unknown"
-	case *u.CostUSD > 0 && *u.CostUSD < 0.01:
+	case !whole:
+		return fmt.Sprintf("$%.2f + unknown", usd)
+	case usd > 0 && usd < 0.01:
 		return "<$0.01"
 	default:
-		return fmt.Sprintf("$%.2f", *u.CostUSD)
+		return fmt.Sprintf("$%.2f", usd)
 	}
+}
+
+func tokens(n int64) string {
+	if n == 0 {
+		return "-"
+	}
+	return fmt.Sprint(n)
 }
 
 func clock(t time.Time) string { return t.Local().Format(time.DateTime) }

@@ -26,9 +26,9 @@ func Page(p *beads.Pipeline, ask *beads.Ask, dir store.Dir, command string) []by
 	fmt.Fprintf(&b, "## What failed\n\n%s\n\n", block(ask.Text))
 
 	b.WriteString("## Attempts\n\n")
-	for _, a := range bead.Attempts {
-		if a.Decision != nil {
-			writeAttempt(&b, a, dir.Log(p.ID, a.Job, ask.Step))
+	for _, a := range bead.Jobs {
+		if a.Decision != nil && a.Attempt > 0 {
+			writeAttempt(&b, a, dir.Log(p.ID, a.Number, ask.Step))
 		}
 	}
 
@@ -62,6 +62,12 @@ func Why(t escalation.Type, reason escalation.Reason, attempts int) string {
 	switch {
 	case t == escalation.Blocked:
 		return "The step has a question."
+	case t == escalation.Budget:
+		return "A budget is spent; retry grants the same amount again."
+	case t == escalation.Auth && reason == escalation.NotRetryable:
+		return "Log in to the agent again, or add credit, and then retry."
+	case (t == escalation.RateLimit || t == escalation.Unavailable) && reason == escalation.Exhausted:
+		return "The provider will not be back within the time that the step may wait; retry tries it again at once."
 	case reason == escalation.SameError:
 		return fmt.Sprintf("The same error came twice in %s.", text.Count(attempts, "attempt"))
 	case reason == escalation.Exhausted:
@@ -71,9 +77,9 @@ func Why(t escalation.Type, reason escalation.Reason, attempts int) string {
 	}
 }
 
-func writeAttempt(b *strings.Builder, a *beads.Attempt, log string) {
+func writeAttempt(b *strings.Builder, a *beads.Job, log string) {
 	f := a.Result.Failure
-	fmt.Fprintf(b, "### %d: %s, then %s\n\n", a.Number, f.Type, a.Decision.Response)
+	fmt.Fprintf(b, "### %d: %s, then %s\n\n", a.Attempt, f.Type, a.Decision.Response)
 	fmt.Fprintf(b, "Started %s and took %v", a.Started.Format(time.RFC3339), a.Ended.Sub(a.Started).Round(time.Millisecond))
 	if a.Agent != "" {
 		fmt.Fprintf(b, ", with the agent %s", code(a.Agent))

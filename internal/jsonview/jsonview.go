@@ -14,20 +14,34 @@ import (
 )
 
 type pipeline struct {
-	ID      string              `json:"id"`
-	Name    string              `json:"name"`
-	State   beads.PipelineState `json:"state"`
-	Started time.Time           `json:"started"`
-	Ended   *time.Time          `json:"ended"`
-	Branch  *string             `json:"branch"`
-	Usage   usage               `json:"usage"`
-	Beads   []bead              `json:"beads"`
+	ID          string              `json:"id"`
+	Name        string              `json:"name"`
+	State       beads.PipelineState `json:"state"`
+	Started     time.Time           `json:"started"`
+	Ended       *time.Time          `json:"ended"`
+	Branch      *string             `json:"branch"`
+	Usage       usage               `json:"usage"`
+	MCPRestarts int                 `json:"mcp_restarts"`
+	Beads       []bead              `json:"beads"`
 }
 
 type usage struct {
 	InputTokens  *int64   `json:"input_tokens"`
 	OutputTokens *int64   `json:"output_tokens"`
+	CachedTokens *int64   `json:"cached_tokens"`
 	CostUSD      *float64 `json:"cost_usd"`
+	// KnownCostUSD is as much of the cost as is known.
+	KnownCostUSD *float64 `json:"known_cost_usd"`
+}
+
+func usageOf(u meter.Usage) (view usage) {
+	if u != (meter.Usage{}) {
+		view = usage{&u.InputTokens, &u.OutputTokens, &u.CacheReadTokens, u.CostUSD, u.CostUSD}
+	}
+	if u.Partial {
+		view.CostUSD = nil
+	}
+	return view
 }
 
 type bead struct {
@@ -35,17 +49,18 @@ type bead struct {
 	State    beads.BeadState `json:"state"`
 	Agent    *string         `json:"agent"`
 	Attempts int             `json:"attempts"`
+	Usage    usage           `json:"usage"`
 }
 
 // Pipelines writes the array of status --json.
 func Pipelines(w io.Writer, pipelines []factory.Pipeline) error {
 	return writeArray(w, pipelines, func(p factory.Pipeline) pipeline {
-		view := pipeline{ID: p.ID, Name: p.Name, State: p.State, Started: p.Started, Ended: orNull(p.Ended)}
-		if u := p.Usage; u != (meter.Usage{}) {
-			view.Usage = usage{&u.InputTokens, &u.OutputTokens, u.CostUSD}
+		view := pipeline{
+			ID: p.ID, Name: p.Name, State: p.State, Started: p.Started, Ended: orNull(p.Ended),
+			Usage: usageOf(p.Usage), MCPRestarts: p.Counts.MCPRestarts,
 		}
 		for _, b := range p.Beads {
-			view.Beads = append(view.Beads, bead{b.Step, b.State, orNull(b.Agent), b.Attempts})
+			view.Beads = append(view.Beads, bead{b.Step, b.State, orNull(b.Agent), b.Attempts, usageOf(b.Usage)})
 		}
 		return view
 	})
@@ -72,11 +87,11 @@ func Asks(w io.Writer, asks []factory.Ask) error {
 	return writeArray(w, asks, func(a factory.Ask) ask {
 		view := ask{
 			ID: a.ID, Kind: a.Kind, Time: a.Opened, Pipeline: a.Pipeline, Name: a.Name, Step: a.Step,
-			FailureType: orNull(a.FailureType), Reason: orNull(a.Reason), Attempts: orNull(a.Attempts),
+			FailureType: orNull(a.FailureType), Reason: orNull(a.Reason),
 			Actions: a.Actions, Handoff: orNull(a.Handoff),
 		}
 		if a.Kind != beads.ApprovalAsk {
-			view.Error = &a.Text
+			view.Error, view.Attempts = &a.Text, &a.Attempts
 		}
 		if a.Kind != beads.FailureAsk {
 			view.Question = &a.Text
@@ -91,17 +106,18 @@ type failure struct {
 	Name        string              `json:"name"`
 	Step        string              `json:"step"`
 	Agent       *string             `json:"agent"`
-	Attempt     int                 `json:"attempt"`
+	Attempt     *int                `json:"attempt"`
 	FailureType escalation.Type     `json:"failure_type"`
 	Fingerprint string              `json:"fingerprint"`
 	Error       string              `json:"error"`
 	Response    escalation.Response `json:"response"`
+	Usage       usage               `json:"usage"`
 }
 
 // Failures writes the array of failures --json.
 func Failures(w io.Writer, failures []factory.Failure) error {
 	return writeArray(w, failures, func(f factory.Failure) failure {
-		return failure{f.Time, f.Pipeline, f.Name, f.Step, orNull(f.Agent), f.Attempt, f.Type, f.Fingerprint, f.Error, f.Response}
+		return failure{f.Time, f.Pipeline, f.Name, f.Step, orNull(f.Agent), orNull(f.Attempt), f.Type, f.Fingerprint, f.Error, f.Response, usageOf(f.Usage)}
 	})
 }
 
@@ -115,6 +131,7 @@ type event struct {
 	Agent       *string          `json:"agent"`
 	FailureType *escalation.Type `json:"failure_type"`
 	Ask         *string          `json:"ask"`
+	Usage       *usage           `json:"usage"`
 	Message     string           `json:"message"`
 }
 
@@ -122,7 +139,24 @@ type event struct {
 func Event(w io.Writer, e factory.Event) error {
 	return encoder(w).Encode(event{
 		e.Seq, e.Time, orNull(e.Pipeline), orNull(e.Step), e.Type,
-		orNull(e.Attempt), orNull(e.Agent), orNull(e.FailureType), orNull(e.Ask), e.Message,
+		orNull(e.Attempt), orNull(e.Agent), orNull(e.FailureType), orNull(e.Ask), orNull(usageOf(e.Usage)), e.Message,
+	})
+}
+
+type stepUsage struct {
+	Name     string `json:"name"`
+	Step     string `json:"step"`
+	Runs     int    `json:"runs"`
+	Attempts int    `json:"attempts"`
+	Usage    usage  `json:"usage"`
+	Least    int64  `json:"least_tokens"`
+	Most     int64  `json:"most_tokens"`
+}
+
+// Usage writes the array of report --json.
+func Usage(w io.Writer, steps []factory.StepUsage) error {
+	return writeArray(w, steps, func(s factory.StepUsage) stepUsage {
+		return stepUsage{s.Name, s.Step, s.Runs, s.Attempts, usageOf(s.Usage), s.LeastTokens, s.MostTokens}
 	})
 }
 

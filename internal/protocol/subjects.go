@@ -23,6 +23,9 @@ func (s Subjects) Requests() string { return s.prefix() + ".requests" }
 // Hellos is where workers send a [Hello].
 func (s Subjects) Hellos() string { return s.prefix() + ".hello" }
 
+// Progress is where workers send a [Progress].
+func (s Subjects) Progress() string { return s.prefix() + ".progress" }
+
 // Completed is where workers send a [Completion] for a pipeline, or "*" for all.
 func (s Subjects) Completed(pipeline string) string { return s.prefix() + ".completed." + pipeline }
 

@@ -36,6 +36,14 @@ var (
 		beads.PipelineResumed:  {"INFO", "worker"},
 		beads.PipelineAborted:  {"ERROR", "failure"},
 		beads.AttemptStarted:   {"MILESTONE", "phase"},
+		beads.AttemptContinued: {"INFO", "phase"},
+		beads.AttemptIterated:  {"INFO", "worker"},
+		beads.AttemptRefused:   {"ERROR", "failure"},
+		beads.StepSplit:        {"INFO", "worker"},
+		beads.StepWaiting:      {"INFO", "waiting"},
+		beads.AgentHeld:        {"WARN", "waiting"},
+		beads.AgentReleased:    {"INFO", "worker"},
+		beads.BudgetGranted:    {"INFO", "worker"},
 		beads.AttemptFailed:    {"ERROR", "failure"},
 		beads.AttemptCancelled: {"WARN", "phase-close"},
 		beads.StepDone:         {"SUCCESS", "phase-close"},
@@ -117,14 +125,18 @@ func (t *Transcript) End(now time.Time, pipelines []factory.Pipeline, asks []fac
 	t.Waiting(now, asks)
 	for _, p := range pipelines {
 		elapsed := fmt.Sprintf("elapsed=%.1fs", p.Ended.Sub(p.Started).Seconds())
+		var restarts string
+		if n := p.Counts.MCPRestarts; n > 0 {
+			restarts = fmt.Sprint(" mcp_restarts: ", n)
+		}
 		switch p.State {
 		case beads.PipelineIsCompleted:
-			t.line(now, style{"SUCCESS", "run-end"}, p.ID, "phase=complete "+elapsed+" exit=completed")
+			t.line(now, style{"SUCCESS", "run-end"}, p.ID, "phase=complete "+elapsed+" exit=completed"+restarts)
 		case beads.PipelineIsAborted:
-			t.line(now, style{"ERROR", "run-end"}, p.ID, "phase=failed "+elapsed+" exit=failed")
+			t.line(now, style{"ERROR", "run-end"}, p.ID, "phase=failed "+elapsed+" exit=failed"+restarts)
 		default:
-			t.line(now, style{"WARN", "run-end"}, p.ID, fmt.Sprintf("phase=%s elapsed=%.1fs exit=exited -> then %s resume %s",
-				standsAt(p), now.Sub(p.Started).Seconds(), t.command, p.ID))
+			t.line(now, style{"WARN", "run-end"}, p.ID, fmt.Sprintf("phase=%s elapsed=%.1fs exit=exited%s -> then %s resume %s",
+				standsAt(p), now.Sub(p.Started).Seconds(), restarts, t.command, p.ID))
 		}
 	}
 }

@@ -8,13 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/evidence"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/secret"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
@@ -28,9 +28,11 @@ type attempt struct {
 	scratch  string
 	produces []evidence.Path
 	log      *jobLog
+	watch    Watch
 
 	// Set by prepare.
 	env         environment
+	masker      secret.Masker
 	diagnostics string
 }
 
@@ -87,15 +89,16 @@ func (a *attempt) prepare() (err error) {
 	if a.env, err = a.environment(); err != nil {
 		return err
 	}
-	var history []prompt.Setback
+	a.masker = secret.New(append(a.env.list(), a.Env...), a.job.Secrets)
+	past := prompt.Past{Unmet: a.job.Feedback, Notes: a.job.Notes}
 	for _, s := range a.job.History {
 		setback := prompt.Setback{Attempt: s.Attempt, Failure: s.Failure}
 		if log := a.Store.Log(a.job.ID.Pipeline, s.Job, a.job.ID.Step); isFile(log) {
 			setback.Log = log
 		}
-		history = append(history, setback)
+		past.Setbacks = append(past.Setbacks, setback)
 	}
-	if a.diagnostics = prompt.Diagnostics(history, a.job.Notes); a.diagnostics != "" {
+	if a.diagnostics = prompt.Diagnostics(past); a.diagnostics != "" {
 		return a.provide("RALPH_DIAGNOSTICS_FILE", "diagnostics.md", a.diagnostics)
 	}
 	return nil
@@ -121,30 +124,6 @@ func (a *attempt) when(ctx context.Context) (skip string, _ *escalation.Failure)
 	return escalation.Analyze(escalation.Error, "when: "+exit.String(), printed).Error, nil
 }
 
-// anyTime accepts files of any age.
-var anyTime time.Time
-
-// produced checks the step's files. The hints may explain why one is missing.
-func (a *attempt) produced(since time.Time, hints []string) *escalation.Failure {
-	if problems := evidence.Check(a.root, a.produces, since); len(problems) > 0 {
-		return lostResult("produces: "+text.Head(text.List(problems), maxQuote), hints)
-	}
-	return nil
-}
-
-func (a *attempt) verify(ctx context.Context) *escalation.Failure {
-	for _, script := range a.job.Step.Verify {
-		exit, printed, failure := a.shell(ctx, "verify", script)
-		if failure != nil {
-			return failure
-		}
-		if exit.Code != 0 {
-			return new(escalation.Analyze(escalation.Error, fmt.Sprintf("verify `%s`: %v", brief(script), exit), printed))
-		}
-	}
-	return nil
-}
-
 // shell runs one of the step's checks. It fails only if the check came to no end of its own.
 func (a *attempt) shell(ctx context.Context, kind, script string) (proc.Exit, io.Reader, *escalation.Failure) {
 	a.log.write(fmt.Appendf(nil, "--- %s: %s\n", kind, brief(script)))
@@ -156,6 +135,9 @@ func (a *attempt) shell(ctx context.Context, kind, script string) (proc.Exit, io
 		return exit, nil, setupFailure(err)
 	case exit.Stopped:
 		h := haltOf(ctx)
+		if h.failure == escalation.Budget {
+			return exit, nil, interrupted(h).Failure
+		}
 		return exit, nil, new(escalation.Analyze(h.failure, fmt.Sprintf("%s, in %s `%s`", h.why, kind, brief(script)), printed))
 	default:
 		return exit, printed, nil

@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
@@ -13,10 +14,10 @@ import (
 const lookTimeout = 2 * time.Second
 
 // watchWorkspace returns a function that tells whether the workspace has
-// changed since. It looks only where the answer matters: for an agent step
-// whose sole evidence is verify.
+// changed since. It looks only where the answer matters: in a loop, and
+// where a change is the only sign of work.
 func (a *attempt) watchWorkspace(ctx context.Context) (changed func() bool) {
-	if a.job.Agent == nil || a.job.Changed || len(a.produces) > 0 || len(a.job.Step.Verify) == 0 {
+	if a.job.Agent == nil || a.job.Mode != beads.Work || a.job.Iteration == 0 && (a.job.Changed || !a.changeCounts()) {
 		return func() bool { return false }
 	}
 	before := workspace.Digest(ctx, a.root, string(a.Store))
@@ -25,7 +26,7 @@ func (a *attempt) watchWorkspace(ctx context.Context) (changed func() bool) {
 	}
 	// An attempt whose factory was killed left its baseline behind, and its
 	// changes are the step's too.
-	if n := len(a.job.History); n > 0 {
+	if n := len(a.job.History); n > 0 && !a.job.Changed {
 		if left, err := os.ReadFile(a.Store.Baseline(a.job.ID.Pipeline, a.job.History[n-1].Job)); err == nil {
 			before = string(left)
 		}

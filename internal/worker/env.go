@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/envref"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -20,7 +21,7 @@ const withinVariable = "RALPH_WITHIN"
 // notInherited would mislead a step: they speak of an attempt, or an agent's
 // session, that the factory was itself started from.
 var notInherited = []string{
-	"RALPH_DIAGNOSTICS_FILE", "RALPH_PROMPT_FILE",
+	"RALPH_ATTACHMENTS", "RALPH_DIAGNOSTICS_FILE", "RALPH_ITERATION", "RALPH_PERMISSIONS", "RALPH_PROMPT_FILE",
 	"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT",
 }
 
@@ -91,9 +92,15 @@ func (a *attempt) environment() (environment, error) {
 		"RALPH_STEP":     a.job.ID.Step,
 		"RALPH_UNIT":     "",
 		"RALPH_ATTEMPT":  strconv.Itoa(a.job.Try),
-		"RALPH_MODE":     "work",
+		"RALPH_MODE":     string(beads.Work),
 		resultVariable:   filepath.Join(a.scratch, "result.json"),
 		withinVariable:   strings.TrimSpace(own[withinVariable] + " " + factoryTag(a.Store)),
 	})
+	if a.job.Mode == beads.Split {
+		env["RALPH_MODE"] = string(beads.Split)
+	}
+	if a.job.Iteration > 0 {
+		env["RALPH_ITERATION"] = strconv.Itoa(a.job.Iteration)
+	}
 	return env, nil
 }

@@ -7,12 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/ralphfactory/ralph-factory/agents"
-	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
@@ -29,7 +27,7 @@ func (a *attempt) execute(ctx context.Context, c proc.Command) (proc.Exit, error
 		}
 		c.Script = ". " + text.ShellWord(file)
 	}
-	stdout, stderr := &logStream{log: a.log}, &logStream{log: a.log}
+	stdout, stderr := &logStream{log: a.log, masker: a.masker}, &logStream{log: a.log, masker: a.masker}
 	defer stderr.finish()
 	defer stdout.finish()
 	c.Stdout, c.Stderr = tee(stdout, c.Stdout), tee(stderr, c.Stderr)
@@ -55,7 +53,7 @@ type launcher struct {
 func (l launcher) Launch(ctx context.Context, p agents.Process) (agents.Exit, error) {
 	c := proc.Command{Script: p.Script, Env: p.Env, Stdin: p.Stdin, Stdout: tee(l.idle, p.Stdout), Stderr: tee(l.idle, p.Stderr)}
 	if p.Program != "" {
-		path, err := l.attempt.findProgram(p.Program)
+		path, err := FindProgram(p.Program, l.attempt.env["PATH"], l.attempt.root)
 		if err != nil {
 			return agents.Exit{}, err
 		}
@@ -65,11 +63,11 @@ func (l launcher) Launch(ctx context.Context, p agents.Process) (agents.Exit, er
 	return agents.Exit{Code: exit.Code, Status: exit.String(), Stopped: exit.Stopped}, err
 }
 
-// findProgram is exec.LookPath for the attempt's PATH and folder, not the factory's.
-func (a *attempt) findProgram(name string) (string, error) {
+// FindProgram is exec.LookPath for an attempt's PATH and folder, not the factory's.
+func FindProgram(name, searchPath, root string) (string, error) {
 	runnable := func(path string) (string, bool) {
 		if !filepath.IsAbs(path) {
-			path = filepath.Join(a.root, path)
+			path = filepath.Join(root, path)
 		}
 		return path, isFile(path) && unix.Access(path, unix.X_OK) == nil
 	}
@@ -79,40 +77,10 @@ func (a *attempt) findProgram(name string) (string, error) {
 		}
 		return "", fmt.Errorf("%s does not exist, or is not executable", name)
 	}
-	for _, dir := range filepath.SplitList(a.env["PATH"]) {
+	for _, dir := range filepath.SplitList(searchPath) {
 		if path, ok := runnable(filepath.Join(dir, name)); ok {
 			return path, nil
 		}
 	}
 	return "", fmt.Errorf("%s is not on the PATH; install it, or name it with the agent's bin key", name)
-}
-
-// silence is a writer that ends a context when nothing is written for too long.
-type silence struct {
-	limit  time.Duration
-	timer  *time.Timer // nil if there is no limit
-	cancel context.CancelCauseFunc
-}
-
-func watchSilence(ctx context.Context, limit time.Duration) (context.Context, *silence) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	s := &silence{limit: limit, cancel: cancel}
-	if limit > 0 {
-		s.timer = time.AfterFunc(limit, func() { cancel(halt{escalation.Timeout, "idle: no output for " + limit.String()}) })
-	}
-	return ctx, s
-}
-
-func (s *silence) Write(p []byte) (int, error) {
-	if s.timer != nil {
-		s.timer.Reset(s.limit)
-	}
-	return len(p), nil
-}
-
-func (s *silence) stop() {
-	if s.timer != nil {
-		s.timer.Stop()
-	}
-	s.cancel(nil)
 }

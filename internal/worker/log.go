@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ralphfactory/ralph-factory/internal/secret"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 )
 
@@ -76,8 +77,9 @@ func (l *jobLog) close() error {
 // logStream writes one of a process's streams to the log in whole lines, so
 // that stdout and stderr do not cut into each other.
 type logStream struct {
-	log  *jobLog
-	held []byte
+	log    *jobLog
+	masker secret.Masker
+	held   []byte
 	// midLine is set while the log has only part of this stream's last line.
 	midLine bool
 }
@@ -86,12 +88,16 @@ func (s *logStream) Write(p []byte) (int, error) {
 	s.held = append(s.held, p...)
 	end := len(s.held) - len(p) + bytes.LastIndexByte(p, '\n') + 1
 	if bytes.IndexByte(p, '\n') < 0 {
-		if len(s.held) < maxHeldLine {
+		// A secret may straddle the cut, so what could be its start is held back.
+		if len(s.held) < maxHeldLine+s.masker.Longest() {
 			return len(p), nil
 		}
-		end = len(s.held)
+		s.held = s.masker.Bytes(s.held)
+		if end = len(s.held) - s.masker.Longest(); end <= 0 {
+			return len(p), nil
+		}
 	}
-	s.log.write(s.held[:end])
+	s.log.write(s.masker.Bytes(s.held[:end]))
 	s.midLine = s.held[end-1] != '\n'
 	s.held = s.held[:copy(s.held, s.held[end:])]
 	return len(p), nil
@@ -100,6 +106,6 @@ func (s *logStream) Write(p []byte) (int, error) {
 // finish ends the stream's last line.
 func (s *logStream) finish() {
 	if len(s.held) > 0 || s.midLine {
-		s.log.write(append(s.held, '\n'))
+		s.log.write(s.masker.Bytes(append(s.held, '\n')))
 	}
 }

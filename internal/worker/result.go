@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/text"
@@ -30,7 +31,11 @@ type report struct {
 	Summary     string          `json:"summary"`
 	Error       string          `json:"error"`
 	FailureType escalation.Type `json:"failure_type"`
-	Usage       meter.Usage     `json:"usage"`
+	RetryAfter  float64         `json:"retry_after_seconds"`
+	Chunks      []string        `json:"chunks"`
+	// Model prices a Usage that has no cost.
+	Model string      `json:"model"`
+	Usage meter.Usage `json:"usage"`
 
 	// fault is why the file could not be read. The other fields are then empty.
 	fault error
@@ -83,8 +88,11 @@ func (r *report) validate() error {
 		return fmt.Errorf("unknown status %q%s", text.Head(r.Status, 100), text.Choices(r.Status, statuses))
 	case r.FailureType != "" && !r.FailureType.Known():
 		return fmt.Errorf("unknown failure_type %q%s", text.Head(string(r.FailureType), 100), text.Choices(string(r.FailureType), escalation.Types()))
-	case !plausible(float64(u.InputTokens)) || !plausible(float64(u.OutputTokens)) || u.CostUSD != nil && !plausible(*u.CostUSD):
+	case min(u.InputTokens, u.OutputTokens, u.CacheReadTokens, u.CacheWriteTokens) < 0 ||
+		!plausible(float64(max(u.InputTokens, u.OutputTokens, u.CacheReadTokens, u.CacheWriteTokens))) || u.CostUSD != nil && !plausible(*u.CostUSD):
 		return errors.New("its usage is negative, or impossibly large")
+	case r.RetryAfter < 0 || r.RetryAfter > 1e9:
+		return errors.New("its retry_after_seconds is negative, or impossibly large")
 	default:
 		return nil
 	}
@@ -104,3 +112,11 @@ func (r report) failure() escalation.Type {
 func (r report) failed() bool { return r.Status == statusFailed || r.Status == "" && r.Error != "" }
 
 func (r report) reason() string { return cmp.Or(r.Error, r.Summary) }
+
+// reset returns when a limit ends, or zero if the report does not say.
+func (r report) reset() time.Time {
+	if r.RetryAfter == 0 {
+		return time.Time{}
+	}
+	return time.Now().Add(time.Duration(r.RetryAfter * float64(time.Second)))
+}

@@ -17,6 +17,8 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/meter"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -27,6 +29,9 @@ type Runner struct {
 	Env []string
 	// Adapter returns the adapter for an agent's definition.
 	Adapter func(workflows.Agent) (agents.Agent, error)
+	// Executable is the factory command, which serves agents their completion
+	// tools. If it is "", they have only the result file.
+	Executable string
 	// Hurry, when closed, has stopped processes killed without grace.
 	Hurry  <-chan struct{}
 	Logger zerolog.Logger
@@ -57,20 +62,34 @@ func interrupted(h halt) beads.Result {
 	return beads.Result{Failure: new(escalation.Analyze(h.failure, h.why, nil))}
 }
 
+// Watch ties a running job to the Router's budgets.
+type Watch struct {
+	// Used takes all that the job has used so far.
+	Used func(meter.Usage)
+	// Spending ends when the job's agent must stop. Its evidence may still be checked.
+	Spending context.Context
+}
+
 // Run does a job, until it ends or ctx does.
-func (r *Runner) Run(ctx context.Context, job *protocol.Job) protocol.Completion {
+func (r *Runner) Run(ctx context.Context, job *protocol.Job, watch Watch) protocol.Completion {
 	done := protocol.Completion{Job: job.ID}
 	a := r.newAttempt(job, strconv.Itoa(job.ID.Number))
+	a.watch = watch
 	if err := r.EndOrphans(map[string][]int{job.ID.Pipeline: job.Orphans}); err != nil {
 		done.Result = beads.Result{Failure: setupFailure(err), Lost: true}
 		return done
 	}
 	done.Result.Failure = a.within(ctx, func(ctx context.Context) (failure *escalation.Failure) {
-		if job.When {
+		switch job.Mode {
+		case beads.When:
 			done.Skip, failure = a.when(ctx)
 			return failure
+		case beads.Check:
+			done.Result.Output = text.Head(job.Output, maxOutput)
+			return a.evidence(ctx, job.Since)
+		default:
+			return a.work(ctx, &done.Result)
 		}
-		return a.work(ctx, &done.Result)
 	})
 	return done
 }
@@ -79,12 +98,7 @@ func (r *Runner) Run(ctx context.Context, job *protocol.Job) protocol.Completion
 func (r *Runner) Check(ctx context.Context, job *protocol.Job) protocol.Verdict {
 	a := r.newAttempt(job, rand.Text())
 	a.log.path = filepath.Join(a.scratch, "log")
-	if failure := a.within(ctx, func(ctx context.Context) *escalation.Failure {
-		if failure := a.produced(anyTime, nil); failure != nil {
-			return failure
-		}
-		return a.verify(ctx)
-	}); failure != nil {
+	if failure := a.within(ctx, func(ctx context.Context) *escalation.Failure { return a.evidence(ctx, anyTime) }); failure != nil {
 		return protocol.Verdict{Problem: failure.Error}
 	}
 	return protocol.Verdict{}

@@ -4,19 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"strings"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/agents"
-	"github.com/ralphfactory/ralph-factory/agents/command"
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/evidence"
-	"github.com/ralphfactory/ralph-factory/internal/prompt"
-	"github.com/ralphfactory/ralph-factory/internal/template"
+	"github.com/ralphfactory/ralph-factory/internal/mcpserver"
+	"github.com/ralphfactory/ralph-factory/internal/secret"
 	"github.com/ralphfactory/ralph-factory/internal/text"
-	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 const (
@@ -26,9 +22,20 @@ const (
 	maxQuote = 1000
 )
 
-// work runs the step and judges it. It fills in all of result but its failure.
+// ending is all that is known of how the step's own script or agent ended.
+type ending struct {
+	agents.Outcome
+	said report
+	// halted is why it was stopped, if it was.
+	halted *halt
+	// activity is what an agent's events told, and "" for a script.
+	activity string
+}
+
+// work runs the step's script or agent, and judges it. It fills in all of
+// result but its failure.
 func (a *attempt) work(ctx context.Context, result *beads.Result) *escalation.Failure {
-	agent, task, err := a.task()
+	assigned, err := a.assign()
 	if err != nil {
 		return setupFailure(err)
 	}
@@ -36,130 +43,76 @@ func (a *attempt) work(ctx context.Context, result *beads.Result) *escalation.Fa
 	if a.job.Agent != nil && len(a.produces) > 0 {
 		time.Sleep(min(evidence.ClockLag, time.Until(a.job.Since.Add(evidence.ClockLag))))
 	}
-
-	running, idle := watchSilence(ctx, a.job.Step.IdleTimeout)
-	task.Launcher = launcher{a, idle}
-	var used meter.Usage
-	task.Emit = func(e agents.Event) {
-		if e.Kind == agents.Usage {
-			used = e.Usage
-		}
-	}
-	outcome, err := agent.Run(running, task)
-	var halted *halt
-	if running.Err() != nil {
-		halted = new(haltOf(running))
-	}
-	idle.stop()
+	end, err := a.run(ctx, assigned, result)
 	result.Changed = changed()
 	if err != nil {
 		return setupFailure(err)
 	}
-
-	said := readResult(a.env[resultVariable])
-	result.Output = text.Head(cmp.Or(said.Summary, outcome.Message), maxOutput)
-	result.Usage = cmp.Or(used, said.Usage)
-	if failure := a.reported(outcome, said, halted); failure != nil {
+	if failure := a.reported(end); failure != nil {
 		return failure
 	}
-	if failure := a.worked(outcome, said, result.Changed); failure != nil {
-		failure.Output = a.ending(outcome)
-		return failure
+	if a.job.Mode == beads.Split {
+		result.Chunks = end.said.Chunks
+		return a.chunked(end)
 	}
-	return a.verify(ctx)
+	failure := a.judge(ctx, end, result.Changed)
+	result.Unmet = failure != nil && (failure.Type == escalation.Error || failure.Type == escalation.LostResult)
+	return failure
 }
 
-// task returns who does the step, and what they are told.
-func (a *attempt) task() (agents.Agent, agents.Task, error) {
-	step, task := a.job.Step, agents.Task{Scratch: a.scratch}
-	if step.Run != "" {
-		return command.Agent{Script: step.Run}, task, nil
+// run launches the script or agent under the idle timeout, the budget and an observer.
+func (a *attempt) run(ctx context.Context, s assignment, result *beads.Result) (end ending, err error) {
+	running, idle := watchSilence(ctx, a.job.Step.IdleTimeout)
+	defer idle.stop()
+	defer context.AfterFunc(a.watch.Spending, func() { idle.cancel(context.Cause(a.watch.Spending)) })()
+
+	seen := &observer{attempt: a, idle: idle, activity: text.Tail{Limit: maxActivity}}
+	if !s.profile.CapsTurns {
+		seen.maxTurns = s.task.MaxTurns
 	}
-	if a.job.Agent == nil {
-		return nil, task, errors.New("the step has neither a script nor an agent")
+	log := &text.Lines{Limit: maxHeldLine, Each: func(line []byte) { a.log.write(a.masker.Bytes(line)) }}
+	s.task.Launcher, s.task.Emit, s.task.Log = launcher{a, idle}, seen.observe, tee(idle, log)
+	s.task.Verify = func(ctx context.Context) string {
+		defer idle.suspend()()
+		if failure := a.evidence(ctx, a.job.Since); failure != nil {
+			return failure.Error
+		}
+		return ""
 	}
-	agent, err := a.Adapter(*a.job.Agent)
-	if err != nil {
-		return nil, task, err
+	end.Outcome, err = s.agent.Run(running, s.task)
+	log.Flush()
+	if running.Err() != nil {
+		end.halted = new(haltOf(running))
 	}
-	parts := prompt.Parts{
-		Task:        template.Fill(step.Prompt, a.job.Values),
-		Verify:      step.Verify,
-		ResultFile:  a.env[resultVariable],
-		Diagnostics: a.diagnostics,
+	end.said, end.activity = readResult(a.env[resultVariable]), seen.activity.String()
+	end.mask(a.masker)
+
+	result.Output = text.Head(cmp.Or(end.said.Summary, end.Message), maxOutput)
+	result.Usage = cmp.Or(seen.usage, a.priced(end.said.Model, end.said.Usage))
+	if result.Counts = seen.counts; a.job.Agent != nil {
+		result.Counts.AgentCalls, result.Counts.MCPRestarts = 1, mcpserver.Restarts(a.scratch)
 	}
-	for _, path := range a.produces {
-		parts.Produces = append(parts.Produces, path.String())
+	if c := end.Conversation; c != nil {
+		result.Conversation = &beads.Conversation{ID: c.ID, Reported: c.Reported, Setting: s.setting}
 	}
-	task.Prompt = prompt.Build(parts)
-	return agent, task, a.provide("RALPH_PROMPT_FILE", "prompt.md", task.Prompt)
+	return end, err
 }
 
-// reported returns the failure that the step's own process ran into or owned up to.
-func (a *attempt) reported(outcome agents.Outcome, said report, halted *halt) *escalation.Failure {
-	// A stated error is the whole cause, whatever was printed on the way to it.
-	stated := func(t escalation.Type, message string) *escalation.Failure {
-		failure := escalation.Analyze(t, message, nil)
-		failure.Output = a.ending(outcome)
-		return &failure
+// mask goes before anything is cut short or fingerprinted.
+func (e *ending) mask(m secret.Masker) {
+	texts := []*string{&e.Message, &e.said.Summary, &e.said.Error}
+	if e.Failure != nil {
+		texts = append(texts, &e.Failure.Message)
 	}
-	printed := func(t escalation.Type, headline string) *escalation.Failure {
-		return new(escalation.Analyze(t, headline, a.activity(outcome)))
+	for _, list := range [][]string{e.Obstacles, e.said.Chunks} {
+		for i := range list {
+			texts = append(texts, &list[i])
+		}
 	}
-	failed := outcome.Failure
-	switch t := said.failure(); {
-	case failed != nil && halted != nil:
-		return printed(halted.failure, halted.why)
-	case t != "" && said.reason() != "":
-		return stated(t, said.reason())
-	case t != "":
-		return printed(t, "the step reported: "+string(t))
-	case failed != nil && said.Error != "":
-		return stated(failed.Type, said.Error)
-	case failed != nil && a.job.Agent != nil && a.job.Agent.Use != "command":
-		return stated(failed.Type, failed.Message)
-	case failed != nil:
-		return printed(failed.Type, failed.Message)
-	case said.fault != nil:
-		return stated(escalation.AgentBug, said.fault.Error())
-	case said.failed() && said.reason() != "":
-		return stated(escalation.Error, said.reason())
-	case said.failed():
-		return printed(escalation.Error, "the step reported that it failed")
-	default:
-		return nil
+	for _, t := range texts {
+		*t = m.String(*t)
 	}
-}
-
-// worked returns a failure unless there is a sign that the work was done.
-func (a *attempt) worked(outcome agents.Outcome, said report, changed bool) *escalation.Failure {
-	if a.job.Agent == nil {
-		return a.produced(anyTime, nil)
+	if e.said.fault != nil {
+		e.said.fault = errors.New(m.String(e.said.fault.Error()))
 	}
-	switch {
-	case len(a.produces) > 0:
-		return a.produced(a.job.Since, outcome.Obstacles)
-	case said.Status == statusComplete:
-		return nil
-	case len(a.job.Step.Verify) == 0:
-		return lostResult("the agent ended without signalling completion", outcome.Obstacles)
-	case !changed && !a.job.Changed:
-		return lostResult("the agent ended without changing the workspace or signalling completion", outcome.Obstacles)
-	default:
-		return nil
-	}
-}
-
-func lostResult(headline string, hints []string) *escalation.Failure {
-	return new(escalation.Analyze(escalation.LostResult, headline, strings.NewReader(strings.Join(hints, "\n"))))
-}
-
-// activity is the account of what the step's own process did.
-func (a *attempt) activity(outcome agents.Outcome) io.Reader {
-	return a.log.since(0)
-}
-
-// ending is the last part of activity.
-func (a *attempt) ending(outcome agents.Outcome) string {
-	return escalation.Analyze(escalation.Error, "", a.activity(outcome)).Output
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
+	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/meter"
 )
 
 // helloEvery is how often a worker repeats itself, in case a message was lost
@@ -47,7 +49,8 @@ type Worker struct {
 }
 
 type holding struct {
-	stop context.CancelCauseFunc
+	// stop ends the job, and curb only its spending.
+	stop, curb context.CancelCauseFunc
 	// done is set once the job has ended.
 	done *protocol.Completion
 }
@@ -126,6 +129,11 @@ func (w *Worker) obey(order protocol.Order) {
 	case order.Stop != nil:
 		// Its Start never came, and the Router waits to hear that it is over.
 		w.report(protocol.Completion{Worker: w.opts.ID, Job: *order.Stop, Result: interrupted(errCancelled)})
+	case order.Curb != nil && w.jobs[order.Curb.Job] != nil:
+		held, spent := w.jobs[order.Curb.Job], halt{escalation.Budget, order.Curb.Why}
+		if held.curb(spent); order.Curb.Checks {
+			held.stop(spent)
+		}
 	case order.Confirm != nil:
 		if delete(w.jobs, *order.Confirm); len(w.jobs) == 0 {
 			select {
@@ -139,7 +147,8 @@ func (w *Worker) obey(order protocol.Order) {
 // start is called with mu held.
 func (w *Worker) start(job *protocol.Job) {
 	ctx, stop := context.WithCancelCause(w.life)
-	held := &holding{stop: stop}
+	spending, curb := context.WithCancelCause(ctx)
+	held := &holding{stop: stop, curb: curb}
 	w.jobs[job.ID] = held
 	if ctx.Err() != nil {
 		held.done = &protocol.Completion{Worker: w.opts.ID, Job: job.ID, Result: interrupted(errStopped)}
@@ -149,7 +158,11 @@ func (w *Worker) start(job *protocol.Job) {
 	}
 	w.running.Go(func() {
 		defer stop(nil)
-		done := w.opts.Runner.Run(ctx, job)
+		done := w.opts.Runner.Run(ctx, job, Watch{Spending: spending, Used: func(usage meter.Usage) {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.send(w.opts.Subjects.Progress(), protocol.Progress{Worker: w.opts.ID, Job: job.ID, Usage: usage})
+		}})
 		done.Worker = w.opts.ID
 		w.mu.Lock()
 		defer w.mu.Unlock()

@@ -1,0 +1,49 @@
+package beads
+
+import "github.com/ralphfactory/ralph-factory/workflows"
+
+// define gives the pipeline a workflow, keeping the history of the steps that
+// it already has.
+func (p *Pipeline) define(d *Definition) error {
+	if d == nil || d.Workflow == nil {
+		return errIncomplete
+	}
+	next := make([]*Bead, 0, len(d.Workflow.Steps))
+	kept := map[*Bead]bool{}
+	for _, step := range d.Workflow.Steps {
+		family := []*Bead{{State: Pending, Next: Work}}
+		if b := p.Bead(step.ID); b != nil {
+			family = append([]*Bead{b}, p.descendants(b)...)
+		}
+		for _, b := range family {
+			b.redefine(step, d.Workflow)
+			next, kept[b] = append(next, b), true
+		}
+	}
+	for _, b := range p.Beads {
+		if !kept[b] && (b.State != Pending || b.begun()) {
+			b.giveUp(Cancelled)
+			next = append(next, b)
+		}
+	}
+	p.Definition, p.Beads, p.byStep = *d, next, nil
+	return nil
+}
+
+// redefine gives a step's bead, or a child of that, the step's new definition.
+func (b *Bead) redefine(step workflows.Step, w *workflows.Workflow) {
+	if b.State == Cancelled && b.Parent == "" { // An earlier reload removed it.
+		b.restart()
+	}
+	switch {
+	case b.State.Final():
+		return
+	case b.Parent == "":
+		b.Step = step
+	default:
+		b.inherit(step)
+	}
+	if _, known := w.Agents[b.Reassigned]; !known || step.Agent == "" {
+		b.Reassigned = ""
+	}
+}

@@ -1,0 +1,115 @@
+package beads
+
+import (
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/escalation"
+)
+
+// fail records a failed job, or an attempt that was refused.
+func (p *Pipeline) fail(b *Bead, e Event) error {
+	if e.Result == nil || e.Result.Failure == nil || e.Decision == nil || (b.Active == nil) != (e.Type == AttemptRefused) {
+		return errIncomplete
+	}
+	if e.Type == AttemptRefused {
+		b.Jobs = append(b.Jobs, &Job{Mode: b.Next, Agent: e.Agent, Started: e.Time, Ended: e.Time, Seq: e.Seq, Result: *e.Result, Decision: e.Decision})
+		return nil
+	}
+	job, waited := b.Active, b.Waited
+	p.endJob(b, e)
+	if t := e.Result.Failure.Type; t == escalation.RateLimit || t == escalation.Unavailable {
+		if b.Waited = waited; e.Result.Usage.Tokens() == 0 {
+			b.Waited += e.Time.Sub(job.Started)
+		}
+	}
+	if e.Decision.Spent {
+		b.Iterations = 0
+		if b.Next == Check {
+			b.Next = Work
+		}
+	}
+	b.Continues = false
+	return nil
+}
+
+// climb applies a rung of the ladder, which follows the bead's last failure.
+func (p *Pipeline) climb(b *Bead, e Event) error {
+	switch e.Type {
+	case LadderLog, LadderHandoff:
+	case LadderPause:
+		b.State, b.RetryAt = Paused, time.Time{}
+	case LadderRetry, StepWaiting:
+		if e.Decision == nil {
+			return errIncomplete
+		}
+		b.retry(*e.Decision, e.Time)
+	case LadderAsk:
+		round := b.Round()
+		if len(round) == 0 {
+			return errIncomplete
+		}
+		last := round[len(round)-1]
+		ask := &Ask{
+			Kind: FailureAsk, Text: last.Failure.Error, Fingerprint: last.Failure.Fingerprint,
+			FailureType: last.Failure.Type, Reason: last.Decision.Reason, Attempts: b.Executed - b.ExecutedBefore,
+		}
+		if ask.FailureType == escalation.Blocked {
+			ask.Kind = QuestionAsk
+		}
+		p.open(ask, e)
+	default:
+		return errUnknownType
+	}
+	return nil
+}
+
+func (b *Bead) retry(d escalation.Decision, at time.Time) {
+	b.State, b.RetryAt, b.Standin, b.OnHold = Pending, time.Time{}, d.Agent, d.Response == escalation.Wait
+	if d.Delay > 0 {
+		b.State, b.RetryAt = Waiting, at.Add(d.Delay)
+	}
+	if b.OnHold {
+		b.Waited += d.Delay
+	}
+	if d.Response == escalation.Split {
+		b.Next = Split
+	}
+}
+
+func (p *Pipeline) open(a *Ask, e Event) {
+	a.ID, a.Step, a.Opened, a.Seq, a.Open = e.Ask, e.Step, e.Time, e.Seq, true
+	p.Asks = append(p.Asks, a)
+}
+
+// answer closes an Ask. Any action but a new round has its effect in the event that follows.
+func (p *Pipeline) answer(b *Bead, e Event) error {
+	ask := p.Ask(e.Ask)
+	if ask == nil || e.Answer == nil {
+		return errIncomplete
+	}
+	ask.Open, ask.Answer = false, e.Answer
+	if e.Answer.Note != "" {
+		b.Notes = append(b.Notes, e.Answer.Note)
+	}
+	if e.Answer.Action == Reassign {
+		b.Reassigned = e.Answer.Agent
+	}
+	if (e.Answer.Action == Retry || e.Answer.Action == Reassign) && !b.State.Final() {
+		if last := b.LastJob(); b.Next == Split && last != nil && last.Decision != nil && last.Decision.Spent {
+			b.Next = Work // Splitting is what failed.
+		}
+		b.newRound()
+	}
+	return nil
+}
+
+func (b *Bead) newRound() {
+	b.State, b.RetryAt, b.OnHold, b.Waited, b.Standin = Pending, time.Time{}, false, 0, ""
+	b.RoundStart, b.ExecutedBefore = len(b.Jobs), b.Executed
+}
+
+// restart has a bead do its work from the beginning.
+func (b *Bead) restart() {
+	b.newRound()
+	b.Next, b.Continues, b.Iterations, b.Children = Work, false, 0, nil
+}

@@ -1,0 +1,98 @@
+package beads
+
+import (
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/meter"
+)
+
+// Mode is what a job does.
+type Mode string
+
+// The modes.
+const (
+	// Work runs the step's script or agent, and checks its evidence.
+	Work Mode = "work"
+	// When runs the step's test.
+	When Mode = "when"
+	// Split asks the agent to break the work into chunks.
+	Split Mode = "split"
+	// Check checks the evidence, once the step's children have done the work.
+	Check Mode = "check"
+)
+
+// Launches reports whether a job runs the step's own script or agent. The other
+// jobs are the factory's: they spend no budget, and are simply run again if
+// they are interrupted.
+func (m Mode) Launches() bool { return m == Work || m == Split }
+
+// Job is what a worker is handed at one time. An attempt is one job or several:
+// the iterations of a loop, or a split and the check that follows its chunks.
+type Job struct {
+	// Number counts the pipeline's jobs from 1. It is 0 for an attempt that was
+	// refused before it started.
+	Number int
+	// Attempt counts the bead's executions from 1. It is 0 for a refusal and a when test.
+	Attempt int
+	// Iteration counts a loop's from 1, and is 0 outside one.
+	Iteration int
+	Mode      Mode
+	Agent     string
+	// Ended is zero while it runs.
+	Started, Ended time.Time
+	// Seq is that of the event that ended it.
+	Seq    uint64
+	Result Result
+	// Decision is set if it failed.
+	Decision *escalation.Decision
+}
+
+// Result is how a job ended.
+type Result struct {
+	// Failure is nil if the job succeeded.
+	Failure *escalation.Failure `json:"failure,omitempty"`
+	// Unmet reports that nothing failed but the evidence.
+	Unmet bool `json:"unmet,omitempty"`
+	// Output is what later steps see as steps.ID.output.
+	Output string `json:"output,omitempty"`
+	// Chunks are what a split returned.
+	Chunks []string `json:"chunks,omitempty"`
+	// Usage is zero if the job reported none.
+	Usage  meter.Usage `json:"usage,omitzero"`
+	Counts Counts      `json:"counts,omitzero"`
+	// Conversation is set if the agent can carry it on.
+	Conversation *Conversation `json:"conversation,omitempty"`
+	// Changed reports that an agent changed the workspace.
+	Changed bool `json:"changed,omitempty"`
+	// Lost reports that the worker died, so the job's processes may live on.
+	Lost bool `json:"lost,omitempty"`
+}
+
+// Conversation is one that an agent can carry on.
+type Conversation struct {
+	ID string `json:"id"`
+	// Reported is the last cumulative usage that the agent gave for it.
+	Reported meter.Usage `json:"reported,omitzero"`
+	// Setting is a digest of the agent and the standing instructions that it began with.
+	Setting string `json:"setting"`
+}
+
+// Counts say how much agents did.
+type Counts struct {
+	AgentCalls     int `json:"agent_calls,omitempty"`
+	ContentBlocks  int `json:"content_blocks,omitempty"`
+	ThinkingBlocks int `json:"thinking_blocks,omitempty"`
+	ToolCalls      int `json:"tool_calls,omitempty"`
+	Errors         int `json:"errors,omitempty"`
+	// MCPRestarts counts those of the server with the completion tools.
+	MCPRestarts int `json:"mcp_restarts,omitempty"`
+}
+
+// Add returns the sum of two counts.
+func (c Counts) Add(d Counts) Counts {
+	return Counts{
+		c.AgentCalls + d.AgentCalls, c.ContentBlocks + d.ContentBlocks, c.ThinkingBlocks + d.ThinkingBlocks,
+		c.ToolCalls + d.ToolCalls, c.Errors + d.Errors, c.MCPRestarts + d.MCPRestarts,
+	}
+}

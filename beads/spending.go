@@ -1,0 +1,77 @@
+package beads
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/meter"
+)
+
+// Scope is whose budget it is.
+type Scope string
+
+// The scopes.
+const (
+	StepScope     Scope = "step"
+	PipelineScope Scope = "pipeline"
+	DailyScope    Scope = "daily"
+)
+
+// Tally is what has been used of a budget since it was last granted.
+type Tally struct {
+	// Usage is that of the jobs that have ended.
+	Usage meter.Usage
+	// Busy is how long any job was running, up to the moment At.
+	Busy    time.Duration
+	At      time.Time
+	Running int
+}
+
+// Time returns how long any job has been running, by now.
+func (t Tally) Time(now time.Time) time.Duration {
+	if t.Running == 0 {
+		return t.Busy
+	}
+	return t.Busy + max(0, now.Sub(t.At))
+}
+
+func (t *Tally) start(at time.Time) {
+	t.Busy, t.At = t.Time(at), at
+	t.Running++
+}
+
+func (t *Tally) end(at time.Time, r Result) {
+	if !r.Lost { // A death may be found out days later.
+		t.Busy = t.Time(at)
+	}
+	t.Usage, t.At = t.Usage.Add(r.Usage), at
+	t.Running--
+}
+
+func (t *Tally) grant(at time.Time) { *t = Tally{At: at, Running: t.Running} }
+
+// Charge is the known cost of one job.
+type Charge struct {
+	Time time.Time
+	USD  float64
+}
+
+const day = 24 * time.Hour
+
+// DailyUSD returns what all pipelines have spent in the 24 hours up to now, or
+// since the daily budget was last granted.
+func (s *State) DailyUSD(now time.Time) (usd float64) {
+	for _, c := range s.Charges {
+		if now.Sub(c.Time) < day {
+			usd += c.USD
+		}
+	}
+	return usd
+}
+
+func (s *State) charge(e Event) {
+	if usd, _ := e.Result.Usage.Cost(); usd > 0 {
+		s.Charges = append(s.Charges, Charge{e.Time, usd})
+		s.Charges = s.Charges[slices.IndexFunc(s.Charges, func(c Charge) bool { return e.Time.Sub(c.Time) < day }):]
+	}
+}

@@ -1,0 +1,90 @@
+package worker
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/internal/prompt"
+	"github.com/ralphfactory/ralph-factory/internal/template"
+)
+
+// maxInline is about what providers take in one request.
+const maxInline = 20 << 20
+
+var unsafeInName = regexp.MustCompile(`[^\w.-]`)
+
+// attach copies the step's attachments to where the agent may read them, and
+// sorts them by how it takes them.
+func (a *attempt) attach(profile agents.Profile, task *agents.Task, parts *prompt.Parts) error {
+	var copies []string
+	for i, entry := range a.job.Step.Attachments {
+		name := template.Fill(entry, a.job.Values)
+		delivery, err := Delivery(a.job.AgentName, profile, name)
+		if err != nil {
+			return err
+		}
+		if parts.Split {
+			continue // They may be what did not fit.
+		}
+		path := filepath.Join(a.scratch, fmt.Sprintf("%d-%s", i+1, unsafeInName.ReplaceAllString(filepath.Base(name), "_")))
+		size, err := copyFile(a.locate(name), path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return fmt.Errorf("the attachment %s does not exist", name)
+		case err != nil:
+			return fmt.Errorf("the attachment %s: %w", name, err)
+		case delivery == agents.Inline && size > maxInline:
+			return fmt.Errorf("the attachment %s is larger than %d MiB", name, maxInline>>20)
+		case delivery == agents.Inline:
+			task.Attachments = append(task.Attachments, agents.Attachment(path))
+		}
+		parts.Attachments = append(parts.Attachments, prompt.Attachment{Name: name, Path: path, Inline: delivery == agents.Inline})
+		copies = append(copies, path)
+	}
+	if len(copies) > 0 {
+		a.env["RALPH_ATTACHMENTS"] = strings.Join(copies, "\n")
+	}
+	return nil
+}
+
+// Delivery returns how an agent takes the file so named, or an error if it cannot.
+func Delivery(agent string, profile agents.Profile, file string) (agents.Delivery, error) {
+	media := agents.Attachment(file).Media()
+	if delivery, takes := profile.Attachments[media]; takes {
+		return delivery, nil
+	}
+	return "", fmt.Errorf("the agent %s cannot take %s: it takes no %s attachments", agent, file, media)
+}
+
+func (a *attempt) locate(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(a.root, name)
+}
+
+func copyFile(from, to string) (size int64, err error) {
+	if info, err := os.Stat(from); err != nil {
+		return 0, err
+	} else if !info.Mode().IsRegular() {
+		return 0, errors.New("it is not a regular file")
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return 0, err
+	}
+	defer source.Close()
+	target, err := os.Create(to)
+	if err != nil {
+		return 0, err
+	}
+	size, err = io.Copy(target, source)
+	return size, errors.Join(err, target.Close())
+}

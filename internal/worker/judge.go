@@ -1,0 +1,175 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/evidence"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+// A split returns this many chunks.
+const minChunks, maxChunks = 2, 8
+
+// reported returns the failure that the step's own process ran into or owned up to.
+func (a *attempt) reported(end ending) *escalation.Failure {
+	// A stated error is the whole cause, whatever was printed on the way to it.
+	stated := func(t escalation.Type, message string) *escalation.Failure {
+		return a.withOutput(end, new(escalation.Analyze(t, message, nil)))
+	}
+	printed := func(t escalation.Type, headline string) *escalation.Failure {
+		return new(escalation.Analyze(t, headline, a.activity(end)))
+	}
+	failed, said, halted := end.Failure, end.said, end.halted
+	switch t := said.failure(); {
+	case halted != nil && halted.failure == escalation.ToolLoop:
+		return stated(halted.failure, halted.why)
+	case halted != nil && halted.failure == escalation.Budget && t == "" && said.Status == statusComplete:
+		return nil // It was stopped with nothing left to do.
+	case failed != nil && halted != nil && halted.failure == escalation.Budget:
+		return stated(halted.failure, halted.why)
+	case failed != nil && halted != nil:
+		return printed(halted.failure, halted.why)
+	case t != "" && said.reason() != "":
+		return withReset(stated(t, said.reason()), said.reset())
+	case t != "":
+		return withReset(printed(t, "the step reported: "+string(t)), said.reset())
+	case failed != nil && !a.scripted():
+		return withReset(stated(failed.Type, failed.Message), failed.Reset)
+	case failed != nil && said.Error != "":
+		return stated(failed.Type, said.Error)
+	case failed != nil:
+		return printed(failed.Type, failed.Message)
+	case said.fault != nil:
+		return stated(escalation.AgentBug, said.fault.Error())
+	case said.failed() && said.reason() != "":
+		return stated(escalation.Error, said.reason())
+	case said.failed():
+		return printed(escalation.Error, "the step reported that it failed")
+	default:
+		return nil
+	}
+}
+
+func withReset(f *escalation.Failure, reset time.Time) *escalation.Failure {
+	f.Reset = reset.UTC()
+	return f
+}
+
+// judge checks the work of a process that reported no failure.
+func (a *attempt) judge(ctx context.Context, end ending, changed bool) *escalation.Failure {
+	if a.job.Agent == nil {
+		if failure := a.produced(anyTime, nil); failure != nil {
+			return a.withOutput(end, failure)
+		}
+		return a.verify(ctx)
+	}
+	idle := a.worked(end, changed || a.job.Changed)
+	// A loop needs the checks' output to go on with, even after an idle iteration.
+	if idle == nil || a.job.Iteration > 0 {
+		if failure := a.verify(ctx); failure != nil || idle == nil {
+			return failure
+		}
+	}
+	return a.withOutput(end, idle)
+}
+
+// worked returns a failure unless there is a sign that the agent did the work.
+func (a *attempt) worked(end ending, changed bool) *escalation.Failure {
+	switch {
+	case len(a.produces) > 0:
+		return a.produced(a.job.Since, end.Obstacles)
+	case end.said.Status == statusComplete:
+		return nil
+	case !a.changeCounts():
+		return lostResult("the agent ended without signalling completion", end.Obstacles)
+	case !changed:
+		return lostResult("the agent ended without changing the workspace or signalling completion", end.Obstacles)
+	default:
+		return nil
+	}
+}
+
+// changeCounts reports that a change to the workspace is a sign of work, since checks follow.
+func (a *attempt) changeCounts() bool {
+	return len(a.produces) == 0 && (len(a.job.Step.Verify) > 0 || len(a.job.Chunks) > 0)
+}
+
+// chunked judges a split.
+func (a *attempt) chunked(end ending) *escalation.Failure {
+	chunks := end.said.Chunks
+	switch blank := slices.ContainsFunc(chunks, func(c string) bool { return strings.TrimSpace(c) == "" }); {
+	case len(chunks) == 0:
+		return a.withOutput(end, lostResult("the agent was asked to split the work, and returned no chunks", end.Obstacles))
+	case len(chunks) < minChunks || len(chunks) > maxChunks:
+		problem := fmt.Sprintf("a split must return %d to %d chunks, not %d", minChunks, maxChunks, len(chunks))
+		return new(escalation.Analyze(escalation.AgentBug, problem, nil))
+	case blank:
+		return new(escalation.Analyze(escalation.AgentBug, "a chunk of the split is empty", nil))
+	default:
+		return nil
+	}
+}
+
+// anyTime accepts files of any age.
+var anyTime time.Time
+
+// evidence checks all that the step declares.
+func (a *attempt) evidence(ctx context.Context, since time.Time) *escalation.Failure {
+	if failure := a.produced(since, nil); failure != nil {
+		return failure
+	}
+	return a.verify(ctx)
+}
+
+// produced checks the step's files. The hints may explain why one is missing.
+func (a *attempt) produced(since time.Time, hints []string) *escalation.Failure {
+	if problems := evidence.Check(a.root, a.produces, since); len(problems) > 0 {
+		return lostResult("produces: "+text.Head(text.List(problems), maxQuote), hints)
+	}
+	return nil
+}
+
+func (a *attempt) verify(ctx context.Context) *escalation.Failure {
+	return a.pass(ctx, "verify", a.job.Step.Verify)
+}
+
+// pass runs scripts in turn, and returns the failure of the first that does not exit 0.
+func (a *attempt) pass(ctx context.Context, kind string, scripts []string) *escalation.Failure {
+	for _, script := range scripts {
+		exit, printed, failure := a.shell(ctx, kind, script)
+		if failure != nil {
+			return failure
+		}
+		if exit.Code != 0 {
+			return new(escalation.Analyze(escalation.Error, fmt.Sprintf("%s `%s`: %v", kind, brief(script), exit), printed))
+		}
+	}
+	return nil
+}
+
+func lostResult(headline string, hints []string) *escalation.Failure {
+	return new(escalation.Analyze(escalation.LostResult, headline, strings.NewReader(strings.Join(hints, "\n"))))
+}
+
+// scripted reports that the step's process prints plain output, not events.
+func (a *attempt) scripted() bool { return a.job.Agent == nil || a.job.Agent.Use == "command" }
+
+// activity is the account of what the step's own process did.
+func (a *attempt) activity(end ending) io.Reader {
+	if a.scripted() {
+		return a.log.since(0)
+	}
+	return strings.NewReader(end.activity)
+}
+
+// withOutput gives a failure the last part of activity.
+func (a *attempt) withOutput(end ending, f *escalation.Failure) *escalation.Failure {
+	f.Output = escalation.Analyze(escalation.Error, "", a.activity(end)).Output
+	return f
+}

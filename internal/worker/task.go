@@ -1,0 +1,91 @@
+package worker
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/agents/command"
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/mcpserver"
+	"github.com/ralphfactory/ralph-factory/internal/prompt"
+	"github.com/ralphfactory/ralph-factory/internal/template"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// assignment is who does a job, and what they are told.
+type assignment struct {
+	agent   agents.Agent
+	profile agents.Profile
+	task    agents.Task
+	// setting is as in [beads.Conversation].
+	setting string
+}
+
+func (a *attempt) assign() (s assignment, err error) {
+	job := a.job
+	s.task = agents.Task{Dir: a.root, Scratch: a.scratch, Getenv: func(name string) string { return a.env[name] }}
+	if job.Step.Run != "" {
+		s.agent = command.Agent{Script: job.Step.Run}
+		return s, nil
+	}
+	if job.Agent == nil {
+		return s, errors.New("the step has neither a script nor an agent")
+	}
+	if s.agent, err = a.Adapter(*job.Agent); err != nil {
+		return s, err
+	}
+	s.profile = s.agent.Profile()
+	s.task.MaxTurns = cmp.Or(job.Step.MaxTurns, job.Agent.MaxTurns)
+	s.task.Permissions = Permissions(job.Step, *job.Agent)
+	a.env["RALPH_PERMISSIONS"] = string(s.task.Permissions)
+	if s.profile.Servers && a.Executable != "" {
+		s.task.Servers = []agents.Server{mcpserver.Server(a.Executable, a.scratch)}
+	}
+
+	parts := a.promptParts(s.task)
+	if err := a.attach(s.profile, &s.task, &parts); err != nil {
+		return s, err
+	}
+	if file := parts.TaskFile(); file != "" {
+		if err := os.WriteFile(file, []byte(parts.Task), 0o600); err != nil {
+			return s, err
+		}
+	}
+	system, request := prompt.System(parts), prompt.Request(parts)
+	whole := system + "\n" + request
+	if s.task.Prompt = whole; s.profile.System {
+		s.task.System, s.task.Prompt = system, request
+	}
+
+	s.setting = fmt.Sprintf("%.8x", sha256.Sum256([]byte(job.Agent.Account()+a.root+system)))
+	if c := job.Conversation; c != nil && c.Setting == s.setting && s.profile.Resumes {
+		s.task.Conversation = &agents.Conversation{ID: c.ID, Reported: c.Reported}
+	}
+	return s, a.provide("RALPH_PROMPT_FILE", "prompt.md", whole)
+}
+
+// Permissions returns those that an agent has on a step.
+func Permissions(step workflows.Step, agent workflows.Agent) agents.Permissions {
+	return agents.Permissions(cmp.Or(step.Permissions, agent.Permissions, string(agents.Edit)))
+}
+
+func (a *attempt) promptParts(task agents.Task) prompt.Parts {
+	job := a.job
+	parts := prompt.Parts{
+		Task:        template.Fill(job.Step.Prompt, job.Values),
+		Chunks:      job.Chunks,
+		Split:       job.Mode == beads.Split,
+		Verify:      job.Step.Verify,
+		Tools:       len(task.Servers) > 0,
+		ResultFile:  a.env[resultVariable],
+		Diagnostics: a.diagnostics,
+	}
+	for _, path := range a.produces {
+		parts.Produces = append(parts.Produces, path.String())
+	}
+	return parts
+}

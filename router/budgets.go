@@ -1,0 +1,107 @@
+package router
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/meter"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// rounding keeps ten charges of 0.1 from falling short of 1.
+const rounding = 1e-9
+
+// spentBudget is one that allows no more.
+type spentBudget struct {
+	scope beads.Scope
+	// why names the budget and not the overshoot, so that its Asks share a fingerprint.
+	why  string
+	time bool
+}
+
+// spentBudgets returns those of b's budgets that are spent, counting what
+// running jobs have used so far.
+func (c *core) spentBudgets(p *beads.Pipeline, b *beads.Bead) (spent []spentBudget) {
+	check := func(scope beads.Scope, budget workflows.Budget, tally beads.Tally, within func(protocol.JobID) bool) {
+		if budget == (workflows.Budget{}) {
+			return
+		}
+		used := tally.Usage.Add(c.runningUsage(within))
+		add := func(amount string, isTime bool) {
+			spent = append(spent, spentBudget{scope, fmt.Sprintf("the %s budget of %s is spent", scope, amount), isTime})
+		}
+		switch usd, _ := used.Cost(); {
+		case budget.Time > 0 && tally.Time(c.now) >= budget.Time:
+			add(budget.Time.String(), true)
+		case budget.USD > 0 && usd+rounding >= budget.USD:
+			add("$"+strconv.FormatFloat(budget.USD, 'f', -1, 64), false)
+		case budget.Tokens > 0 && used.Tokens() >= budget.Tokens:
+			add(fmt.Sprint(budget.Tokens, " tokens"), false)
+		}
+	}
+	top := p.Top(b)
+	check(beads.StepScope, top.Step.Budget, top.Tally, func(id protocol.JobID) bool { return id.Pipeline == p.ID && p.Top(p.Bead(id.Step)) == top })
+	check(beads.PipelineScope, p.Workflow.Budget, p.Tally, func(id protocol.JobID) bool { return id.Pipeline == p.ID })
+	// Other pipelines' spending does not stop one that has cost nothing and is about to cost nothing.
+	if daily := p.Workflow.DailyUSD; daily > 0 && (b.Agent() != "" || p.Usage.CostUSD != nil) {
+		today := beads.Tally{Usage: meter.Usage{CostUSD: new(c.state.DailyUSD(c.now))}}
+		check(beads.DailyScope, workflows.Budget{USD: daily}, today, func(protocol.JobID) bool { return true })
+	}
+	return spent
+}
+
+func (c *core) runningUsage(within func(protocol.JobID) bool) (sum meter.Usage) {
+	for _, w := range c.workers {
+		for id, usage := range w.jobs {
+			if within(id) {
+				sum = sum.Add(*usage)
+			}
+		}
+	}
+	return sum
+}
+
+// outOfTime returns when a budget of time will be spent while b runs, or zero if it has none.
+func (c *core) outOfTime(p *beads.Pipeline, b *beads.Bead) (at time.Time) {
+	consider := func(limit time.Duration, tally beads.Tally) {
+		if end := c.now.Add(limit - tally.Time(c.now)); limit > 0 && (at.IsZero() || end.Before(at)) {
+			at = end
+		}
+	}
+	top := p.Top(b)
+	consider(top.Step.Budget.Time, top.Tally)
+	consider(p.Workflow.Budget.Time, p.Tally)
+	return at
+}
+
+// progress takes a running job's usage, and curbs the job if that spends a budget.
+// Other jobs under the same budget are curbed when they next spend.
+func (c *core) progress(report protocol.Progress) {
+	if w := c.workers[report.Worker]; w != nil && w.jobs[report.Job] != nil {
+		*w.jobs[report.Job] = report.Usage
+		p := c.state.Pipeline(report.Job.Pipeline)
+		if spent := c.spentBudgets(p, p.Bead(report.Job.Step)); len(spent) > 0 {
+			c.curb(p, p.Bead(report.Job.Step), spent[0])
+		}
+	}
+}
+
+// enforceTime curbs b's job, if it has one, once a budget of time is spent.
+func (c *core) enforceTime(p *beads.Pipeline, b *beads.Bead) {
+	if b.Active == nil || !b.Active.Mode.Launches() {
+		return
+	}
+	for _, spent := range c.spentBudgets(p, b) {
+		if spent.time {
+			c.curb(p, b, spent)
+			return
+		}
+	}
+}
+
+func (c *core) curb(p *beads.Pipeline, b *beads.Bead, spent spentBudget) {
+	c.send(p.Driver, protocol.Order{Curb: &protocol.Curb{Job: jobID(p, b), Why: spent.why, Checks: spent.time}})
+}

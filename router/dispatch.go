@@ -1,0 +1,130 @@
+package router
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/meter"
+)
+
+// dispatch fills each worker's free slots.
+func (c *core) dispatch() {
+	for _, id := range slices.Sorted(maps.Keys(c.workers)) {
+		for w := c.workers[id]; len(w.jobs) < w.slots; {
+			p, b := c.choose(w)
+			if b == nil {
+				break
+			}
+			if c.turnAway(p, b) {
+				c.advance(p)
+			} else {
+				c.start(w, p, b)
+			}
+		}
+	}
+}
+
+// choose takes from w's queue the pipeline that has the fewest jobs running,
+// and of those the one that has waited longest, with its first bead that can
+// start. So a wide pipeline cannot crowd out a narrow one.
+func (c *core) choose(w *worker) (*beads.Pipeline, *beads.Bead) {
+	var (
+		best *beads.Pipeline
+		bead *beads.Bead
+	)
+	for e := w.queue.Front(); e != nil && (best == nil || w.drives[best].running > 0); {
+		p := e.Value.(*beads.Pipeline)
+		e = e.Next()
+		if best != nil && w.drives[p].running >= w.drives[best].running {
+			continue
+		}
+		ready := p.Ready(c.now)
+		if len(ready) == 0 {
+			w.dequeue(p)
+			c.setAlarm(p) // A clock set back can make a bead that was due wait again.
+		} else if i := slices.IndexFunc(ready, func(b *beads.Bead) bool { return c.admits(p, b) }); i >= 0 {
+			best, bead = p, ready[i]
+		}
+	}
+	return best, bead
+}
+
+// admits reports whether a ready bead's turn has come: to start, or to be turned away.
+func (c *core) admits(p *beads.Pipeline, b *beads.Bead) bool {
+	if !callsAgent(b) {
+		return needsSlot(b)
+	}
+	agent, hold := c.pickAgent(p, b)
+	limit := p.Workflow.Agents[agent].Slots
+	return hold != nil || agent != "" && (limit == 0 || c.busyAgents[agent] < limit)
+}
+
+func callsAgent(b *beads.Bead) bool { return b.Mode().Launches() && b.Agent() != "" }
+
+// turnAway keeps an attempt from starting if a budget is spent or all its agents are held.
+func (c *core) turnAway(p *beads.Pipeline, b *beads.Bead) bool {
+	if !b.Mode().Launches() {
+		return false
+	}
+	if spent := c.spentBudgets(p, b); len(spent) > 0 {
+		c.refuse(p, b, escalation.Analyze(escalation.Budget, spent[0].why, nil), escalation.Means{})
+		return true
+	}
+	_, hold := c.pickAgent(p, b)
+	if hold == nil {
+		return false
+	}
+	means := escalation.Means{Wait: hold.Until.Sub(c.now), Waited: b.Waited}
+	if decision := b.Step.Ladder.Decide(b.Round(), hold.Failure, means); decision.Response == escalation.Wait {
+		c.emit(p, b, beads.Event{Type: beads.StepWaiting, Agent: b.Agent(), Decision: &decision})
+	} else {
+		c.refuse(p, b, hold.Failure, means)
+	}
+	return true
+}
+
+func (c *core) start(w *worker, p *beads.Pipeline, b *beads.Bead) {
+	e := beads.Event{Type: beads.AttemptStarted, Attempt: b.Executed + 1, Mode: b.Mode()}
+	switch {
+	case e.Mode == beads.When:
+		e.Type, e.Attempt = beads.WhenStarted, 0
+	case b.Continues:
+		e.Type, e.Attempt = beads.AttemptContinued, b.Executed
+	}
+	if e.Mode == beads.Work && b.Step.Iterations > 0 {
+		e.Iteration = b.Iterations + 1
+	}
+	if callsAgent(b) {
+		e.Agent, _ = c.pickAgent(p, b)
+		c.probe(p, e.Agent)
+	}
+	c.emit(p, b, e)
+	c.occupy(w, p, b)
+	c.send(w.id, protocol.Order{Start: protocol.NewJob(p, b)})
+	w.dequeue(p)
+	w.enqueue(p)
+	if !c.outOfTime(p, b).IsZero() {
+		c.setAlarm(p)
+	}
+}
+
+// occupy counts b's active job against its worker, pipeline and agent.
+func (c *core) occupy(w *worker, p *beads.Pipeline, b *beads.Bead) {
+	w.jobs[jobID(p, b)] = &meter.Usage{}
+	w.drives[p].running++
+	c.busyAgents[b.Active.Agent]++
+}
+
+// vacate undoes occupy.
+func (c *core) vacate(w *worker, p *beads.Pipeline, b *beads.Bead) {
+	delete(w.jobs, jobID(p, b))
+	w.drives[p].running--
+	c.busyAgents[b.Active.Agent]--
+}
+
+func jobID(p *beads.Pipeline, b *beads.Bead) protocol.JobID {
+	return protocol.JobID{Pipeline: p.ID, Step: b.Step.ID, Number: b.Active.Number}
+}
