@@ -55,6 +55,8 @@ type Command struct {
 	// Stdout and Stderr are written from two goroutines, and must not fail.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Terminal gives it a pseudo-terminal: Stdin is typed, Stdout gets the screen, and Stderr is not used.
+	Terminal bool
 	// Hurry, when closed, cuts short the grace between SIGTERM and SIGKILL.
 	Hurry <-chan struct{}
 	Peers *Peers
@@ -98,11 +100,8 @@ func Run(ctx context.Context, c Command) (Exit, error) {
 	cmd := exec.Command("/bin/sh", append([]string{"-e", "-c", gate + c.Script, "sh"}, c.Args...)...) //nolint:noctx // Running the workflow's script is the point, and ctx must end more than this one process.
 	cmd.Dir, cmd.Env = c.Dir, append(slices.Clip(c.Env), c.Owner.variable())
 	// A session of its own keeps the terminal's signals, and its prompts, away.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Stdout, cmd.Stderr = p.output(c.Stdout), p.output(c.Stderr)
-	if c.Stdin != nil {
-		cmd.Stdin = p.input(c.Stdin)
-	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: c.Terminal}
+	p.connect(cmd, c)
 	held, release := p.pipe()
 	cmd.ExtraFiles, p.theirs, p.ours = []*os.File{held}, append(p.theirs, held), append(p.ours, release)
 	if p.err != nil {
@@ -156,17 +155,34 @@ func (p *plumbing) pipe() (r, w *os.File) {
 	return r, w
 }
 
+// connect sets the child's standard input and outputs.
+func (p *plumbing) connect(cmd *exec.Cmd, c Command) {
+	if c.Terminal {
+		terminal := p.terminal(c.Stdin, c.Stdout)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
+		return
+	}
+	cmd.Stdout, cmd.Stderr = p.output(c.Stdout), p.output(c.Stderr)
+	if c.Stdin != nil {
+		cmd.Stdin = p.input(c.Stdin)
+	}
+}
+
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 func (p *plumbing) output(to io.Writer) *os.File {
 	r, w := p.pipe()
 	p.ours, p.theirs = append(p.ours, r), append(p.theirs, w)
+	p.drain(r, to)
+	return w
+}
+
+func (p *plumbing) drain(r *os.File, to io.Writer) {
 	p.copying.Go(func() {
 		buffer := buffers.Get().(*[32 << 10]byte)
 		defer buffers.Put(buffer)
 		_, _ = io.CopyBuffer(to, struct{ io.Reader }{r}, buffer[:]) // It ends at EOF or at the deadline.
 	})
-	return w
 }
 
 func (p *plumbing) input(from io.Reader) *os.File {

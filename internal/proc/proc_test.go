@@ -89,3 +89,26 @@ func TestOthersAreLeftAlone(t *testing.T) {
 		t.Error("a process of another owner was ended")
 	}
 }
+
+func TestTerminalIsTypedOnAndControlsTheCommand(t *testing.T) {
+	var screen strings.Builder
+	c := command(t, `test -t 0; test -t 1; read -r typed < /dev/tty; echo "got $typed" >&2`)
+	c.Terminal, c.Stdin, c.Stdout = true, strings.NewReader("keys\r"), &screen
+	if exit, err := Run(t.Context(), c); err != nil || exit.Code != 0 || !strings.HasSuffix(screen.String(), "got keys\r\n") {
+		t.Errorf("got %v, %v and the screen %q", exit, err, &screen)
+	}
+}
+
+func TestTerminalWithUnreadKeysCanBeStopped(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	c := command(t, `echo $$ > pid; sleep 300`)
+	c.Terminal, c.Stdin = true, strings.NewReader(strings.Repeat("line\r", 1<<18))
+	go func() {
+		testkit.Poll(func() bool { return testkit.Read(filepath.Join(c.Dir, "pid")) != "" })
+		stop()
+	}()
+	if exit, err := Run(ctx, c); err != nil || !exit.Stopped {
+		t.Errorf("got %v, %v", exit, err)
+	}
+}
