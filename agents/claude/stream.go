@@ -56,6 +56,15 @@ type modelUsage struct {
 	Cost       *float64 `json:"costUSD"`
 }
 
+func sum(models map[string]modelUsage) (total meter.Usage) {
+	for _, m := range models {
+		used := tokens{m.Input, m.CacheRead, m.CacheWrite, m.Output}.usage()
+		used.CostUSD = m.Cost
+		total = total.Add(used)
+	}
+	return total
+}
+
 // stream gathers what the CLI's events say.
 type stream struct {
 	reader
@@ -150,12 +159,7 @@ func (s *stream) settle(result event) {
 	turn := result.Usage.usage()
 	turn.CostUSD = total.Since(s.Conversation.Reported).CostUSD
 	if len(result.Models) > 0 {
-		turn = meter.Usage{}
-	}
-	for _, m := range result.Models {
-		used := tokens{m.Input, m.CacheRead, m.CacheWrite, m.Output}.usage()
-		used.CostUSD = m.Cost
-		turn = turn.Add(used)
+		turn = sum(result.Models)
 	}
 	if usd, _ := turn.Cost(); usd == 0 && turn.Tokens() == 0 {
 		return
