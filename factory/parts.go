@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/agents/acp"
 	"github.com/ralphfactory/ralph-factory/agents/antigravity"
 	"github.com/ralphfactory/ralph-factory/agents/claude"
 	"github.com/ralphfactory/ralph-factory/agents/codex"
@@ -31,7 +32,12 @@ func adapter(a workflows.Agent) (agents.Agent, error) {
 	switch a.Use {
 	case commandAdapter:
 		return command.Agent{Script: a.Command}, nil
+	case "acp":
+		return acp.Agent{Bin: a.Bin, Args: a.Args, Script: a.Command, Model: a.Model}, nil
 	case "claude":
+		if a.Mode == "interactive" {
+			return claude.Interactive{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil
+		}
 		return claude.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil
 	case "codex":
 		return codex.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil

@@ -8,12 +8,15 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
-const commandAdapter = "command"
+const (
+	acpAdapter     = "acp"
+	commandAdapter = "command"
+)
 
 var (
 	// cliAdapters can be used by name, with no entry under agents.
 	cliAdapters     = []string{"claude", "codex", "opencode", "gemini", "antigravity"}
-	unbuiltAdapters = []string{"acp", "loop"}
+	unbuiltAdapters = []string{"loop"}
 )
 
 func builtInAgents() map[string]Agent {
@@ -40,11 +43,12 @@ func (d *decoder) agent(e entry, fallbacks *[]located) Agent {
 	var a Agent
 	found := d.fields(e.value, schema{
 		name:    "an agent",
-		unbuilt: []string{"base_url", "mode"},
+		unbuilt: []string{"base_url"},
 		keys: keys{
 			"use":         func(n *yaml.Node) { a.Use = d.adapter(n) },
 			"command":     func(n *yaml.Node) { a.Command = d.script(n, "command") },
 			"model":       func(n *yaml.Node) { a.Model, _ = d.word(n, "model") },
+			"mode":        func(n *yaml.Node) { a.Mode = choice(d, n, "mode", "headless", "interactive") },
 			"bin":         func(n *yaml.Node) { a.Bin, _ = d.word(n, "bin") },
 			"env":         func(n *yaml.Node) { a.Env = d.env(n) },
 			"slots":       func(n *yaml.Node) { a.Slots = d.count(n, "slots") },
@@ -77,9 +81,19 @@ func (d *decoder) agent(e entry, fallbacks *[]located) Agent {
 		if found["command"] == nil {
 			d.fail(e.key, `the agent %q needs "command": the shell script to run`, e.key.Value)
 		}
-		d.refuseKeys(found, "a command agent", "model", "bin", "args", "max_turns")
+		d.refuseKeys(found, "a command agent", "model", "bin", "args", "max_turns", "mode")
+	case acpAdapter:
+		if found["command"] != nil {
+			d.refuseKeys(found, `an acp agent that has "command"`, "bin", "args")
+		} else if found["bin"] == nil {
+			d.fail(e.key, `the agent %q needs "bin": the program that speaks ACP, or "command": a shell script that starts it`, e.key.Value)
+		}
+		d.refuseKeys(found, "an acp agent", "mode")
 	default:
 		d.refuseKeys(found, "a "+a.Use+" agent", "command")
+		if a.Mode == "interactive" && a.Use != "claude" {
+			d.fail(found["mode"], "only claude has an interactive mode")
+		}
 	}
 	return a
 }
@@ -88,7 +102,7 @@ func (d *decoder) permissions(n *yaml.Node) string {
 	return choice(d, n, "permissions", "read-only", "edit", "full")
 }
 
-func adapters() []string { return append(slices.Clone(cliAdapters), commandAdapter) }
+func adapters() []string { return append(slices.Clone(cliAdapters), acpAdapter, commandAdapter) }
 
 // adapter returns the value of use, or "" if it is unfit.
 func (d *decoder) adapter(n *yaml.Node) string {

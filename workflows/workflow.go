@@ -52,9 +52,11 @@ func InputVariable(input string) string {
 type Agent struct {
 	// Use names the adapter, such as "claude" or "command".
 	Use string `json:"use"`
-	// Command is the shell script of a command agent.
+	// Command is the shell script of a command agent, or the one that starts an acp agent.
 	Command string `json:"command,omitempty"`
 	Model   string `json:"model,omitempty"`
+	// Mode is "interactive" for claude's terminal interface, or else "headless" or "".
+	Mode string `json:"mode,omitempty"`
 	// Bin replaces a CLI's usual executable, and Args add to its arguments.
 	Bin  string            `json:"bin,omitempty"`
 	Args []string          `json:"args,omitempty"`

@@ -18,7 +18,7 @@ import (
 // maxInlineScript keeps a script within what Linux lets one argument hold.
 const maxInlineScript = 100 << 10
 
-// execute runs a command as the attempt's, with its output copied to the log.
+// execute runs a command as the attempt's, with its output, unless that is a screen, copied to the log.
 func (a *attempt) execute(ctx context.Context, c proc.Command) (proc.Exit, error) {
 	if len(c.Script) > maxInlineScript {
 		file := filepath.Join(a.scratch, "script.sh")
@@ -30,7 +30,9 @@ func (a *attempt) execute(ctx context.Context, c proc.Command) (proc.Exit, error
 	stdout, stderr := &logStream{log: a.log, masker: a.masker}, &logStream{log: a.log, masker: a.masker}
 	defer stderr.finish()
 	defer stdout.finish()
-	c.Stdout, c.Stderr = tee(stdout, c.Stdout), tee(stderr, c.Stderr)
+	if !c.Terminal {
+		c.Stdout, c.Stderr = tee(stdout, c.Stdout), tee(stderr, c.Stderr)
+	}
 	c.Owner, c.Peers, c.Dir, c.Hurry = a.owner, &a.peers, a.root, a.Hurry
 	c.Env = append(a.env.list(), c.Env...)
 	return proc.Run(ctx, c)
@@ -52,6 +54,9 @@ type launcher struct {
 // Launch implements [agents.Launcher].
 func (l launcher) Launch(ctx context.Context, p agents.Process) (agents.Exit, error) {
 	c := proc.Command{Script: p.Script, Env: p.Env, Stdin: p.Stdin, Stdout: tee(l.idle, p.Stdout), Stderr: tee(l.idle, p.Stderr)}
+	if p.Terminal {
+		c.Terminal, c.Stdout = true, tee(io.Discard, p.Stdout) // A spinner is no sign of life.
+	}
 	if p.Program != "" {
 		path, err := FindProgram(p.Program, l.attempt.env["PATH"], l.attempt.root)
 		if err != nil {
