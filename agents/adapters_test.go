@@ -147,6 +147,7 @@ func TestFailuresThatWereNotRecorded(t *testing.T) {
 		return `{"event":"result","result":{"status":"ERROR","error":"` + message + `"}}`
 	}
 	const quota = "You exceeded your current quota."
+	const retry = `{"type":"system","subtype":"api_retry","max_retries":%d,"retry_delay_ms":45000,"error":"rate_limit"}`
 	for i, c := range []struct {
 		cli, stdout, stderr string
 		code                int
@@ -160,6 +161,9 @@ func TestFailuresThatWereNotRecorded(t *testing.T) {
 		{"opencode", "", strings.Repeat(logged("google", quota), 3), stillWaiting, escalation.RateLimit, 0},
 		{"opencode", "", logged("p", "Overloaded") + "timestamp=0 message=stream", stillWaiting, escalation.Error, time.Hour},
 		{"gemini", "", "Attempt 1 failed: Slow down.. Retrying after 45000ms...", stillWaiting, escalation.RateLimit, 0},
+		{"gemini", `{"type":"result","status":"error","error":{"message":"[API Error: terminated]"}}`, "", 1, escalation.Unavailable, 0},
+		{"claude", fmt.Sprintf(retry, headless.Retries), "", stillWaiting, escalation.RateLimit, 0},
+		{"claude", fmt.Sprintf(retry, 9), "", stillWaiting, escalation.Error, time.Hour},
 		{"gemini", "", "Please set an Auth method", 41, escalation.Auth, 0},
 		{"gemini", `{"type":"result","status":"success","stats":{"models":{}}}`, "", 0, escalation.ContextOverflow, 0},
 		{"codex", `{"type":"turn.failed","error":{"message":"Missing environment variable: KEY."}}`, "", 1, escalation.Auth, 0},
@@ -178,6 +182,29 @@ func TestFailuresThatWereNotRecorded(t *testing.T) {
 				t.Errorf("%d, %s: got %+v after %v, want %s after %v", i, c.cli, got, time.Since(start), c.want, c.after)
 			}
 		})
+	}
+}
+
+func TestUsageOfARunThatIsCutShortComesFromTheCLIsOwnRecord(t *testing.T) {
+	const total = `{"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"input_tokens":%d}}}}` + "\n"
+	const reply = `{"id":"%s","timestamp":"%d-01-01T00:00:00Z","model":"m","tokens":{"input":%d}}` + "\n"
+	for cli, c := range map[string]struct{ stdout, file, record string }{
+		"codex": {
+			`{"type":"thread.started","thread_id":"s"}`, ".codex/sessions/1/2/3/rollout-0-s.jsonl",
+			`{"type":"turn_context","payload":{"model":"m"}}` + "\n" + fmt.Sprintf(total+total+total, 500, 570, 0),
+		},
+		"gemini": {
+			`{"type":"init","session_id":"s"}`, ".gemini/tmp/p/chats/session-0-s.jsonl",
+			fmt.Sprintf(reply+reply+reply+reply, "a", 1999, 500, "b", 2999, 30, "b", 2999, 30, "c", 2999, 40),
+		},
+	} {
+		a := agenttest.NewAttempt(t, prints(c.stdout, "", 137))
+		a.Conversation = &agents.Conversation{ID: "s", Reported: meter.Usage{InputTokens: 500}}
+		testkit.Write(t, filepath.Join(a.Env["HOME"], c.file), c.record)
+		a.Run(t, adapters[cli])
+		if got, model := a.Usage(); got.InputTokens != 70 || model != "m" {
+			t.Errorf("%s: got %+v of %q", cli, got, model)
+		}
 	}
 }
 

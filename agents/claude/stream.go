@@ -29,7 +29,8 @@ type event struct {
 	// The fields of system events.
 	Tool    string                          `json:"tool_name"`
 	Servers []struct{ Name, Status string } `json:"mcp_servers"`
-	Attempt int
+	Retries int                             `json:"max_retries"`
+	DelayMS int64                           `json:"retry_delay_ms"`
 
 	Limit struct {
 		Status   string
@@ -77,6 +78,8 @@ type stream struct {
 	refused string
 	// reset is the end of a usage limit that has been reached.
 	reset time.Time
+	// delayed is a failure that the CLI has set out to wait out, for too long.
+	delayed *agents.Failure
 }
 
 func newStream(task agents.Task) *stream {
@@ -89,10 +92,14 @@ func newStream(task agents.Task) *stream {
 }
 
 func (s *stream) State() headless.State {
-	if s.result != nil {
+	switch {
+	case s.delayed != nil:
+		return headless.Stuck
+	case s.result != nil:
 		return headless.Finished
+	default:
+		return headless.Working
 	}
-	return headless.Working
 }
 
 func (s *stream) Read(line []byte) {
@@ -125,11 +132,24 @@ func (s *stream) system(e event) {
 			}
 		}
 	case "api_retry":
-		s.Trouble(fmt.Sprintf("a request failed (%s); retry %d", e.Error, e.Attempt))
+		s.retry(e)
 	case "permission_denied":
 		var why string
 		_ = json.Unmarshal(e.Message, &why) // The denial counts without its reason too.
 		s.Denied(e.Tool, why)
+	}
+}
+
+// retry notes a failed request. Any other limit on them than ours is the user's, who means the CLI to wait.
+func (s *stream) retry(e event) {
+	delay := time.Duration(e.DelayMS) * time.Millisecond
+	message := fmt.Sprintf("a request failed (%s), and may be repeated in %v", e.Error, delay.Round(time.Second))
+	s.Trouble(message)
+	if delay > headless.Patience && e.Retries == headless.Retries {
+		s.delayed = &agents.Failure{Type: escalation.Unavailable, Message: message, Reset: time.Now().Add(delay)}
+		if e.Error == "rate_limit" {
+			s.delayed.Type = escalation.RateLimit
+		}
 	}
 }
 
@@ -171,6 +191,8 @@ func (s *stream) settle(result event) {
 
 func (s *stream) Outcome(ending headless.Ending) agents.Outcome {
 	switch {
+	case s.delayed != nil:
+		return s.Conclude(s.delayed)
 	case s.result == nil:
 		return s.Conclude(ending.Unfinished())
 	case s.result.IsError:

@@ -39,7 +39,7 @@ func (r *rollout) read(line []byte) {
 		Payload struct {
 			Type, Model string
 			Info        struct {
-				Total *tokens `json:"total_token_usage"`
+				Total tokens `json:"total_token_usage"`
 			}
 		}
 	}
@@ -47,7 +47,7 @@ func (r *rollout) read(line []byte) {
 	case !headless.Decode(line, &record):
 	case record.Type == "turn_context":
 		r.model = p.Model
-	case p.Type == "token_count" && p.Info.Total != nil:
+	case p.Type == "token_count" && p.Info.Total.Input > r.total.InputTokens: // An overflow is recorded as zeros.
 		r.total = p.Info.Total.usage()
 	}
 }

@@ -17,6 +17,7 @@ import (
 // retries, which no setting limits and which may wait for hours.
 func (s *stream) ReadStderr(line []byte) (routine bool) {
 	if !bytes.HasPrefix(line, []byte("timestamp=")) {
+		s.printedUsage = s.printedUsage || bytes.HasPrefix(line, []byte("opencode run ["))
 		return false
 	}
 	entry := parseLog(line)

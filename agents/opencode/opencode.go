@@ -13,8 +13,7 @@ import (
 
 const login = "To log in, run `opencode auth login`, or set the key of its provider. If the credit is used up, add more."
 
-// For a flag that it does not know, OpenCode only prints its usage.
-var refusal = regexp.MustCompile(`^opencode run \[|Configuration is invalid|Config file at .* is not valid`)
+var refusal = regexp.MustCompile(`Configuration is invalid|Config file at .* is not valid`)
 
 // Agent runs OpenCode headless, with the user's own login and settings.
 type Agent struct {

@@ -71,6 +71,8 @@ type stream struct {
 	// erred is set after any error. OpenCode then exits 1, even if it recovers.
 	erred bool
 	retry retry
+	// printedUsage is OpenCode's only answer to a flag that it does not know.
+	printedUsage bool
 }
 
 func newStream(task agents.Task) *stream {
@@ -165,6 +167,9 @@ func (s *stream) fail(e sessionError) {
 
 func (s *stream) Outcome(ending headless.Ending) agents.Outcome {
 	switch {
+	case s.printedUsage && s.Conversation.ID == "":
+		const message = "opencode refused one of its flags. Check its version, and the agent's args."
+		return s.Conclude(&agents.Failure{Type: escalation.Setup, Message: message})
 	case s.failure != nil:
 		return s.Conclude(s.failure)
 	case s.retry.waiting && ending.Stopped:

@@ -20,14 +20,14 @@ type Follower struct {
 	lines  text.Lines
 }
 
-// Poll reads what has been added to the last file in dir that matches the pattern.
+// Poll reads what has been added to the first file in dir that matches the pattern.
 func (f *Follower) Poll(dir, pattern string) {
 	if f.path == "" {
 		matches, _ := fs.Glob(os.DirFS(dir), pattern)
 		if len(matches) == 0 {
 			return
 		}
-		f.path, f.lines = filepath.Join(dir, matches[len(matches)-1]), text.Lines{Limit: MaxEvent, Each: f.Each}
+		f.path, f.lines = filepath.Join(dir, matches[0]), text.Lines{Limit: MaxEvent, Each: f.Each}
 	}
 	file, err := os.Open(f.path)
 	if err != nil {

@@ -27,7 +27,7 @@ type Error struct {
 var (
 	overflow = regexp.MustCompile(`(?i)context[ _](length|window)|prompt is too long|input token count.*exceeds|maximum prompt length|request_too_large`)
 	noCredit = regexp.MustCompile(`(?i)insufficient[ _](quota|balance|credits?)|credit balance|credits are depleted|billing_(error|hard_limit)`)
-	down     = regexp.MustCompile(`(?i)\bE(CONN[A-Z]+|NOTFOUND|AI_AGAIN|TIMEDOUT|(NET|HOST)UNREACH)\b|(cannot|unable to) connect|connection (error|failed|refused|reset|closed)|fetch failed|socket hang up|timed out|overloaded|unavailable`)
+	down     = regexp.MustCompile(`(?i)\bE(CONN[A-Z]+|NOTFOUND|AI_AGAIN|TIMEDOUT|(NET|HOST)UNREACH)\b|(cannot|unable to) connect|connection (error|failed|refused|reset|closed)|fetch failed|: terminated\b|socket hang up|timed out|overloaded|unavailable`)
 	limited  = regexp.MustCompile(`(?i)rate[ _-]limit|usage (limit|exceeded)|too many requests|resource[ _](has been )?exhausted|quota`)
 	badKey   = regexp.MustCompile(`(?i)api[ _-]key[ _](is )?(not valid|invalid|expired)|(invalid|incorrect) (x-)?api[ _-]key`)
 )
