@@ -20,6 +20,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
+	"github.com/ralphfactory/ralph-factory/agents/loop"
 	"github.com/ralphfactory/ralph-factory/internal/bus"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
@@ -53,6 +54,9 @@ type Options struct {
 	// Executable is the path of the factory command, which serves agents their
 	// completion tools. Without it they have only the result file.
 	Executable string
+	// OpenModel makes the models of loop agents, which cannot run without it.
+	// Set it to models.Open, which links the providers' SDKs.
+	OpenModel func(loop.Endpoint) (loop.Model, error)
 	// Logger takes the factory's own diagnostics. The zero value drops them.
 	Logger zerolog.Logger
 }
@@ -108,7 +112,7 @@ func Open(ctx context.Context, opts Options) (*Factory, error) {
 		project:  root,
 		store:    dir,
 		subjects: protocol.DefaultFactory,
-		runner:   &worker.Runner{Store: dir, Env: opts.Env, Adapter: adapter, Executable: opts.Executable, Hurry: hurry, Logger: opts.Logger},
+		runner:   &worker.Runner{Store: dir, Env: opts.Env, Adapter: opts.adapter, Executable: opts.Executable, Hurry: hurry, Logger: opts.Logger},
 		hurry:    sync.OnceFunc(func() { close(hurry) }),
 	}
 	f.link = bus.New(bus.Options{Dir: dir, Service: f.startRouter, Logger: opts.Logger})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents/codex"
 	"github.com/ralphfactory/ralph-factory/agents/command"
 	"github.com/ralphfactory/ralph-factory/agents/gemini"
+	"github.com/ralphfactory/ralph-factory/agents/loop/step"
 	"github.com/ralphfactory/ralph-factory/agents/opencode"
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/evidence"
@@ -28,7 +30,7 @@ import (
 const commandAdapter = "command"
 
 // adapter returns what drives an agent.
-func adapter(a workflows.Agent) (agents.Agent, error) {
+func (o Options) adapter(a workflows.Agent) (agents.Agent, error) {
 	switch a.Use {
 	case commandAdapter:
 		return command.Agent{Script: a.Command}, nil
@@ -47,9 +49,22 @@ func adapter(a workflows.Agent) (agents.Agent, error) {
 		return gemini.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil
 	case "antigravity":
 		return antigravity.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil
+	case "loop":
+		return step.Agent{Model: a.Model, BaseURL: a.BaseURL, Servers: servers(a.MCPServers), Open: o.OpenModel}, nil
 	default:
 		return nil, fmt.Errorf("this version has no adapter %q", a.Use)
 	}
+}
+
+func servers(listed []workflows.MCPServer) (all []agents.Server) {
+	for _, s := range listed {
+		script := strings.TrimSpace(s.Command)
+		for _, arg := range s.Args {
+			script += " " + text.ShellWord(arg)
+		}
+		all = append(all, agents.Server{Name: s.Name, Program: "/bin/sh", Args: []string{"-ec", script}})
+	}
+	return all
 }
 
 // startRouter is called whenever this process becomes the store's host.

@@ -11,13 +11,11 @@ import (
 const (
 	acpAdapter     = "acp"
 	commandAdapter = "command"
+	loopAdapter    = "loop"
 )
 
-var (
-	// cliAdapters can be used by name, with no entry under agents.
-	cliAdapters     = []string{"claude", "codex", "opencode", "gemini", "antigravity"}
-	unbuiltAdapters = []string{"loop"}
-)
+// cliAdapters can be used by name, with no entry under agents.
+var cliAdapters = []string{"claude", "codex", "opencode", "gemini", "antigravity"}
 
 func builtInAgents() map[string]Agent {
 	agents := map[string]Agent{}
@@ -42,14 +40,16 @@ func (d *decoder) agents(n *yaml.Node, known map[string]Agent) {
 func (d *decoder) agent(e entry, fallbacks *[]located) Agent {
 	var a Agent
 	found := d.fields(e.value, schema{
-		name:    "an agent",
-		unbuilt: []string{"base_url"},
+		name: "an agent",
 		keys: keys{
 			"use":         func(n *yaml.Node) { a.Use = d.adapter(n) },
 			"command":     func(n *yaml.Node) { a.Command = d.script(n, "command") },
 			"model":       func(n *yaml.Node) { a.Model, _ = d.word(n, "model") },
 			"mode":        func(n *yaml.Node) { a.Mode = choice(d, n, "mode", "headless", "interactive") },
 			"bin":         func(n *yaml.Node) { a.Bin, _ = d.word(n, "bin") },
+			"args":        func(n *yaml.Node) { a.Args = d.arguments(n) },
+			"base_url":    func(n *yaml.Node) { a.BaseURL = d.baseURL(n) },
+			"mcp_servers": func(n *yaml.Node) { a.MCPServers = d.mcpServers(n) },
 			"env":         func(n *yaml.Node) { a.Env = d.env(n) },
 			"slots":       func(n *yaml.Node) { a.Slots = d.count(n, "slots") },
 			"max_turns":   func(n *yaml.Node) { a.MaxTurns = d.count(n, "max_turns") },
@@ -57,13 +57,6 @@ func (d *decoder) agent(e entry, fallbacks *[]located) Agent {
 			"fallback": func(n *yaml.Node) {
 				names := d.words(n, "fallback")
 				a.Fallback, *fallbacks = valuesOf(names), append(*fallbacks, names...)
-			},
-			"args": func(n *yaml.Node) {
-				for _, item := range d.items(n) {
-					arg, _ := d.scalar(item, "an argument")
-					d.refuseTemplates(item, arg, "args")
-					a.Args = append(a.Args, arg)
-				}
 			},
 		},
 	})
@@ -81,16 +74,18 @@ func (d *decoder) agent(e entry, fallbacks *[]located) Agent {
 		if found["command"] == nil {
 			d.fail(e.key, `the agent %q needs "command": the shell script to run`, e.key.Value)
 		}
-		d.refuseKeys(found, "a command agent", "model", "bin", "args", "max_turns", "mode")
+		d.refuseKeys(found, "a command agent", "model", "bin", "args", "max_turns", "mode", "base_url", "mcp_servers")
+	case loopAdapter:
+		d.checkLoopAgent(e.key, a, found)
 	case acpAdapter:
 		if found["command"] != nil {
 			d.refuseKeys(found, `an acp agent that has "command"`, "bin", "args")
 		} else if found["bin"] == nil {
 			d.fail(e.key, `the agent %q needs "bin": the program that speaks ACP, or "command": a shell script that starts it`, e.key.Value)
 		}
-		d.refuseKeys(found, "an acp agent", "mode")
+		d.refuseKeys(found, "an acp agent", "mode", "base_url", "mcp_servers")
 	default:
-		d.refuseKeys(found, "a "+a.Use+" agent", "command")
+		d.refuseKeys(found, "a "+a.Use+" agent", "command", "base_url", "mcp_servers")
 		if a.Mode == "interactive" && a.Use != "claude" {
 			d.fail(found["mode"], "only claude has an interactive mode")
 		}
@@ -98,11 +93,22 @@ func (d *decoder) agent(e entry, fallbacks *[]located) Agent {
 	return a
 }
 
+func (d *decoder) arguments(n *yaml.Node) (args []string) {
+	for _, item := range d.items(n) {
+		arg, _ := d.scalar(item, "an argument")
+		d.refuseTemplates(item, arg, "args")
+		args = append(args, arg)
+	}
+	return args
+}
+
 func (d *decoder) permissions(n *yaml.Node) string {
 	return choice(d, n, "permissions", "read-only", "edit", "full")
 }
 
-func adapters() []string { return append(slices.Clone(cliAdapters), acpAdapter, commandAdapter) }
+func adapters() []string {
+	return append(slices.Clone(cliAdapters), acpAdapter, loopAdapter, commandAdapter)
+}
 
 // adapter returns the value of use, or "" if it is unfit.
 func (d *decoder) adapter(n *yaml.Node) string {
@@ -110,8 +116,6 @@ func (d *decoder) adapter(n *yaml.Node) string {
 	case !ok:
 	case slices.Contains(adapters(), use):
 		return use
-	case slices.Contains(unbuiltAdapters, use):
-		d.unbuilt(n, "use: "+use)
 	default:
 		d.fail(n, "unknown adapter %q%s", use, text.Choices(use, adapters()))
 	}

@@ -129,11 +129,7 @@ func (d *decoder) stepID(n *yaml.Node) string {
 
 func (d *decoder) agentName(n *yaml.Node, agents map[string]Agent) string {
 	name, ok := d.word(n, "agent")
-	switch _, known := agents[name]; {
-	case !ok, known:
-	case slices.Contains(unbuiltAdapters, name):
-		d.unbuilt(n, "the agent "+name)
-	default:
+	if _, known := agents[name]; ok && !known {
 		d.fail(n, "unknown agent %q%s", name, text.Choices(name, slices.Sorted(maps.Keys(agents))))
 	}
 	return name

@@ -57,6 +57,9 @@ type Agent struct {
 	Model   string `json:"model,omitempty"`
 	// Mode is "interactive" for claude's terminal interface, or else "headless" or "".
 	Mode string `json:"mode,omitempty"`
+	// BaseURL and MCPServers are a loop agent's.
+	BaseURL    string      `json:"base_url,omitempty"`
+	MCPServers []MCPServer `json:"mcp_servers,omitempty"`
 	// Bin replaces a CLI's usual executable, and Args add to its arguments.
 	Bin  string            `json:"bin,omitempty"`
 	Args []string          `json:"args,omitempty"`
@@ -68,6 +71,14 @@ type Agent struct {
 	// A step's own Permissions and MaxTurns come before these.
 	Permissions string `json:"permissions,omitempty"`
 	MaxTurns    int    `json:"max_turns,omitempty"`
+}
+
+// MCPServer is a server of tools that speaks on its standard input and output.
+type MCPServer struct {
+	Name string `json:"name"`
+	// Command is shell text, and Args are words to add to it.
+	Command string   `json:"command"`
+	Args    []string `json:"args,omitempty"`
 }
 
 // Step is one node of a workflow. Exactly one of Run, Agent and Approve is set.

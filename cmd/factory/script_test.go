@@ -25,6 +25,7 @@ import (
 //	await FILE                 wait until the file is not empty
 //	gone FILE                  expect the processes whose ids it lists to have ended
 //	save NAME                  put the first line of the last output in a variable
+//	model FILE                 play its turns at $MODEL, and save each request as request-N
 func TestScripts(t *testing.T) {
 	examples, err := filepath.Abs("../../examples")
 	if err != nil {
@@ -43,6 +44,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "fields": fields, "until": until, "await": await, "gone": gone, "save": save,
+			"model": startModel(t),
 		},
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/ralphfactory/ralph-factory/agents/loop/models"
 	"github.com/ralphfactory/ralph-factory/factory"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -144,7 +145,7 @@ func (a *app) open(ctx context.Context, slots int) (*factory.Factory, error) {
 	console := zerolog.ConsoleWriter{Out: a.Err, NoColor: true, TimeFormat: time.RFC3339}
 	logger := zerolog.New(zerolog.SyncWriter(console)).Level(level).With().Timestamp().Logger()
 	self, _ := os.Executable() // Agents can do without it.
-	return factory.Open(ctx, factory.Options{Dir: a.dir, StateDir: a.state, Slots: slots, Executable: self, Logger: logger})
+	return factory.Open(ctx, factory.Options{Dir: a.dir, StateDir: a.state, Slots: slots, Executable: self, OpenModel: models.Open, Logger: logger})
 }
 
 // withFactory makes a command's run function of one that needs the project.
