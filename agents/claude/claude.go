@@ -75,7 +75,7 @@ func retryLimit(task agents.Task) []string {
 // prompt. The last takes no list, so a plain argument may follow.
 func options(task agents.Task, model string) ([]string, error) {
 	args := []string{"--add-dir", task.Scratch}
-	allowed := []string{"WebFetch", "WebSearch"}
+	allowed := []string{"Read", "WebFetch", "WebSearch"}
 	servers := headless.Object{}
 	for _, s := range task.Servers {
 		// Without alwaysLoad, the model would have to search for the tools.

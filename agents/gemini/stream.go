@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"regexp"
@@ -106,12 +107,15 @@ func (s *stream) catchUp() {
 
 var quotaWait = regexp.MustCompile(`\. Retrying after (\d+ms)\.\.\.\s*$`)
 
-// ReadStderr notices a wait for a quota, of which the stream says nothing.
+// ReadStderr notices a wait for a quota and a broken server, of which the stream says nothing.
 func (s *stream) ReadStderr(line []byte) (routine bool) {
 	if m := quotaWait.FindSubmatch(line); m != nil && !s.patient {
 		if wait, _ := time.ParseDuration(string(m[1])); wait > headless.Patience {
 			s.limit = &agents.Failure{Type: escalation.RateLimit, Message: "a quota is used up: " + strings.TrimSpace(string(line)), Reset: time.Now().Add(wait)}
 		}
+	}
+	if bytes.HasPrefix(line, []byte("MCP issues detected")) {
+		s.Obstacle("an MCP server failed to start")
 	}
 	return banner.Match(line)
 }

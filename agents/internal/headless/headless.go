@@ -66,9 +66,6 @@ type CLI struct {
 // Run implements [agents.Agent]. If the CLI ends before it has taken up the
 // task's conversation, it is run once more without.
 func (c CLI) Run(ctx context.Context, task agents.Task) (agents.Outcome, error) {
-	if task.Getenv == nil {
-		task.Getenv = func(string) string { return "" }
-	}
 	process, stream, err := c.Prepare(task)
 	if err != nil {
 		return agents.Outcome{}, fmt.Errorf("%s: %w", c.Name, err)
