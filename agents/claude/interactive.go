@@ -80,7 +80,7 @@ func (a Interactive) process(task agents.Task, files exchange) (agents.Process, 
 	}
 	task.Servers = slices.Clone(task.Servers)
 	for i, s := range task.Servers {
-		copied := []string{"-c", `"$@" | tee ` + text.ShellWord(files.served(s)), "sh", s.Program}
+		copied := []string{"-c", `"$@" | command -p tee ` + text.ShellWord(files.served(s)), "sh", s.Program}
 		task.Servers[i] = agents.Server{Name: s.Name, Program: "/bin/sh", Args: append(copied, s.Args...)}
 	}
 	common, err := options(task, a.Model)
@@ -118,8 +118,8 @@ func environment(task agents.Task) []string {
 
 // settings returns those of this run alone. Its hooks are added to the user's.
 func settings(task agents.Task, files exchange) string {
-	record := "cat >> " + text.ShellWord(files.hooks())
-	start := []string{record, "until [ -e " + text.ShellWord(files.ready()) + " ]; do sleep 0.05; done"}
+	record := "command -p cat >> " + text.ShellWord(files.hooks())
+	start := []string{record, "until [ -e " + text.ShellWord(files.ready()) + " ]; do command -p sleep 0.05; done"}
 	for _, name := range skipDialogs {
 		if task.Getenv(name) == "" { // The project's own commands are not to see it.
 			start = append(start, `echo 'unset `+name+`' >> "${CLAUDE_ENV_FILE:-/dev/null}"`)
@@ -136,7 +136,9 @@ func settings(task agents.Task, files exchange) string {
 		// A screen that stands still is taken for a dialog.
 		"prefersReducedMotion": false, "axScreenReader": false,
 		"hooks": headless.Object{
-			hookStart:        hook("", strings.Join(start, "; ")),
+			hookStart: hook("", strings.Join(start, "; ")),
+			// The CLI takes a moment to offer the tools that a server has just listed.
+			hookPrompt:       hook("", "command -p sleep 0.5"),
 			hookStop:         hook("", record),
 			hookFailure:      hook("", record),
 			hookPermission:   hook("", record+"; printf '%s\\n' "+text.ShellWord(denial)),

@@ -16,6 +16,7 @@ import (
 // The hooks that a run is given.
 const (
 	hookStart        = "SessionStart"
+	hookPrompt       = "UserPromptSubmit"
 	hookStop         = "Stop"
 	hookFailure      = "StopFailure"
 	hookPermission   = "PermissionRequest"
