@@ -89,6 +89,15 @@ func TestAReplyInSeveralBlocksIsCountedOnceAndAtOnce(t *testing.T) {
 	}
 }
 
+func TestResultsThatComeTogetherAreCountedOnce(t *testing.T) {
+	const result = `{"type":"result","usage":{"input_tokens":4},"model_usage_since_last_result":{%s}}` + "\n"
+	a := agenttest.NewAttempt(t, prints(fmt.Sprintf(result+result, `"m":{"inputTokens":8}`, ""), "", 0))
+	a.Run(t, adapters["claude"])
+	if got, _ := a.Usage(); got.InputTokens != 8 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestALostConversationStartsAfresh(t *testing.T) {
 	for _, cli := range recorded {
 		var resumed []bool
@@ -160,6 +169,8 @@ func TestFailuresThatWereNotRecorded(t *testing.T) {
 		{"opencode", "", strings.Repeat(logged("openai", quota), 3), stillWaiting, escalation.Auth, 0},
 		{"opencode", "", strings.Repeat(logged("google", quota), 3), stillWaiting, escalation.RateLimit, 0},
 		{"opencode", "", logged("p", "Overloaded") + "timestamp=0 message=stream", stillWaiting, escalation.Error, time.Hour},
+		{"opencode", `{"type":"error","sessionID":"s","error":{"name":"UnknownError"}}`, `timestamp=0 message=failed error="Model not found: x/y."`, 1, escalation.Setup, 0},
+		{"opencode", "", "opencode run [message..]", 1, escalation.Setup, 0},
 		{"gemini", "", "Attempt 1 failed: Slow down.. Retrying after 45000ms...", stillWaiting, escalation.RateLimit, 0},
 		{"gemini", `{"type":"result","status":"error","error":{"message":"[API Error: terminated]"}}`, "", 1, escalation.Unavailable, 0},
 		{"claude", fmt.Sprintf(retry, headless.Retries), "", stillWaiting, escalation.RateLimit, 0},

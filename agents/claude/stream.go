@@ -178,7 +178,7 @@ func (s *stream) settle(result event) {
 	total := meter.Usage{CostUSD: result.Cost}
 	turn := result.Usage.usage()
 	turn.CostUSD = total.Since(s.Conversation.Reported).CostUSD
-	if len(result.Models) > 0 {
+	if result.Models != nil {
 		turn = sum(result.Models)
 	}
 	if usd, _ := turn.Cost(); usd == 0 && turn.Tokens() == 0 {

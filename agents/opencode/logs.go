@@ -36,6 +36,8 @@ func (s *stream) ReadStderr(line []byte) (routine bool) {
 		if entry["small"] != "true" {
 			s.requestFailed(entry)
 		}
+	case "failed":
+		s.internal = entry["error"]
 	case "server unavailable":
 		s.Obstacle("the MCP server " + entry["key"] + " failed to start")
 	default:

@@ -71,6 +71,8 @@ type stream struct {
 	// erred is set after any error. OpenCode then exits 1, even if it recovers.
 	erred bool
 	retry retry
+	// internal is the last error of OpenCode's own. Its event says only to look in the logs.
+	internal string
 	// printedUsage is OpenCode's only answer to a flag that it does not know.
 	printedUsage bool
 }
@@ -158,8 +160,6 @@ func (s *stream) fail(e sessionError) {
 		s.overflows++
 	case e.Name == "ProviderAuthError":
 		s.failure.Type = escalation.Auth
-	case strings.Contains(e.Data.Message, "Model not found"):
-		s.failure.Type = escalation.Setup
 	}
 	s.erred = true
 	s.Trouble(s.failure.Message)
@@ -170,7 +170,13 @@ func (s *stream) Outcome(ending headless.Ending) agents.Outcome {
 	case s.printedUsage && s.Conversation.ID == "":
 		const message = "opencode refused one of its flags. Check its version, and the agent's args."
 		return s.Conclude(&agents.Failure{Type: escalation.Setup, Message: message})
+	case s.failure != nil && strings.Contains(s.failure.Message+s.internal, "Model not found"):
+		message := cmp.Or(s.internal, s.failure.Message) + "\nSee `opencode models`, and log in to the model's provider."
+		return s.Conclude(&agents.Failure{Type: escalation.Setup, Message: message})
 	case s.failure != nil:
+		if s.failure.Type == escalation.Error && s.internal != "" {
+			s.failure.Message += "\n" + s.internal
+		}
 		return s.Conclude(s.failure)
 	case s.retry.waiting && ending.Stopped:
 		return s.Conclude(s.retry.failure)
