@@ -25,7 +25,8 @@ func (p *parser) isHeading() bool {
 
 func (p *parser) hasMark(marks map[string]bool) bool {
 	for i := range p.tokens {
-		if t := &p.tokens[i]; (len(t.text) > 1 && !isLower(t.text[1]) && !t.digits) && marks[t.text] {
+		// Most words are spared the look-up.
+		if t := &p.tokens[i]; len(t.text) > 1 && !isLower(t.text[1]) && marks[t.text] {
 			return true
 		}
 	}
@@ -38,7 +39,8 @@ func (p *parser) isComparison() bool {
 		return false
 	}
 	lead := p.at(p.first)
-	if p.traits&comparing != 0 || lead.is(side) && (p.at(p.first+1).in(":") || p.at(p.first+2).in(":") && lead.text != "received") {
+	label := p.at(p.first+1).in(":") || p.at(p.first+2).in(":") && lead.text != "received" // "got:", "which is:"
+	if p.traits&comparing != 0 || lead.is(side) && label {
 		return true
 	}
 	for i := 1; i < len(p.tokens)-1; i++ {
@@ -61,61 +63,13 @@ func (p *parser) startsDiff() bool {
 	return p.at(i).in("+-") && len(p.tokens) > i+1
 }
 
-// isMeter reports whether the line only shows how far the work has come.
-func (p *parser) isMeter(redrawn bool) bool {
-	if p.compares || p.verdict || p.traits&(alarming|warning|crash) != 0 {
-		return false
-	}
-	share, drawn := false, redrawn || p.at(p.first).is(chore)
-	for i := range p.tokens {
-		t := &p.tokens[i]
-		share = share || p.isShare(i) || redrawn && t.digits
-		drawn = drawn || p.isBar(i) || isRate(t.text) || t.text == "ETA"
-	}
-	return share && drawn || p.isDots()
-}
-
-// isShare reports whether token i is a percentage or reads like 3/10.
-func (p *parser) isShare(i int) bool {
-	t := &p.tokens[i]
-	if t.shape == number {
-		return p.at(i + 1).joins("%")
-	}
-	n := digitsLen(t.text)
-	return n > 0 && fits(t.text[n:], "/0") && all(t.text[n+1:], isDigit)
-}
-
-func (p *parser) isBar(i int) bool {
-	t := &p.tokens[i]
-	return t.shape == mark && (len(t.text) >= 3 || p.at(i-1).in("[|")) && (t.text[0] == '#' || t.text[0] == '=' || t.text >= "─" && t.text < "■")
-}
-
-// isDots reports whether the line is a row such as "..F.E", with at most a
-// file's name before it and counters after it.
-func (p *parser) isDots() bool {
-	dots := false
-	for i := range p.tokens {
-		switch t := &p.tokens[i]; {
-		case t.shape == word && strings.Trim(t.text, ".FEsSxX") == "":
-			dots = dots || len(t.text) > 1 || p.at(i+1).in("[") && p.at(i+3).in("%")
-		case t.text[0] == '.':
-			dots = dots || i == 0 || i == 1 && (t.gap > 0 || len(p.tokens[0].text) == 1)
-		case t.shape == word && t.text != "/" && (i > 0 || !hasExtension(t.text)):
-			return false
-		case t.shape == mark && !t.in("[]()%*"), t.shape == number && !dots:
-			return false
-		}
-	}
-	return dots
-}
-
 // kind classifies the line, once its noise is masked.
 func (p *parser) kind(meter bool) Kind {
 	troubled := p.traits&(alarming|crash) != 0
 	switch {
 	case meter:
 		return Progress
-	case p.isDecoration():
+	case p.isDecoration(), p.isDump():
 		return Decoration
 	case p.isTally():
 		return p.maskTally()
@@ -124,6 +78,9 @@ func (p *parser) kind(meter bool) Kind {
 	case p.isPass():
 		return Passed
 	case p.traits&waits != 0 && !p.compares && p.traits&crash == 0 && p.isWaiting():
+		if p.located && !p.Stalled { // it may be a test's complaint
+			return Plain
+		}
 		return Waiting
 	case p.isDiagnostic():
 		return Finding
@@ -147,24 +104,26 @@ func (p *parser) isDecoration() bool {
 	return !p.verdict && !slices.ContainsFunc(p.tokens, func(t token) bool { return t.shape != mark && !t.masked })
 }
 
+// isDump reports whether the line is an address and the bytes there, which shift with it.
+func (p *parser) isDump() bool {
+	const minBytes = 8
+	if address := p.at(p.first); !address.masked || !p.at(p.first+1).joins(":") {
+		return false
+	}
+	rest := p.tokens[p.first+2:]
+	return len(rest) >= minBytes && !slices.ContainsFunc(rest, func(t token) bool {
+		return t.shape != mark && (len(t.text) != 2 || !all(t.text, isHex))
+	})
+}
+
 func (p *parser) isPass() bool {
 	lead, next := p.at(p.first), p.at(p.first+1)
-	if passWords[lead.text] && (lead.text == "Subtest" || !next.in(":=,")) || p.hasMark(passMarks) {
+	if passWords[lead.text] && (lead.text == "Subtest" || !next.in(":=,")) || passMarks[lead.text] ||
+		passMarks[p.at(0).text] || !p.compares && p.hasMark(passMarks) {
 		return true
 	}
 	end := len(p.tokens) - 1
 	return p.at(end).text == "ok" && strings.HasPrefix(p.at(end-1).text, "..")
-}
-
-// isWaiting tells "not ready, waiting" from "timed out waiting" and from a frame named wait.
-func (p *parser) isWaiting() bool {
-	for i := range p.tokens {
-		t := &p.tokens[i]
-		if t.is(alarming) && t.text != "not" || t.is(waits) && (p.at(i+1).joins("(") || t.text == "wait" && p.located) {
-			return false
-		}
-	}
-	return true
 }
 
 // isDiagnostic reports whether the line is a place in a file and then a message.
@@ -223,54 +182,4 @@ func (p *parser) isAsideLine() bool {
 // isBadStatus reports whether t may be an HTTP error's status.
 func isBadStatus(t token) bool {
 	return !t.masked && len(t.text) == 3 && (fits(t.text, "400") && t.text <= "431" || fits(t.text, "500") && t.text <= "511")
-}
-
-// isChore reports whether the line announces a step of a build or echoes its command.
-func (p *parser) isChore() bool {
-	lead := p.first
-	if p.at(lead + 1).joins(":[") { // "make[1]: Entering directory"
-		for lead++; lead < len(p.tokens) && p.tokens[lead].shape != word; {
-			lead++
-		}
-	}
-	if p.at(lead).is(chore) || p.at(0).text == "--" && lead == 1 && p.at(1).gap == 1 {
-		return true
-	}
-	flags := 0
-	for i := 1; i < len(p.tokens)-1; i++ {
-		if t, next := &p.tokens[i], &p.tokens[i+1]; t.text[0] == '-' && t.gap > 0 && next.gap == 0 && next.shape == word {
-			flags++
-		}
-	}
-	return p.first == 0 && !p.at(1).joins(":") && flags >= 2
-}
-
-// isTally reports whether the line only counts tests.
-func (p *parser) isTally() bool {
-	return p.traits&tally != 0 && !p.compares &&
-		slices.ContainsFunc(p.tokens, func(t token) bool { return t.shape == number }) &&
-		!slices.ContainsFunc(p.tokens, func(t token) bool {
-			return t.shape == word && !t.masked && !t.is(tally|filler|alarming|warning)
-		})
-}
-
-// maskTally leaves a tally its count of failures, so that one more passing test changes nothing.
-func (p *parser) maskTally() Kind {
-	if p.traits&(alarming|warning) == 0 {
-		return Passed
-	}
-	const bad = alarming | warning
-	for i := range p.tokens {
-		if p.tokens[i].shape != number {
-			continue
-		}
-		label, beside := p.keyOf(i), -1
-		if p.at(i+1).shape == word && !p.at(i+2).in(":=") {
-			label, beside = i+1, 1
-		}
-		if p.at(label).is(tally|filler) && !p.at(label+beside).is(bad) && p.at(label).text != "of" && p.at(label).text != "out" && p.at(label).text != "test" {
-			p.tokens[i].masked = true
-		}
-	}
-	return Alarm
 }

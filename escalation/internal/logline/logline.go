@@ -159,12 +159,21 @@ type parser struct {
 // diffReach is how far below a comparison, or its own last line, a diff is looked for.
 const diffReach = 12
 
+// withoutFrame drops a margin of box-drawing characters, which may come only with colour.
+func withoutFrame(text string) string {
+	inside := strings.TrimLeftFunc(text, func(r rune) bool { return r == ' ' || '─' <= r && r <= '╿' })
+	if inside == "" || len(inside) == len(strings.TrimLeft(text, " ")) {
+		return text
+	}
+	return inside
+}
+
 func (p *parser) parse(text string, redrawn bool) Line {
-	p.tokenize(text)
+	p.tokenize(withoutFrame(text))
 	p.tabbed = strings.HasPrefix(text[digitsLen(text):], "\t") && startsWithDigit(text)
 	diff := p.diffLines > 0 && p.startsDiff()
 	p.verdict = p.isVerdict()
-	p.compares = diff || p.labelled && p.at(0).gap > 0 || p.isComparison()
+	p.compares = diff || p.labelled || p.isComparison()
 	p.labelled = p.compares && !diff && p.at(len(p.tokens)-1).in(":")
 	p.diffLines = max(p.diffLines-1, 0)
 	if p.compares || p.traits&opensDiff != 0 || p.at(0).text == "@@" || p.at(0).text == "+++" {
@@ -178,7 +187,7 @@ func (p *parser) parse(text string, redrawn bool) Line {
 		kind = p.kind(meter)
 	}
 	if retries := p.traits&waits != 0 || p.Stalled && kind == Alarm; retries && !p.compares && !p.verdict {
-		p.maskCounters()
+		p.maskCounters(kind)
 	}
 	p.announced = kind > Plain && (p.at(len(p.tokens)-1).in(":") || p.isHeading())
 	return Line{

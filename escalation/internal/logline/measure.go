@@ -28,6 +28,11 @@ func (p *parser) isCited(i int) bool {
 	return p.traits&alarming != 0 && quote.in(`'"`) && quote.gap > 0 && (p.at(i-2).shape == word || p.at(i-3).shape == word)
 }
 
+// isFaulted reports whether token i closely follows a word such as "wrong".
+func (p *parser) isFaulted(i int) bool {
+	return p.at(i-1).is(faulting) || p.at(i-2).is(faulting) || p.at(i-3).is(faulting)
+}
+
 // opensRecord reports whether stamp i is that of the log record itself.
 func (p *parser) opensRecord(i int) bool {
 	const reach = 8
@@ -70,7 +75,7 @@ func (p *parser) maskMeasure(i int) bool {
 	switch {
 	case isRate(unit):
 	case traits&timeUnit != 0 || isDuration(t.text):
-		if p.isCited(i) || (p.compares || p.verdict) && !p.isAside(i, end) {
+		if p.isCited(i) || (p.compares || p.verdict || p.isFaulted(i)) && !p.isAside(i, end) {
 			return false
 		}
 		if p.at(i - 1).in("<") {
@@ -96,6 +101,8 @@ func (p *parser) isAside(i, end int) bool {
 	switch {
 	case before.in("([") && after.in(")],"):
 		return before.gap > 0
+	case p.verdict && !p.compares && strings.Contains(p.tokens[i].text, "."):
+		return true
 	case before.text == "in" || p.at(p.keyOf(i)).is(ofRun) || before.text == "after" || p.at(p.keyOf(i)).is(timing) && !p.compares:
 		return true
 	default:
@@ -130,7 +137,7 @@ func isRate(unit string) bool {
 
 // maskCounters masks, on a line that waits or retries, how often it has.
 // A number that follows a name, as in "waiting for shard 2", is part of it.
-func (p *parser) maskCounters() {
+func (p *parser) maskCounters(kind Kind) {
 	if last := len(p.tokens) - 1; last > 0 && p.tokens[last].text[0] == '.' { // a dot for each try
 		p.tokens = p.tokens[:last]
 	}
@@ -140,7 +147,7 @@ func (p *parser) maskCounters() {
 		if t.shape != number && !p.isShare(i) {
 			continue
 		}
-		alone := p.traits&alarming == 0 && (still || key.shape != word || key.is(filler)) && !isBadStatus(*t)
+		alone := kind == Waiting && (still || key.shape != word || key.is(filler)) && !isBadStatus(*t)
 		if alone || t.shape == word && p.traits&waits != 0 || key.is(counter|waits) || p.at(i+1).is(counter) {
 			t.masked = true
 		}

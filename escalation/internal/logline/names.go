@@ -15,12 +15,21 @@ func (p *parser) maskWord(i int) {
 	switch {
 	case isUUID(t.text) && !p.isValue(i):
 		t.text = blank
-	case p.at(0).masked && p.at(i-1).in("[") && p.at(i+1).joins("]") && endsInCounter(t.text): // a log's thread
+	case p.isWorkerTag(i):
 		t.text = blank
 	case !named && (t.digits || strings.Contains(t.text, "tmp")):
 		t.text = maskIDs(t.text)
 	}
 	t.masked = t.text == blank
+}
+
+// isWorkerTag reports whether word i says who wrote the line, as [gw0] or a log's [exec-3] does.
+func (p *parser) isWorkerTag(i int) bool {
+	name := p.tokens[i].text
+	if !p.tokens[i].digits || !p.at(i-1).in("[") || !p.at(i+1).joins("]") || p.at(i-1).gap == 0 && i > 1 && !p.at(i-2).in("]") {
+		return false
+	}
+	return p.at(0).masked && endsInCounter(name) || traitsOf(strings.TrimRight(name, "0123456789-_"))&actor != 0
 }
 
 // roots are where checkouts and scratch folders lie. A star stands for any name.
@@ -47,8 +56,8 @@ func (p *parser) shortenPath(i int) string {
 		path = path[3:]
 	}
 
-	next := p.at(i + 1)
-	source := next.joins(":(") && (p.at(i+2).digits || p.at(i+2).is(position)) || p.at(i+3).is(position) || p.at(i+1).is(position)
+	source := p.at(i+1).joins(":(") && p.at(i+2).shape >= number ||
+		p.at(i+1).is(position) || p.at(i+2).is(position) || p.at(i+3).is(position)
 	base := path[strings.LastIndexByte(path, '/')+1:]
 	below, rooted := belowRoot(path)
 	top, rest, deep := strings.Cut(strings.TrimSuffix(below, "/"), "/")
@@ -192,8 +201,6 @@ func isRandomPart(previous, part string) bool {
 	switch {
 	case all(part, isDigit):
 		return len(part) >= 8 || traitsOf(previous)&(ofRun|actor) != 0 || len(part) >= 4 && traitsOf(previous)&hasID != 0
-	case fits(part, "gw0") && all(part[2:], isDigit): // a numbered worker
-		return true
 	case len(part) < 6:
 		return false
 	case previous == "tmp" && len(part) == 10, traitsOf(previous)&hasID != 0 && looksGenerated(part):
@@ -202,7 +209,7 @@ func isRandomPart(previous, part string) bool {
 		return len(part) >= 7 && hasDigit(part)
 	}
 	runs, digitRuns := countRuns(part)
-	return runs*5 >= len(part)*2 && (len(part) >= 12 && digitRuns >= 3 || len(part) >= 16 && digitRuns > 0)
+	return isChoppy(part, runs) && (len(part) >= 12 && digitRuns >= 3 || len(part) >= 16 && digitRuns > 0)
 }
 
 // looksGenerated reports whether s may be an id, where a word before it says that it is.
@@ -211,8 +218,18 @@ func looksGenerated(s string) bool {
 		return isUUID(s)
 	}
 	runs, digitRuns := countRuns(s)
-	return all(s, isDigit) || len(s) >= 6 && (digitRuns > 0 && all(s, isHex) || digitRuns > 1 || runs*5 >= len(s)*2 || digitRuns > 0 && !isDigit(s[len(s)-1]))
+	switch {
+	case len(s) == 5:
+		return all(s, isDigit)
+	case digitRuns == 0:
+		return len(s) >= 8 && isChoppy(s, runs)
+	default:
+		return digitRuns > 1 || all(s, isHex) || len(s) >= 16 || len(s) >= 8 && runs*3 >= len(s)
+	}
 }
+
+// isChoppy reports whether the runs of s are too short to be words: 2.5 characters at most, on average.
+func isChoppy(s string, runs int) bool { return runs*5 >= len(s)*2 }
 
 // countRuns counts the words and numbers that s would have as a camel-case name.
 func countRuns(s string) (runs, digitRuns int) {

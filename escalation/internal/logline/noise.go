@@ -67,7 +67,8 @@ func (p *parser) isKeyed(i int) bool {
 	case key.is(ofRun), key.is(actor) && !p.compares && !p.verdict:
 		return t.shape == number || isDuration(t.text) || t.digits && looksGenerated(t.text) || fits(t.text, "T0")
 	case p.compares:
-		return key.is(hasID) && isUUID(t.text) && key.text != "id"
+		identity := t.shape == number && len(t.text) >= 12 // an address, in decimal
+		return key.is(hasID) && (identity || isUUID(t.text) && key.text != "id")
 	case key.is(hasID):
 		return looksGenerated(t.text)
 	default: // "user 42" is no measure, but "user=4.2" and "time: 42" are
@@ -86,15 +87,15 @@ func (p *parser) isPosition(i int) bool {
 			return where.text == "at" || where.text == "on" || hasExtension(where.text)
 		}
 		return !p.compares || before.shape == word
-	case before.in("@"):
+	case before.in("@"): // a.lua @ 3
 		return hasExtension(file.text) && !strings.Contains(t.text, ".")
-	case t.gap > 0:
+	case t.gap > 0: // the column of a.cs(3, 9)
 		return before.in(",") && file.masked && p.at(i-3).joins("(") && p.at(i+1).joins(")")
-	case before.joins(",") && file.masked:
+	case before.joins(",") && file.masked: // and of a.ts(3,9)
 		return p.located && p.at(i+1).joins(")]")
-	case before.joins("("):
+	case before.joins("("): // a.ts(3,9): but not the call a.f(3,9)
 		return hasExtension(file.text) && p.at(i+1).joins(",)") && (p.at(i+2).joins(":") || p.at(i+3).joins(")") && p.at(i+4).in(":"))
-	case before.joins("[") && file.joins(":"):
+	case before.joins("[") && file.joins(":"): // A.java:[3,9]
 		return hasExtension(p.at(i - 3).text)
 	case !before.joins(":") || strings.Contains(t.text, "."):
 		return false
@@ -107,12 +108,12 @@ func (p *parser) isPosition(i int) bool {
 		strings.HasSuffix(file.text, "file") || p.at(i-3).joins(":") || i == 2 && p.at(i+1).joins(":")
 }
 
-var domains = set(`com org net io dev local localhost internal test invalid example svc`)
+var domains = set(`com org net io dev local localhost internal invalid example svc`)
 
 func isHost(s string) bool {
 	last := s[strings.LastIndexByte(s, '.')+1:]
 	return strings.HasPrefix(s, "//") && !strings.Contains(s[2:], "/") || all(last, isDigit) ||
-		domains[last] && last != "test" && !strings.Contains(s, "/")
+		domains[last] && !strings.Contains(s, "/")
 }
 
 // firstEphemeralPort is lower than what systems hand out, as test harnesses pick their own.
@@ -131,8 +132,9 @@ func (p *parser) isEphemeralPort(i int) bool {
 	}
 	key := p.at(p.keyOf(i))
 	switch {
-	case p.at(i-1).joins(":") && p.tokens[i].gap == 0 && (isHost(key.text) || p.at(i-2).in("]") || p.at(i-2).gap > 0 && p.at(i-2).shape == word && !p.compares && p.traits&aboutFile == 0 && p.at(i+1).joins(":/")):
-		return true
+	case p.at(i-1).shape == mark && p.at(i - 1).text[0] == ':' && p.tokens[i].gap == 0:
+		anyHost := p.at(i-1).gap > 0 && !p.compares
+		return anyHost || isHost(key.text) || p.at(i-2).in("]")
 	case p.at(i - 1).in(","): // ('127.0.0.1', 40000)
 		return strings.Count(p.at(i-3).text, ".") == 3
 	default:
@@ -143,28 +145,34 @@ func (p *parser) isEphemeralPort(i int) bool {
 // isProcess reports whether number i stands where the id of a process or thread does.
 func (p *parser) isProcess(i int) bool {
 	t, before, after := &p.tokens[i], p.at(i-1), p.at(i+1)
-	long := len(t.text) >= 3 && !isBadStatus(*t)
 	switch {
 	case len(before.text) == 2 && before.shape == mark && before.text == after.text && t.gap == 0: // ==12==
 		return true
 	case before.in("[") && after.joins("]"): // sshd[12]: and a log's [12]
-		return !p.compares && !p.verdict && (before.gap == 0 && p.first == i-2 && len(t.text) > 1 && p.at(i+2).joins(":") ||
-			p.at(0).masked && p.at(i+2).joins(":") || i == 1 && long || p.at(i-2).masked || p.at(i-2).in("]") && p.at(i-3).masked)
-	case before.in("(") && after.joins(")"): // thread 'main' (12)
-		return p.at(i-2).in(`'":`) && p.traits&actor != 0 && len(t.text) > 2 && !isBadStatus(*t) || p.at(i-2).in("'") && p.at(0).is(actor)
+		opensLine := i == 1 && len(t.text) > 2 && !isBadStatus(*t)
+		afterProgram := p.at(i+2).joins(":") && (p.at(0).masked || before.gap == 0 && p.first == i-2 && len(t.text) > 1)
+		afterTime := p.at(i-2).masked || p.at(i-2).in("]") && p.at(i-3).masked
+		return !p.compares && !p.verdict && (opensLine || afterProgram || afterTime)
+	case before.in("(") && after.joins(")") && p.at(0).is(actor): // thread 'main' (12)
+		return p.at(i - 2).in(`'"`)
+	case before.in("(") && after.joins(")"): // kill: (123) - No such process
+		return p.at(i-2).in(`'":`) && p.traits&actor != 0 && len(t.text) > 2 && !isBadStatus(*t)
 	case before.joins(":") && p.at(i-3).in("(") && after.joins(")"): // (node:12)
 		return i == 3
 	case p.traits&crash != 0 && before.in(":") && p.at(i-2).masked: // line 5: 12 Killed
 		return true
 	}
-	return p.at(p.keyOf(i)).masked && p.at(p.keyOf(i)).shape == stamp && !p.at(i-1).in(":") &&
-		(len(t.text) > 3 || after.is(quietLevel|warning|alarming) && all(after.text, isUpper) || after.in("]"))
+	time := p.at(p.keyOf(i)) // a log may put the pid between a record's time and its level
+	level := after.is(quietLevel|warning|alarming) && all(after.text, isUpper)
+	return time.masked && time.shape == stamp && !before.in(":") && (len(t.text) > 3 || level || after.in("]"))
 }
 
 // isBareID reports whether number i is a Unix time, a seed, or an abbreviated hash that happens to have no letter.
 func (p *parser) isBareID(i int) bool {
 	text := p.tokens[i].text
-	return isUnixTime(text) || p.traits&seeded != 0 && p.traits&alarming == 0 || len(text) == 7 && i == 0 && p.at(1).shape == word && digitsLen(text) == 7 && !p.at(1).is(tally|alarming)
+	seed := p.traits&(seeded|alarming) == seeded && !p.verdict
+	hash := i == 0 && digitsLen(text) == 7 && p.at(1).shape == word && !p.at(1).is(tally|alarming)
+	return isUnixTime(text) || seed || hash
 }
 
 func isUnixTime(s string) bool {
@@ -183,9 +191,9 @@ func (p *parser) isOrdinal(i int) bool {
 		return false
 	}
 	switch {
-	case i == 0:
-		return after.joins(")") || after.joins(":") && t.gap > 0 && !p.compares || after.shape != none && after.gap > 0 && p.tabbed
-	case before.text == "after":
+	case i == 0: // a heading's number, or a listing's
+		return after.joins(")") || after.joins(":") && t.gap > 0 && !p.compares || p.tabbed
+	case before.text == "after": // after 3 attempts
 		return after.is(counter) && !p.compares
 	case before.text == "ok": // in TAP, unless the number is all the name there is
 		return after.shape != none
@@ -205,12 +213,13 @@ func (p *parser) isAddress(i int) bool {
 		return p.at(i-3).in("#") || before.gap > 0
 	case !found || !all(digits, isHex):
 		return false
-	case len(digits) > 8 || before.in("+") || p.at(i+1).joins("?"):
+	case len(digits) > 8 || before.in("+") || p.at(i+1).joins("?") || p.at(i+1).text == "...":
 		return true
 	}
 	key := p.at(p.keyOf(i)).text
 	if p.isValue(i) || key == "code" || key == "status" || key == "error" {
 		return false
 	}
-	return len(digits) >= 5 || before.joins("({") || before.in(",") && p.at(0).gap == 0 && p.at(len(p.tokens)-1).in(")")
+	argument := before.joins("({") || before.in(",") && p.at(0).gap == 0 && p.at(len(p.tokens)-1).in(")") // of a frame
+	return len(digits) >= 5 || argument
 }

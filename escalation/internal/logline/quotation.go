@@ -62,7 +62,7 @@ func (q *quotation) flush() {
 
 // cutGutter reads a line such as "> 12 | code", "12: code" or "12  code".
 func cutGutter(l Line) quoted {
-	text := strings.TrimLeft(l.Text, " \t%>❯→➜=")
+	text := strings.TrimLeft(untagged(l.Text), " \t%>❯→➜=")
 	n := digitsLen(text)
 	if n == 0 || n < len(text) && !strings.ContainsAny(text[n:n+1], " \t|:") || fits(text[n:], ":0") {
 		return quoted{Line: l}
@@ -72,9 +72,19 @@ func cutGutter(l Line) quoted {
 	return quoted{l, number, strings.TrimLeft(text[n:], " \t|│:"), strings.ContainsAny(margin, ">❯→➜")}
 }
 
+// untagged drops a prefix such as "[error]".
+func untagged(text string) string {
+	if text[0] == '[' {
+		if n := 1 + span(text[1:], isLetter); strings.HasPrefix(text[n:], "]") {
+			return text[n+1:]
+		}
+	}
+	return text
+}
+
 // isPointer reports whether a line such as "  |  ^^^ here" points at the one above.
 func isPointer(text string) bool {
-	text = strings.TrimLeft(text, " \t%")
+	text = strings.TrimLeft(untagged(text), " \t%")
 	marks := strings.TrimLeft(text, " |│╵·:")
 	return marks != "" && (marks[0] == '^' || marks[0] == '~' || marks != text && strings.ContainsAny(marks[:1], "-+_"))
 }

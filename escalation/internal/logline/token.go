@@ -63,10 +63,7 @@ func (p *parser) tokenize(s string) {
 		t := scan(s)
 		t.gap = gap
 		if t.shape == word {
-			t.traits = traitsOf(t.text)
-			if strings.HasPrefix(s[len(t.text):], "'t ") { // can't, didn't
-				t.traits |= alarming
-			}
+			t.traits = traitsOf(t.text) | phraseTraits(t.text, s[len(t.text):])
 			p.traits |= t.traits
 			if p.first < 0 {
 				p.first = len(p.tokens)
@@ -83,7 +80,9 @@ func spaceLen(s string) int {
 	switch {
 	case s[0] <= ' ':
 		return 1
-	case strings.HasPrefix(s, `\n`), strings.HasPrefix(s, `\t`), strings.HasPrefix(s, "\u00a0"):
+	case s[0] != '\\' && s[0] < utf8.RuneSelf:
+		return 0
+	case strings.HasPrefix(s, `\n`), strings.HasPrefix(s, `\t`), strings.HasPrefix(s, "\u00a0"), strings.HasPrefix(s, "·"):
 		return 2
 	default:
 		return 0

@@ -11,6 +11,7 @@ const (
 	warning
 	crash
 	comparing  // the line holds values
+	faulting   // a duration just after it may be what is wrong
 	side       // so it does if this word begins it, as in "left: 3"
 	opensDiff  // a diff may follow
 	aboutFile  // a path on the line is the point of it
@@ -46,29 +47,31 @@ var vocabulary = index(map[trait]string{
 	crash:   `segmentation segfault killed aborted terminated sigsegv sigabrt sigkill sigbus sigill sigfpe dumped`,
 	comparing: `expected expect expecting want wanted actual assert assertion assertionerror assertionfailederror
 		comparisonfailure mismatch instead`,
+	faulting:   `wrong incorrect unexpected bad invalid got`,
 	side:       `got received left right obtained but result which`,
 	opensDiff:  `diff differ differs equal equals`,
 	aboutFile:  `such missing found find exist exists denied enoent eacces eexist open read write stat load access rule`,
 	listsNames: `missing unknown unused required unsupported`,
 	seeded:     `seed seeds randomized randomizing shuffle shuffled`,
-	waits:      `waiting wait retrying polling still sleeping heartbeat tick keepalive`,
+	waits:      `waiting wait retrying polling sleeping heartbeat tick keepalive`,
 	chore: `compiling compiled building built linking checking finished fresh downloading downloaded fetching fetched
 		installing installed resolving updating collecting unpacking generating scanning consolidate blocking
-		locking pulling cloning entering leaving progress detecting configuring transforming bundling`,
+		locking pulling cloning entering leaving progress detecting configuring transforming bundling
+		generated creating created copying copied configured`,
 	quietLevel: `info debug trace notice inf dbg`,
 	tally:      `test tests subtests suites specs spec examples example runs assertions passed passing pass successes collected`,
 	filler: `a an the and of out in on to for from it is be yet so far again with run ran running total items item skipped
-		skips pending ignored measured filtered result finished ok todo cancelled files please ready elapsed`,
+		skips pending ignored measured filtered result finished ok todo cancelled files please still alive here ready elapsed`,
 
 	position: `line lines ln lineno col column`,
 	ofRun:    `pid ppid tid pgid lwp threadid seed randseed shuffle took elapsed nonce`,
-	actor:    `process thread goroutine worker pool threadpoolexecutor forkpoolworker`,
+	actor:    `process thread goroutine worker gw pool threadpoolexecutor forkpoolworker`,
 	idKey: `requestid reqid traceid spanid correlationid sessionid runid jobid buildid transactionid txid txnid
 		containerid connectionid connid messageid uuid guid ray`,
 	hasID: `id request req msg trace span session run job build transaction txn tx container commit sha head pod
-		connection conn token ref tmp temp toolu chatcmpl resp`,
-	timing: `time times timestamp ts duration latency uptime runtime eta ms ns us sec secs seconds millis nsec real user sys
-		usr cusr csys cpu mem memory rss heap load queue rate speed`,
+		connection conn tmp temp toolu chatcmpl resp`,
+	timing: `time timestamp ts duration latency uptime runtime eta ms ns us sec secs seconds millis nsec real user sys
+		usr cusr csys cpu mem memory rss heap speed`,
 	counter: `attempt attempts retry retries try tries`,
 
 	timeUnit: `ns µs μs us ms s sec secs second seconds msec millisecond milliseconds microseconds nanoseconds min mins
@@ -124,6 +127,20 @@ func traitsOf(w string) trait {
 		traits |= alarming
 	}
 	return traits
+}
+
+// phraseTraits are those that word w has only with the text after it.
+func phraseTraits(w, after string) trait {
+	switch {
+	case strings.HasPrefix(after, "'t "): // can't, didn't
+		return alarming
+	case w == "still" || w == "Still": // "still running" waits, and "still 3 rows" does not
+		after = strings.TrimPrefix(after, " ")
+		if next := after[:span(after, isLetter)]; strings.HasSuffix(next, "ing") || next == "alive" || next == "here" {
+			return waits
+		}
+	}
+	return 0
 }
 
 func set(words string) map[string]bool {
