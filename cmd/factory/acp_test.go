@@ -32,12 +32,12 @@ func inOrder(turns ...mockmodel.Turn) func(mockmodel.Request) mockmodel.Turn {
 	return func(r mockmodel.Request) mockmodel.Turn { return turns[min(r.N, len(turns))-1] }
 }
 
-var declaration = mockmodel.Turn{Tool: "declare_complete", Args: map[string]any{"summary": "All is well."}}
+var declaration = declare("All is well.")
 
 // calling makes one tool call of the factory's, and ends the turn once that is recorded.
 func calling(r mockmodel.Request, call mockmodel.Turn) mockmodel.Turn {
 	if r.Contains("Recorded. End your turn") {
-		return mockmodel.Turn{Text: "Done."}
+		return sayDone
 	}
 	return call
 }
@@ -88,7 +88,7 @@ func (agent realAgent) splitsAfterAnOverflow(t *testing.T) {
 }
 
 func TestRealACPCompletesAStep(t *testing.T) {
-	model := inOrder(mockmodel.Turn{Shell: "echo hello > out.txt"}, declaration, mockmodel.Turn{Text: "Done."})
+	model := inOrder(mockmodel.Turn{Shell: "echo hello > out.txt"}, declaration, sayDone)
 	openCodeACP.test(t, "prompt: Write out.txt., attempts: 1", model, func(p *project, _ string) {
 		p.run(0, "run", "w.yaml")
 		p.expect("out.txt", p.read("out.txt"), "hello\n")

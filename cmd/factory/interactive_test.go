@@ -16,7 +16,7 @@ const interactiveClaude realAgent = "{use: claude, mode: interactive}"
 func TestRealInteractiveCompletesAStep(t *testing.T) {
 	const lines = 20_000
 	var whole atomic.Bool
-	turns := inOrder(declaration, mockmodel.Turn{Shell: `echo "hello$IS_DEMO" > out.txt`}, mockmodel.Turn{Text: "Done."})
+	turns := inOrder(declaration, mockmodel.Turn{Shell: `echo "hello$IS_DEMO" > out.txt`}, sayDone)
 	step := `attempts: 1, prompt: "/help ` + strings.Repeat(`!one more line\n`, lines) + `"`
 	interactiveClaude.test(t, step, func(r mockmodel.Request) mockmodel.Turn {
 		whole.Store(strings.Count(r.Body, "!one more line") == lines)
