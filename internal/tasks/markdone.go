@@ -1,0 +1,123 @@
+package tasks
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+)
+
+// errChanged means that a file was saved by someone else since it was read.
+var errChanged = errors.New("the file keeps changing")
+
+// MarkDone reads source afresh and marks one task done, changing no other byte.
+// The file is replaced atomically and synced. A task that is done already is
+// left alone, and a problem with another task is no obstacle. Any number of
+// processes may call it at once.
+func MarkDone(source, id string) error {
+	const tries = 10
+	err := errChanged
+	for try := 0; try < tries && errors.Is(err, errChanged); try++ {
+		err = markDone(source, id)
+	}
+	if err != nil {
+		return fmt.Errorf("marking task %q done: %w", id, err)
+	}
+	return nil
+}
+
+func markDone(source, id string) error {
+	path, read := source, (*reader).file
+	if info, err := os.Stat(source); err == nil && info.IsDir() {
+		var r reader
+		r.folder(source)
+		e, err := r.only(source, id)
+		if err != nil {
+			return err
+		}
+		path, read = e.File, func(r *reader, d *document) { r.taskFile(parseMarkdown(d)) }
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	// The lock is on the folder: it outlasts the file's replacement, and leaves nothing behind.
+	lock := flock.New(filepath.Dir(target), flock.SetFlag(os.O_RDONLY))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close() //nolint:errcheck // The lock goes with the descriptor in any case.
+
+	d, err := readDocument(path)
+	if err != nil {
+		return err
+	}
+	var r reader
+	read(&r, d)
+	e, err := r.only(path, id)
+	if err != nil || e.Status == Done {
+		return err
+	}
+	return replace(target, d.raw, d.edited(e.finish))
+}
+
+// only returns the one task with that id, if its status can be written.
+func (r *reader) only(source, id string) (found *entry, err error) {
+	for _, e := range r.entries {
+		if fold(e.ID) != fold(id) {
+			continue
+		}
+		if found != nil {
+			return nil, fmt.Errorf("%s:%d: duplicate task id %q; the first is at %s:%d", e.File, e.Line, id, found.File, found.Line)
+		}
+		found = e
+	}
+	switch {
+	case found != nil && found.finish != (edit{}):
+		return found, nil
+	case len(r.problems) > 0:
+		return nil, r.err()
+	default:
+		return nil, fmt.Errorf("%s has no such task", source)
+	}
+}
+
+// replace puts content in place of the file at path, if that still holds old.
+func replace(path string, old, content []byte) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(info.Mode().Perm()))
+	if err != nil {
+		return err
+	}
+	defer draft.Cleanup() //nolint:errcheck // It only matters after another error.
+	if owner, ok := info.Sys().(*syscall.Stat_t); ok {
+		_ = draft.Chown(int(owner.Uid), int(owner.Gid)) // Not every user may.
+	}
+	if _, err := draft.Write(content); err != nil {
+		return err
+	}
+	if err := draft.Sync(); err != nil {
+		return err
+	}
+	// An editor takes no lock, so look once more, after the slow part.
+	if now, err := os.ReadFile(path); err != nil || !bytes.Equal(now, old) {
+		return fmt.Errorf("%s: %w", path, errChanged)
+	}
+	if err := draft.CloseAtomicallyReplace(); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}

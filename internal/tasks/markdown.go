@@ -1,0 +1,100 @@
+package tasks
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	gtext "github.com/yuin/goldmark/text"
+)
+
+const idPattern = `[\pL\pN._-]*\pN[\pL\pN._-]*`
+
+var (
+	frontMatter = regexp.MustCompile(`^---\r?\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*?)+?---\r?\n`)
+	// leadingID matches "T-3: title", "[T-3] title" and "T-3 - title", with any emphasis.
+	leadingID = regexp.MustCompile("(?i)^[*_`]*(?:task +)?(?:" +
+		"#?(" + idPattern + "?)[*_`]* *:[*_`]*(?: |$)" +
+		`|\[(` + idPattern + ")\\][*_`]*:? " +
+		"|(\\pL+-\\pN[\\pN.]*)[*_`]*(?: [-–—] |:))")
+)
+
+// markdown is a document with its block structure.
+type markdown struct {
+	*document
+	root ast.Node
+	// sections start at each heading. The first, of level 0, is what stands
+	// above them all.
+	sections []section
+}
+
+// section is a heading and what follows it, up to the next of any level.
+type section struct {
+	level            int
+	title            string
+	start, body, end int
+	blocks           []ast.Node
+}
+
+func parseMarkdown(d *document) *markdown {
+	// Front matter would read as a heading.
+	source := bytes.Clone(d.text)
+	for i := range frontMatter.Find(source) {
+		source[i] = '\n'
+	}
+	m := &markdown{document: d, root: goldmark.DefaultParser().Parse(gtext.NewReader(source))}
+	current := section{}
+	for n := m.root.FirstChild(); n != nil; n = n.NextSibling() {
+		heading, ok := n.(*ast.Heading)
+		if !ok || heading.Lines().Len() == 0 {
+			current.blocks = append(current.blocks, n)
+			continue
+		}
+		next := section{level: heading.Level, title: oneLine(m.words(n))}
+		first := heading.Lines().At(0).Start
+		next.start, _ = d.lineAround(first)
+		next.body = m.lastLine(n)
+		if _, end := d.lineAround(next.body); !bytes.Contains(d.text[next.start:first], []byte("#")) {
+			next.body = end // The heading is of the underlined kind.
+		}
+		current.end = next.start
+		m.sections, current = append(m.sections, current), next
+	}
+	current.end = len(d.text)
+	m.sections = append(m.sections, current)
+	return m
+}
+
+// words returns the source of a paragraph or heading.
+func (m *markdown) words(n ast.Node) string { return string(n.Lines().Value(m.text)) }
+
+// lastLine returns the offset at which the last line of text within n ends.
+func (m *markdown) lastLine(n ast.Node) (end int) {
+	for child := n.LastChild(); child != nil && end == 0 && child.Type() == ast.TypeBlock; child = child.PreviousSibling() {
+		end = m.lastLine(child)
+	}
+	if lines := n.Lines(); end == 0 && lines.Len() > 0 {
+		_, end = m.lineAround(lines.At(lines.Len() - 1).Start)
+	}
+	return end
+}
+
+// isProse reports whether n is a paragraph that has text.
+func isProse(n ast.Node) bool {
+	return n != nil && (n.Kind() == ast.KindParagraph || n.Kind() == ast.KindTextBlock) && n.Lines().Len() > 0
+}
+
+// splitID parts "T-3: title". The id is empty where there is none.
+func splitID(s string) (id, title string) {
+	found := leadingID.FindStringSubmatch(s)
+	if found == nil {
+		return "", s
+	}
+	title = strings.TrimSpace(s[len(found[0]):])
+	if strings.Count(found[0], "**") == 1 { // The emphasis runs on into the title.
+		title = strings.Replace(title, "**", "", 1)
+	}
+	return found[1] + found[2] + found[3], title
+}

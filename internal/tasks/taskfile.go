@@ -1,0 +1,112 @@
+package tasks
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// idInName is the id at the start of a file's name, as in T-005-login.md.
+var idInName = regexp.MustCompile(`^\pL*[-_]?\d+(?:\.\d+)*`)
+
+// holdsFields reports whether a section below a task's heading is for its fields.
+func (s section) holdsFields() bool {
+	return slices.Contains([]string{"meta", "metadata", "details"}, plain(s.title))
+}
+
+// hasStatus reports whether the heading of section i is followed by a Status.
+func (m *markdown) hasStatus(i int) bool {
+	blocks := m.sections[i].blocks
+	if i+1 < len(m.sections) && m.sections[i+1].holdsFields() {
+		blocks = slices.Concat(blocks, m.sections[i+1].blocks)
+	}
+	return slices.ContainsFunc(m.fields(blocks), func(f field) bool { return f.key == keyStatus })
+}
+
+// taskSections returns the sections that start a task: those with an id and a
+// Status, and those that lack the Status but have an id of the same series.
+func (m *markdown) taskSections() (starts []int) {
+	series := func(i int) string {
+		id, _ := splitID(m.sections[i].title)
+		return digits.ReplaceAllString(fold(id), "0")
+	}
+	known := map[string]bool{}
+	for i := range m.sections {
+		if series(i) != "" && m.hasStatus(i) {
+			known[series(i)] = true
+		}
+	}
+	for i := range m.sections {
+		if known[series(i)] {
+			starts = append(starts, i)
+		}
+	}
+	return starts
+}
+
+// taskFile reads a file of tasks that each have a heading and a Status.
+func (r *reader) taskFile(m *markdown) {
+	starts := m.taskSections()
+	for n, i := range starts {
+		end := len(m.sections)
+		if n+1 < len(starts) {
+			end = starts[n+1]
+		}
+		id, title := splitID(m.sections[i].title)
+		r.task(m, id, title, m.sections[i:end])
+	}
+	if len(starts) == 0 {
+		r.unlabelledTask(m)
+	}
+}
+
+// unlabelledTask reads a folder's file in which no heading has both an id and
+// a Status. It is a task named by its file, a damaged task, or mere notes.
+func (r *reader) unlabelledTask(m *markdown) {
+	name := strings.TrimSuffix(filepath.Base(m.path), filepath.Ext(m.path))
+	for i, s := range m.sections {
+		if id, title := splitID(s.title); id != "" || s.level > 0 && m.hasStatus(i) {
+			named := cmp.Or(idInName.FindString(name), oneLine(name))
+			r.task(m, cmp.Or(id, named), strings.TrimPrefix(title, named+" "), m.sections[i:])
+			return
+		}
+	}
+	if idInName.MatchString(name) || m.hasStatus(0) || strings.TrimSpace(string(m.text)) == "" {
+		r.failAt(m.document, 0, `no task in this file; expected a heading such as "# T-001: title" and "- **Status**: TODO"`)
+	}
+}
+
+// task reads one task. The first section is that of its heading.
+func (r *reader) task(m *markdown, id, title string, sections []section) {
+	e := r.begin(m.document, sections[0].start)
+	e.ID, e.Title = id, cmp.Or(title, id)
+	problems := len(r.problems)
+
+	var description, hints strings.Builder
+	hintsLevel := 0 // Of the Hints heading, while below it.
+	for i, s := range sections {
+		if s.level <= hintsLevel {
+			hintsLevel = 0
+		}
+		switch key := keyOf(s.title); {
+		case hintsLevel > 0:
+			hints.Write(m.text[s.start:s.end])
+		case i == 0 || i == 1 && s.holdsFields():
+			description.WriteString(r.takeFields(m, e, m.fields(s.blocks), s.body, s.end))
+		case key == keyHints:
+			hintsLevel = s.level
+			hints.Write(m.text[s.body:s.end])
+		case key == "description":
+			description.WriteString("\n" + tidy(string(m.text[s.body:s.end])) + "\n\n")
+		case s.level < sections[0].level && len(s.blocks) == 0: // It heads the next group of tasks.
+		default:
+			description.Write(m.text[s.start:s.end])
+		}
+	}
+	e.Description, e.Hints = tidy(description.String()), paragraphs(e.Hints, tidy(hints.String()))
+	if e.finish == (edit{}) && len(r.problems) == problems {
+		r.fail(e.File, e.Line, `task %q has no "- **Status**: TODO" below its heading; is the file cut short?`, id)
+	}
+}
