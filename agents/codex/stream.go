@@ -104,11 +104,11 @@ func (s *stream) item(i item, done bool) {
 			s.Denied("shell", "Codex's sandbox did not run it (permissions: full needs none): "+i.Output)
 		}
 	case i.Type == "mcp_tool_call":
-		output := i.Error.Message
+		var parts []string
 		for _, part := range i.Result.Content {
-			output += part.Text
+			parts = append(parts, part.Text)
 		}
-		s.tool(i, done, i.Server+"."+i.Tool, string(i.Arguments), output)
+		s.tool(i, done, i.Server+"."+i.Tool, string(i.Arguments), cmp.Or(i.Error.Message, strings.Join(parts, "\n")))
 		if i.Error.Message != "" {
 			s.Obstacle("the tool " + i.Tool + " could not be called: " + i.Error.Message)
 		}

@@ -57,16 +57,16 @@ func (a Agent) process(task agents.Task, home home) agents.Process {
 	if task.Conversation != nil {
 		args = append(args, "--resume", task.Conversation.ID)
 	}
-	prompt := verbatim(task.Prompt)
+	lines := []string{verbatim(task.Prompt)}
 	for _, attachment := range task.Attachments {
-		prompt += "\n@" + pathBreak.ReplaceAllString(string(attachment), `\$0`)
+		lines = append(lines, "@"+pathBreak.ReplaceAllString(string(attachment), `\$0`))
 	}
 	return agents.Process{
 		Program: a.Profile().Program,
 		Args:    append(args, a.Args...),
 		// --skip-trust would come too late for the project's own settings to be read.
 		Env:   []string{homeVariable + "=" + home.dir, "GEMINI_CLI_TRUST_WORKSPACE=true"},
-		Stdin: strings.NewReader(prompt),
+		Stdin: strings.NewReader(strings.Join(lines, "\n")),
 	}
 }
 

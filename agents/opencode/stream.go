@@ -154,11 +154,11 @@ func (s *stream) fail(e sessionError) {
 		Status: e.Data.StatusCode, Message: cmp.Or(e.Data.Message, e.Name), Body: e.Data.ResponseBody,
 		RetryAfter: e.Data.ResponseHeaders["retry-after"],
 	}.Failure(provider.Now(s.getenv))
-	switch {
-	case e.Name == "ContextOverflowError":
+	switch e.Name {
+	case "ContextOverflowError":
 		s.failure.Type, s.compacting = escalation.ContextOverflow, true
 		s.overflows++
-	case e.Name == "ProviderAuthError":
+	case "ProviderAuthError":
 		s.failure.Type = escalation.Auth
 	}
 	s.erred = true

@@ -44,6 +44,7 @@ type Attempt struct {
 
 // NewAttempt returns one with edit permissions, in empty folders.
 func NewAttempt(t testing.TB, launcher Launcher) *Attempt {
+	t.Helper()
 	a := &Attempt{Env: map[string]string{"HOME": t.TempDir()}}
 	a.Task = agents.Task{
 		Prompt: "Write out.txt.", Dir: t.TempDir(), Scratch: t.TempDir(), Permissions: agents.Edit,

@@ -52,15 +52,15 @@ func (w *watcher) lines(limit int, read func([]byte)) *text.Lines {
 			return // What it says while it is being stopped would hide the cause.
 		}
 		read(line)
-		switch now := w.stream.State(); {
-		case now == Stuck:
+		switch w.stream.State() {
+		case before:
+		case Stuck:
 			w.stop()
-		case now == Working:
+		case Working:
 			w.overstay.Stop() // A background task can start another turn.
-		case now == before:
-		case now == Finished:
+		case Finished:
 			w.overstay.Reset(Linger)
-		case now == Waiting:
+		case Waiting:
 			w.overstay.Reset(Patience)
 		}
 	}}
