@@ -58,11 +58,11 @@ func (o Options) adapter(a workflows.Agent) (agents.Agent, error) {
 
 func servers(listed []workflows.MCPServer) (all []agents.Server) {
 	for _, s := range listed {
-		script := strings.TrimSpace(s.Command)
+		words := []string{strings.TrimSpace(s.Command)}
 		for _, arg := range s.Args {
-			script += " " + text.ShellWord(arg)
+			words = append(words, text.ShellWord(arg))
 		}
-		all = append(all, agents.Server{Name: s.Name, Program: "/bin/sh", Args: []string{"-ec", script}})
+		all = append(all, agents.Server{Name: s.Name, Program: "/bin/sh", Args: []string{"-ec", strings.Join(words, " ")}})
 	}
 	return all
 }
