@@ -14,7 +14,7 @@ var (
 	// checkbox matches a box, or what is left of one in a file cut short.
 	checkbox = regexp.MustCompile(`^\[([ \t]*[^\]\d\s]?[ \t]*)(?:\](?:[^(\[]|$)|\s*$)`)
 	// strayBox matches a line of prose that was meant as an item.
-	strayBox  = regexp.MustCompile(`^(?:[-*+•–]\s*\[[ xX]?\]|\[[ xX]\] +\pL)`)
+	strayBox  = regexp.MustCompile(`^\s*(?:[-*+•–]\s*\[[ xX]?\]|\[[ xX]\] +\pL)`)
 	asciiWord = regexp.MustCompile(`[a-z0-9]+`)
 )
 
@@ -57,10 +57,11 @@ func (r *reader) checklist(m *markdown) {
 	}
 }
 
-// refuseStrayBoxes notes the boxes that Markdown takes for prose, as in
-// "-[ ] title". Their tasks would go missing without a word.
+// refuseStrayBoxes notes the boxes that Markdown takes for prose or HTML,
+// as in "-[ ] title". Their tasks would go missing without a word.
 func (c *checklistReader) refuseStrayBoxes(n ast.Node) {
-	if !isProse(n) {
+	html, _ := n.(*ast.HTMLBlock)
+	if tagged := html != nil && html.HTMLBlockType >= ast.HTMLBlockType6; !tagged && !isProse(n) { // The lower types are comments and code.
 		for child := n.FirstChild(); child != nil && child.Type() == ast.TypeBlock; child = child.NextSibling() {
 			c.refuseStrayBoxes(child)
 		}
@@ -69,7 +70,7 @@ func (c *checklistReader) refuseStrayBoxes(n ast.Node) {
 	for i, line := range n.Lines().Sliced(0, n.Lines().Len()) {
 		opensItem := i == 0 && n.PreviousSibling() == nil && n.Parent().Kind() == ast.KindListItem
 		if !opensItem && strayBox.Match(line.Value(c.m.text)) {
-			c.failAt(c.m.document, line.Start, `this box is not a list item; write it as "- [ ] title"`)
+			c.failAt(c.m.document, line.Start, `this box is not a list item; write it as "- [ ] title", after a blank line`)
 		}
 	}
 }
@@ -115,6 +116,10 @@ func (c *checklistReader) item(n ast.Node, mark string, path []string, end int) 
 		body = min(body, fields[i].start)
 	}
 	_, words, _ := strings.Cut(string(m.text[at:body]), "]")
+	if strings.HasPrefix(words, ":") { // Once ticked, "[x]: word" would define a link.
+		c.failAt(m.document, at, `a colon follows this box; write it as "- [ ] title"`)
+		return nil
+	}
 	if words = oneLine(words); words == "" {
 		c.failAt(m.document, at, "this item has no text; is the file cut short?")
 		return nil

@@ -230,6 +230,8 @@ func TestBadSourcesAreRefusedWithFileAndLine(t *testing.T) {
 		{"a.md", "```\n- [ ] a\n```\n", "a.md:1: no task found"},
 		{"a.md", "- [x] a\n- [", "a.md:2: this item has no text"},
 		{"a.md", "- [x] a\n-[ ] b", "a.md:2: this box is not a list item"},
+		{"a.md", "- [x] a\n\n<details>\n- [ ] b", "a.md:4: this box is not a list item"},
+		{"a.md", "- [ ]: a", "a.md:1: a colon follows this box"},
 		{"a.md", "- [x] a\n- [?] b", `a.md:2: unknown status "[?]"`},
 		{"a.md", "- [x] a\n- [ ] a", "a.md:2: duplicate of the item on line 1"},
 		{"a.md", "- [x] a\n- [ ] caf\xe9", "a.md:2: this is not UTF-8"},

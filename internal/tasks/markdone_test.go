@@ -139,3 +139,20 @@ func TestProcessesMarkAtOnce(t *testing.T) {
 		t.Errorf("files left behind: %v", files)
 	}
 }
+
+func FuzzMarkingChangesOneTask(f *testing.F) {
+	for _, s := range samples {
+		f.Add(testkit.Read("testdata/" + s.file))
+	}
+	f.Add("a\n=\n> 1. [ ]\tb\n>\tHints: c\n-\t-\t[] d\n#\n***\n")
+	f.Fuzz(func(t *testing.T, content string) {
+		source := write(t, "tasks", content)
+		list, err := Load(source)
+		if err != nil {
+			return
+		}
+		list.Tasks[0].Status = Done
+		mark(t, source, list.Tasks[0].ID)
+		expectTasks(t, source, list.Tasks)
+	})
+}

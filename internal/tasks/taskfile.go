@@ -67,7 +67,8 @@ func (r *reader) taskFile(m *markdown) {
 func (r *reader) unlabelledTask(m *markdown) {
 	name := strings.TrimSuffix(filepath.Base(m.path), filepath.Ext(m.path))
 	for i, s := range m.sections {
-		if id, title := splitID(s.title); id != "" || s.level > 0 && m.hasStatus(i) {
+		// Notes may have a heading for each task that they speak of.
+		if id, title := splitID(s.title); id != "" && (i == 1 || idInName.MatchString(name)) || i > 0 && m.hasStatus(i) {
 			named := cmp.Or(idInName.FindString(name), oneLine(name))
 			r.task(m, cmp.Or(id, named), strings.TrimPrefix(title, named+" "), m.sections[i:])
 			return
