@@ -26,6 +26,8 @@ type Process struct {
 	Stdin io.Reader
 	// Either may be nil. They must not fail, nor block for long.
 	Stdout, Stderr io.Writer
+	// Protocol says that Stdout is a conversation with the adapter, and is not to be logged.
+	Protocol bool
 	// Terminal runs it on a pseudo-terminal: Stdin is typed, and Stdout gets
 	// the screen. That is neither logged nor taken as a sign of life.
 	Terminal bool

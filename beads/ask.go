@@ -95,6 +95,10 @@ func (p *Pipeline) Actions(a *Ask) []Action {
 	switch {
 	case a.Kind == ApprovalAsk:
 		return []Action{Approve, Reject, Abort}
+	case p.Bead(a.Step).Lands() && p.Bead(a.Step).Next == Resolve:
+		return []Action{Retry, Reassign, MarkDone, Abort}
+	case p.Bead(a.Step).Lands(): // A pipeline is completed only once it has landed.
+		return []Action{Retry, MarkDone, Abort}
 	case p.Bead(a.Step).Step.Agent != "":
 		return []Action{Retry, Reassign, MarkDone, Skip, Abort}
 	default:

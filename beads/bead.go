@@ -43,24 +43,35 @@ type Bead struct {
 	// Parent is set for a child, with the part of the work that is its own.
 	Parent string
 	Chunk  *Chunk
+	Unit   *workflows.Unit
 	// Children are those of its last split.
 	Children []string
 
 	// Active is the job that a worker holds. It outlasts an abort, until the
 	// worker has ended its processes.
 	Active *Job
+	// Stale reports that the bead has been reset since, so that the job's result does not count.
+	Stale bool
 	// Jobs are those that have ended, oldest first, less when tests that gave an answer.
 	Jobs []*Job
 	// Executed counts the attempts that have started.
 	Executed int
 	// RoundStart indexes the current round's first job, and ExecutedBefore counts earlier rounds' attempts.
 	RoundStart, ExecutedBefore int
+	// LifeStart indexes its first job since rework last reset it. First is
+	// the number of that job, or 0 before it, and Since when it started.
+	LifeStart, First int
+	Since            time.Time
+	// Own reports that it was given a worktree of its own then.
+	Own bool
 	// Tally includes its children's jobs. A child's own stays empty.
 	Tally Tally
 
 	// Next is what its next job does, and Continues whether that is part of the last attempt.
 	Next      Mode
 	Continues bool
+	// Fate is its final state, once its work has been shelved.
+	Fate BeadState
 	// Iterations counts those that its loop has finished.
 	Iterations int
 	// WhenPassed is set once the step's test has passed. It is not run again:
@@ -74,6 +85,10 @@ type Bead struct {
 	// Reassigned is the agent that the operator chose in place of the step's,
 	// and Standin the one that the ladder chose for the next attempt.
 	Reassigned, Standin string
+	// Reworks counts those that its own rejections have caused, and Findings
+	// are why it was itself sent back.
+	Reworks  int
+	Findings []Finding
 	// Notes are the operator's, oldest first.
 	Notes []string
 }
@@ -85,10 +100,20 @@ func (b *Bead) Agent() string {
 
 // Mode returns what its next job does.
 func (b *Bead) Mode() Mode {
-	if b.Step.When != "" && !b.WhenPassed {
+	switch {
+	case b.Next != Work:
+		return b.Next
+	case b.Step.When != "" && !b.WhenPassed:
 		return When
+	case b.Lands():
+		return Land
+	case b.Step.FansOut() && len(b.Children) == 0:
+		return Plan
+	case b.Step.FansOut() && b.Step.Agent == "":
+		return Check // A script has no way to mend what its units have made together.
+	default:
+		return Work
 	}
-	return b.Next
 }
 
 // Round returns the failures of the current round.
@@ -124,4 +149,4 @@ func (b *Bead) Usage() (sum meter.Usage) {
 }
 
 // begun reports whether the step that it is, or is part of, has started.
-func (b *Bead) begun() bool { return b.Executed > 0 || b.Parent != "" }
+func (b *Bead) begun() bool { return len(b.Jobs) > b.LifeStart || b.Parent != "" }

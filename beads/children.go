@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralphfactory/ralph-factory/internal/template"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -57,6 +58,30 @@ func (p *Pipeline) split(b *Bead, chunks []string) {
 	p.adopt(b, children)
 }
 
+// fanOut gives b a child for each unit. One from before a rework starts over.
+func (p *Pipeline) fanOut(b *Bead, units []workflows.Unit) {
+	var children []*Bead
+	for _, unit := range units {
+		id := b.Step.ID + "/" + unit.ID
+		child := p.Bead(id)
+		if child == nil {
+			child = &Bead{}
+		}
+		child.restart()
+		child.Step, child.Unit, child.Chunk = workflows.Step{ID: id}, &unit, nil
+		children = append(children, child)
+	}
+	p.adopt(b, children)
+}
+
+// Unit returns the unit that b is, or is a chunk of, or nil.
+func (p *Pipeline) Unit(b *Bead) *workflows.Unit {
+	for b.Unit == nil && b.Parent != "" {
+		b = p.Bead(b.Parent)
+	}
+	return b.Unit
+}
+
 // adopt has b wait for new children, and then check its evidence.
 func (p *Pipeline) adopt(b *Bead, children []*Bead) {
 	b.State, b.Next, b.Continues, b.Children = Waiting, Check, true, nil
@@ -65,13 +90,17 @@ func (p *Pipeline) adopt(b *Bead, children []*Bead) {
 		child.inherit(b.Step)
 		b.Children = append(b.Children, child.Step.ID)
 	}
+	children = slices.DeleteFunc(children, func(child *Bead) bool { return p.Bead(child.Step.ID) != nil })
 	p.Beads = slices.Insert(p.Beads, slices.Index(p.Beads, b)+1+len(p.descendants(b)), children...)
 	p.byStep = nil
 }
 
 // inherit gives a child its parent's definition, less what concerns the whole step.
+// A unit keeps the files that are named for it.
 func (b *Bead) inherit(parent workflows.Step) {
 	parent.ID, parent.Needs = b.Step.ID, b.Step.Needs
-	parent.When, parent.Produces, parent.Verify, parent.Iterations = "", nil, nil, 0
+	parent.When, parent.Verify, parent.Gate, parent.OnReject, parent.Iterations = "", nil, nil, nil, 0
+	parent.Units, parent.UnitsFrom, parent.MustSignal = nil, "", false
+	parent.Produces = slices.DeleteFunc(slices.Clone(parent.Produces), func(path string) bool { return b.Unit == nil || !template.Uses(path, "unit") })
 	b.Step = parent
 }

@@ -10,7 +10,7 @@ func (p *Pipeline) define(d *Definition) error {
 	}
 	next := make([]*Bead, 0, len(d.Workflow.Steps))
 	kept := map[*Bead]bool{}
-	for _, step := range d.Workflow.Steps {
+	for _, step := range d.steps() {
 		family := []*Bead{{State: Pending, Next: Work}}
 		if b := p.Bead(step.ID); b != nil {
 			family = append([]*Bead{b}, p.descendants(b)...)
@@ -21,7 +21,7 @@ func (p *Pipeline) define(d *Definition) error {
 		}
 	}
 	for _, b := range p.Beads {
-		if !kept[b] && (b.State != Pending || b.begun()) {
+		if !kept[b] && (b.State != Pending || len(b.Jobs) > 0 || b.Parent != "") {
 			b.giveUp(Cancelled)
 			next = append(next, b)
 		}

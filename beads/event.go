@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // EventType says what an event records, and so which of its fields are set.
@@ -22,8 +21,9 @@ const (
 	PipelineReloaded  EventType = "pipeline.reloaded" // Definition
 	PipelineDriven    EventType = "pipeline.driven"   // Worker
 	PipelineReleased  EventType = "pipeline.released"
-	PipelinePaused    EventType = "pipeline.paused"  // By
-	PipelineResumed   EventType = "pipeline.resumed" // By
+	PipelinePaused    EventType = "pipeline.paused"    // By
+	PipelineResumed   EventType = "pipeline.resumed"   // By
+	PipelineUnblocked EventType = "pipeline.unblocked" // Commits: those of the pipelines that it came after
 	PipelineCompleted EventType = "pipeline.completed"
 	PipelineAborted   EventType = "pipeline.aborted" // By, Text: why
 )
@@ -35,10 +35,14 @@ const (
 	AttemptStarted   EventType = "attempt.started"   // Attempt, Iteration, Mode, Agent
 	AttemptContinued EventType = "attempt.continued" // the same, for a later job of the attempt
 	AttemptIterated  EventType = "attempt.iterated"  // Attempt, Iteration, Result: the loop goes on
+	AttemptPassed    EventType = "attempt.passed"    // Attempt, Result: the work is yet to be committed
 	AttemptRefused   EventType = "attempt.refused"   // Agent, Result, Decision: it failed before it started
 	AttemptFailed    EventType = "attempt.failed"    // Attempt, Agent, Result, Decision
 	AttemptCancelled EventType = "attempt.cancelled" // Attempt, Result
-	StepSplit        EventType = "step.split"        // Attempt, Result
+	StepSplit        EventType = "step.split"        // Attempt, Result: its chunks or units
+	StepReworked     EventType = "step.reworked"     // Text: the findings of the step, which has rejected
+	StepShelving     EventType = "step.shelving"     // Fate, Text: why; its work is yet to be set aside
+	FixRecalled      EventType = "fix.recalled"      // Text: the note; By, Ask: who gave it, and when
 	StepWaiting      EventType = "step.waiting"      // Agent, Decision: its agents are held, or no longer are
 	AgentHeld        EventType = "agent.held"        // Agent, Hold
 	AgentReleased    EventType = "agent.released"    // Agent, Hold: its account alone
@@ -77,21 +81,13 @@ type Event struct {
 	Result     *Result              `json:"result,omitempty"`
 	Decision   *escalation.Decision `json:"decision,omitempty"`
 	Hold       *Hold                `json:"hold,omitempty"`
+	Fate       BeadState            `json:"fate,omitempty"`
+	Commits    []string             `json:"commits,omitempty"`
 	Scope      Scope                `json:"scope,omitempty"`
 	Ask        string               `json:"ask,omitempty"`
 	Answer     *Answer              `json:"answer,omitempty"`
 	By         string               `json:"by,omitempty"`
 	Text       string               `json:"text,omitempty"`
-}
-
-// Definition is all that a pipeline needs to be run.
-type Definition struct {
-	Workflow *workflows.Workflow `json:"workflow"`
-	// Root is the project root. If relative, it is to the state folder, so
-	// that a project can be moved or copied with its state.
-	Root string `json:"root"`
-	// Source is the workflow's file. If relative, it is to the project root.
-	Source string `json:"source"`
 }
 
 // Hold keeps the agents of one account from being launched, in any pipeline.

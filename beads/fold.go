@@ -16,6 +16,8 @@ func (p *Pipeline) apply(e Event) error {
 		p.Held = true
 	case PipelineResumed:
 		p.Held = false
+	case PipelineUnblocked:
+		p.Blocked, p.From = false, e.Commits
 	case PipelineCompleted:
 		p.end(PipelineIsCompleted, e.Time)
 	case PipelineAborted:
@@ -55,6 +57,7 @@ func (b *Bead) giveUp(final BeadState) {
 }
 
 func (p *Pipeline) applyToBead(b *Bead, e Event) error {
+	p.noteTree(b, e)
 	switch e.Type {
 	case WhenStarted, AttemptStarted, AttemptContinued:
 		p.startJob(b, e)
@@ -68,13 +71,23 @@ func (p *Pipeline) applyToBead(b *Bead, e Event) error {
 		if b.State == Running {
 			b.State = Pending
 		}
+		if b.Stale {
+			p.endStale(b, e)
+		}
 		p.dropIdleDriver()
-	case AttemptIterated, StepSplit, StepDone:
+	case AttemptIterated, AttemptPassed, StepSplit, StepDone:
 		return p.progress(b, e)
+	case StepReworked:
+		return p.rework(b, e)
+	case StepShelving:
+		b.State, b.RetryAt, b.Next, b.Continues, b.Fate = Pending, time.Time{}, Shelve, true, e.Fate
+	case FixRecalled:
+		b.Notes = append(b.Notes, e.Text)
 	case StepSkipped:
 		p.endJob(b, e)
 		b.State = Skipped
 	case StepFailed:
+		p.endJob(b, e)
 		b.giveUp(Failed)
 	case ApprovalAsked:
 		b.State, b.RetryAt = Waiting, time.Time{}
@@ -96,16 +109,28 @@ func (p *Pipeline) progress(b *Bead, e Event) error {
 	switch e.Type {
 	case AttemptIterated:
 		b.State, b.Continues, b.Iterations = Pending, true, e.Iteration
+	case AttemptPassed:
+		b.State, b.Next, b.Continues, b.Output = Pending, Commit, true, e.Result.Output
 	case StepSplit:
-		p.split(b, e.Result.Chunks)
+		if len(e.Result.Units) > 0 {
+			p.fanOut(b, e.Result.Units)
+		} else {
+			p.split(b, e.Result.Chunks)
+		}
 	default:
 		b.State, b.Output = Done, e.Result.Output
+		if b.Lands() {
+			p.Commit, p.URL = e.Result.Commit, e.Result.URL
+		}
 	}
 	return nil
 }
 
 func (p *Pipeline) startJob(b *Bead, e Event) {
 	p.Jobs++
+	if b.First == 0 && e.Mode != When {
+		b.Own, b.First, b.Since = p.Isolated(b), p.Jobs, e.Time
+	}
 	b.Active = &Job{Number: p.Jobs, Attempt: e.Attempt, Iteration: e.Iteration, Mode: e.Mode, Agent: e.Agent, Started: e.Time}
 	b.Executed = max(b.Executed, e.Attempt)
 	b.State, b.RetryAt, b.OnHold, b.Standin = Running, time.Time{}, false, ""

@@ -24,7 +24,7 @@ func (p *Pipeline) fail(b *Bead, e Event) error {
 	}
 	if e.Decision.Spent {
 		b.Iterations = 0
-		if b.Next == Check {
+		if b.Next == Check || b.Next == Commit && e.Result.Failure.Type != escalation.MergeConflict {
 			b.Next = Work
 		}
 	}
@@ -71,8 +71,11 @@ func (b *Bead) retry(d escalation.Decision, at time.Time) {
 	if b.OnHold {
 		b.Waited += d.Delay
 	}
-	if d.Response == escalation.Split {
+	switch d.Response {
+	case escalation.Split:
 		b.Next = Split
+	case escalation.Resolve:
+		b.Next = Resolve
 	}
 }
 
@@ -98,6 +101,9 @@ func (p *Pipeline) answer(b *Bead, e Event) error {
 		if last := b.LastJob(); b.Next == Split && last != nil && last.Decision != nil && last.Decision.Spent {
 			b.Next = Work // Splitting is what failed.
 		}
+		if ask.FailureType == escalation.Rejected {
+			b.Reworks = 0
+		}
 		b.newRound()
 	}
 	return nil
@@ -106,10 +112,4 @@ func (p *Pipeline) answer(b *Bead, e Event) error {
 func (b *Bead) newRound() {
 	b.State, b.RetryAt, b.OnHold, b.Waited, b.Standin = Pending, time.Time{}, false, 0, ""
 	b.RoundStart, b.ExecutedBefore = len(b.Jobs), b.Executed
-}
-
-// restart has a bead do its work from the beginning.
-func (b *Bead) restart() {
-	b.newRound()
-	b.Next, b.Continues, b.Iterations, b.Children = Work, false, 0, nil
 }

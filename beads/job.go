@@ -5,6 +5,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/meter"
+	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // Mode is what a job does.
@@ -20,12 +21,22 @@ const (
 	Split Mode = "split"
 	// Check checks the evidence, once the step's children have done the work.
 	Check Mode = "check"
+	// Plan finds the units that the step fans out into.
+	Plan Mode = "units"
+	// Commit commits the step's work, and merges it if it was done apart.
+	Commit Mode = "commit"
+	// Shelve sets aside the partial work of a step that is given up.
+	Shelve Mode = "shelve"
+	// Land lands the pipeline's branch, and ticks its task.
+	Land Mode = "land"
+	// Resolve has an agent resolve the conflicts that Commit or Land ran into.
+	Resolve Mode = "resolve"
 )
 
 // Launches reports whether a job runs the step's own script or agent. The other
 // jobs are the factory's: they spend no budget, and are simply run again if
 // they are interrupted.
-func (m Mode) Launches() bool { return m == Work || m == Split }
+func (m Mode) Launches() bool { return m == Work || m == Split || m == Resolve }
 
 // Job is what a worker is handed at one time. An attempt is one job or several:
 // the iterations of a loop, or a split and the check that follows its chunks.
@@ -58,6 +69,17 @@ type Result struct {
 	Output string `json:"output,omitempty"`
 	// Chunks are what a split returned.
 	Chunks []string `json:"chunks,omitempty"`
+	// Units are what a plan found.
+	Units []workflows.Unit `json:"units,omitempty"`
+	// Findings are the text of a gate that rejects.
+	Findings string `json:"findings,omitempty"`
+	// Produced lists the step's declared files that exist.
+	Produced []string `json:"produced,omitempty"`
+	// Commit is the one that the job made or landed, and URL its pull request.
+	Commit string `json:"commit,omitempty"`
+	URL    string `json:"url,omitempty"`
+	// Dirty reports that the job's worktree was left with work that the factory has not committed.
+	Dirty bool `json:"dirty,omitempty"`
 	// Usage is zero if the job reported none.
 	Usage  meter.Usage `json:"usage,omitzero"`
 	Counts Counts      `json:"counts,omitzero"`

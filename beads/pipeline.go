@@ -32,6 +32,15 @@ type Pipeline struct {
 	Driver string
 	// Held is set while the operator has paused it by hand.
 	Held bool
+	// Blocked is set until the pipelines that it comes after have completed.
+	// From then holds their commits, which it starts from.
+	Blocked bool
+	From    []string
+	// Uncommitted lists finished steps whose changes wait in the main
+	// worktree, because another step's were half-written there.
+	Uncommitted []Credit
+	// Commit is its last, once it has landed, and URL its pull request.
+	Commit, URL string
 	// Beads are in the workflow's order, each followed by its children. Steps
 	// that a reload removed after they had started come last.
 	Beads []*Bead
@@ -86,6 +95,9 @@ func (p *Pipeline) paused() bool {
 // needs are met, and that are pending or have waited out their backoff by now.
 // In a paused pipeline only steps that have already started are ready.
 func (p *Pipeline) Ready(now time.Time) []*Bead {
+	if p.Blocked {
+		return nil
+	}
 	var ready []*Bead
 	paused := p.paused()
 	for _, b := range p.Beads {
@@ -97,6 +109,9 @@ func (p *Pipeline) Ready(now time.Time) []*Bead {
 }
 
 func (b *Bead) due(now time.Time) bool {
+	if b.Active != nil {
+		return false
+	}
 	if !b.RetryAt.IsZero() {
 		return !b.RetryAt.After(now)
 	}

@@ -16,13 +16,46 @@ type State struct {
 	Holds map[string]*Hold
 	// Charges are those of about the last day, oldest first.
 	Charges []Charge
+	// Fixes are by the fingerprint of the failure that they fixed.
+	Fixes map[string]Fix
 
 	byID map[string]*Pipeline
+	// byTask holds the latest pipeline of each task, by its key.
+	byTask map[string]*Pipeline
 }
 
 // Pipeline returns the pipeline with that id, or nil.
 func (s *State) Pipeline(id string) *Pipeline {
 	return s.byID[id]
+}
+
+// Doing returns the pipeline that does or has done the task with that key, or
+// nil if there is none but aborted ones.
+func (s *State) Doing(task string) *Pipeline {
+	if p := s.byTask[task]; p != nil && p.Outcome != PipelineIsAborted {
+		return p
+	}
+	return nil
+}
+
+// StateOf is [Pipeline.State], except that one which waits for others stands as they do.
+func (s *State) StateOf(p *Pipeline) PipelineState {
+	own := p.State()
+	seen := map[string]bool{}
+	for queue := []*Pipeline{p}; len(queue) > 0 && own != PipelineIsRunning; queue = queue[1:] {
+		if q := queue[0]; !q.Blocked || q.Held || q.Outcome != "" {
+			if state := q.State(); state == PipelineIsRunning || state == PipelineIsInterrupted {
+				own = state
+			}
+			continue
+		}
+		for _, id := range queue[0].After {
+			if !seen[id] {
+				seen[id], queue = true, append(queue, s.byID[id])
+			}
+		}
+	}
+	return own
 }
 
 // Apply folds in the next event. It fails for one that does not follow from
@@ -47,13 +80,7 @@ func (s *State) apply(e Event) error {
 	p := s.byID[e.Pipeline]
 	switch {
 	case e.Type == PipelineStarted && p == nil:
-		p = &Pipeline{ID: e.Pipeline, Started: e.Time}
-		if s.byID == nil {
-			s.byID = map[string]*Pipeline{}
-		}
-		s.byID[p.ID] = p
-		s.Pipelines = append(s.Pipelines, p)
-		return p.define(e.Definition)
+		return s.start(e)
 	case p == nil:
 		return fmt.Errorf("there is no pipeline %q", e.Pipeline)
 	case e.Step == "":
@@ -63,6 +90,21 @@ func (s *State) apply(e Event) error {
 	default:
 		return s.applyToBead(p, p.Bead(e.Step), e)
 	}
+}
+
+func (s *State) start(e Event) error {
+	p := &Pipeline{ID: e.Pipeline, Started: e.Time}
+	if err := p.define(e.Definition); err != nil {
+		return err
+	}
+	if s.byID == nil {
+		s.byID, s.byTask = map[string]*Pipeline{}, map[string]*Pipeline{}
+	}
+	s.byID[p.ID], s.Pipelines, p.Blocked = p, append(s.Pipelines, p), len(p.After) > 0
+	if p.Task != nil {
+		s.byTask[p.Task.Key()] = p
+	}
+	return nil
 }
 
 // applyToBead applies a step's event, some of which concern other pipelines too.
@@ -92,6 +134,9 @@ func (s *State) applyToBead(p *Pipeline, b *Bead, e Event) error {
 	default:
 		if e.Result != nil && b.Active != nil {
 			s.charge(e)
+		}
+		if e.Type == StepDone {
+			s.learn(p, b)
 		}
 		return p.applyToBead(b, e)
 	}

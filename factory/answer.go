@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/ralphfactory/ralph-factory/beads"
@@ -61,7 +62,7 @@ func (f *Factory) Answer(ctx context.Context, a Answer) (Receipt, error) {
 		}
 	}
 	if a.Action == beads.MarkDone {
-		if err := f.checkDone(ctx, p, ask, *answer); err != nil {
+		if err := f.checkDone(ctx, p, ask, answer); err != nil {
 			return Receipt{}, err
 		}
 	}
@@ -102,12 +103,22 @@ func (f *Factory) reload(p *beads.Pipeline) (*beads.Definition, error) {
 			given[name] = input.Value
 		}
 	}
-	loaded, err := workflows.Load([]string{root.Path(p.Source)}, workflows.Options{
-		ConfigFile: root.ConfigFile(), Inputs: given, AllowExtraInputs: true, Vet: f.vet,
-	})
+	opts, file := f.loadOptions(root, given), p.Source
+	if opts.AllowExtraInputs = true; !strings.HasPrefix(file, workflows.BuiltInPrefix) {
+		file = root.Path(file)
+	}
+	loaded, err := workflows.Load([]string{file}, opts)
 	if err != nil {
 		return nil, invalid{err}
 	}
 	loaded[0].Name = p.Workflow.Name // It is how the operator knows the pipeline.
-	return &beads.Definition{Workflow: loaded[0], Root: p.Root, Source: p.Source}, nil
+	switch key, lands := loaded[0].NeedsWorktree(), loaded[0].Land == workflows.LandMerge || loaded[0].Land == workflows.LandPR; {
+	case key != "" && p.Git == nil:
+		return nil, invalidf("%s needs a worktree, and the pipeline began in a shared workspace", key)
+	case lands && p.Git.Target == "":
+		return nil, invalidf("the pipeline began at a detached HEAD, so it has no branch to land on")
+	}
+	reloaded := p.Definition
+	reloaded.Workflow = loaded[0]
+	return &reloaded, nil
 }

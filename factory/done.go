@@ -12,9 +12,10 @@ import (
 )
 
 // checkDone checks the evidence of a step that the operator says is done.
-func (f *Factory) checkDone(ctx context.Context, p *beads.Pipeline, ask *beads.Ask, answer protocol.Answer) error {
-	answer.DryRun = true
-	if err := f.ask(ctx, protocol.Request{Answer: &answer}, nil); err != nil {
+func (f *Factory) checkDone(ctx context.Context, p *beads.Pipeline, ask *beads.Ask, answer *protocol.Answer) error {
+	trial := *answer
+	trial.DryRun = true
+	if err := f.ask(ctx, protocol.Request{Answer: &trial}, nil); err != nil {
 		return err
 	}
 	if answer.Reload != nil { // The snapshot is ours to change.
@@ -33,6 +34,7 @@ func (f *Factory) checkDone(ctx context.Context, p *beads.Pipeline, ask *beads.A
 	if err == nil && verdict.Problem != "" {
 		return fmt.Errorf("the step %s is not done, so the Ask %s stays open: %s", ask.Step, ask.ID, verdict.Problem)
 	}
+	answer.Commit = verdict.Commit
 	return err
 }
 

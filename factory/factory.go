@@ -112,7 +112,7 @@ func Open(ctx context.Context, opts Options) (*Factory, error) {
 		project:  root,
 		store:    dir,
 		subjects: protocol.DefaultFactory,
-		runner:   &worker.Runner{Store: dir, Env: opts.Env, Adapter: opts.adapter, Executable: opts.Executable, Hurry: hurry, Logger: opts.Logger},
+		runner:   &worker.Runner{Store: dir, Env: opts.Env, Adapter: opts.adapter, BuiltIn: builtIn, Executable: opts.Executable, Hurry: hurry, Logger: opts.Logger},
 		hurry:    sync.OnceFunc(func() { close(hurry) }),
 	}
 	f.link = bus.New(bus.Options{Dir: dir, Service: f.startRouter, Logger: opts.Logger})

@@ -63,9 +63,7 @@ type stepAttempt struct {
 
 // pick returns the attempts so far, and whether to look again.
 func (f LogFilter) pick(p *beads.Pipeline) (picked []stepAttempt, more bool, err error) {
-	var steps []string
 	for _, b := range p.Beads {
-		steps = append(steps, b.Step.ID)
 		for _, a := range b.Executions() {
 			if (f.Step == "" || f.Step == b.Step.ID) && (f.Attempt == 0 || f.Attempt == a.Attempt) {
 				picked = append(picked, stepAttempt{b.Step.ID, a})
@@ -80,7 +78,7 @@ func (f LogFilter) pick(p *beads.Pipeline) (picked []stepAttempt, more bool, err
 	}
 	b := p.Bead(f.Step)
 	if b == nil {
-		return nil, false, invalidf("the pipeline %s has no step %q%s", p.ID, f.Step, text.Suggest(f.Step, steps))
+		return nil, false, noSuchStep(p, f.Step)
 	}
 	over := b.Active == nil && (b.State.Final() || b.State == beads.Paused) || f.Attempt > 0 && f.Attempt <= b.Executed && !b.Continues && (b.Active == nil || b.Active.Attempt != f.Attempt)
 	if more = more && !over; f.Attempt > 0 && len(picked) == 0 && !more {

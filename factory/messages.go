@@ -17,7 +17,8 @@ var fixedMessages = map[beads.EventType]string{
 	beads.WhenStarted:       "testing its condition",
 	beads.WhenPassed:        "its condition holds",
 	beads.AttemptCancelled:  "stopped",
-	beads.StepFailed:        "failed",
+	beads.AttemptPassed:     "its evidence holds",
+	beads.PipelineUnblocked: "the tasks that it depends on are done",
 	beads.LadderLog:         "the failure is logged",
 	beads.LadderPause:       "no new step starts until the Ask is answered",
 }
@@ -26,13 +27,17 @@ func (f *Factory) message(e beads.Event) string {
 	switch e.Type {
 	case beads.PipelineStarted, beads.PipelineReloaded:
 		w := e.Definition.Workflow
-		return fmt.Sprintf("%s, %s from %s", w.Name, text.Count(len(w.Steps), "step"), e.Definition.Source)
+		message := fmt.Sprintf("%s, %s from %s", w.Name, text.Count(len(w.Steps), "step"), e.Definition.Source)
+		if task := e.Definition.Task; task != nil {
+			message += fmt.Sprintf(", for the task %s: %s", task.ID, task.Title)
+		}
+		return message
 	case beads.PipelinePaused:
 		return "paused by " + e.By
 	case beads.PipelineResumed:
 		return "resumed by " + e.By
 	case beads.PipelineAborted:
-		return e.Text + " by " + e.By
+		return e.Text + prefixed(" by ", e.By)
 	case beads.AttemptStarted, beads.AttemptContinued:
 		return jobName(e.Attempt, e.Iteration, e.Mode) + prefixed(" by ", e.Agent)
 	case beads.AttemptIterated:
@@ -40,7 +45,18 @@ func (f *Factory) message(e beads.Event) string {
 	case beads.AttemptRefused:
 		return fmt.Sprintf("no attempt is made (%s): %s", e.Result.Failure.Type, e.Result.Failure.Error)
 	case beads.StepSplit:
+		if units := e.Result.Units; len(units) > 0 {
+			return "fans out into " + text.Count(len(units), "unit")
+		}
 		return "split into " + text.Count(len(e.Result.Chunks), "chunk")
+	case beads.StepReworked:
+		return "sends the work back: " + e.Text
+	case beads.FixRecalled:
+		return fmt.Sprintf("known fix: the retry gets the note that %s gave to the Ask %s: %s", e.By, e.Ask, e.Text)
+	case beads.StepShelving:
+		return string(e.Fate) + prefixed(" ", e.Text) + "; its work is to be set aside"
+	case beads.StepFailed:
+		return "failed" + prefixed(": ", e.Text)
 	case beads.AgentHeld:
 		return fmt.Sprintf("the agent %s is held back in every pipeline until %s (%s)", e.Agent, e.Hold.Until.Local().Format(time.RFC3339), e.Hold.Failure.Type)
 	case beads.AgentReleased:

@@ -8,14 +8,14 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
-// findPipeline takes an id, else a workflow's name, else a unique prefix of an id.
+// findPipeline takes an id, else a workflow's name or a task's id, else a unique prefix of an id.
 func findPipeline(state *beads.State, name string) (*beads.Pipeline, error) {
 	if p := state.Pipeline(name); p != nil {
 		return p, nil
 	}
 	var names, prefixed []string
 	for _, p := range slices.Backward(state.Pipelines) {
-		if p.Workflow.Name == name {
+		if p.Workflow.Name == name || p.Task != nil && p.Task.ID == name {
 			return p, nil
 		}
 		names = append(names, p.Workflow.Name)
@@ -74,4 +74,12 @@ func findAsk(state *beads.State, name string) (snapshot, error) {
 	default:
 		return snapshot{}, invalidf("the pipeline %s has no open Ask", name)
 	}
+}
+
+func noSuchStep(p *beads.Pipeline, step string) error {
+	var steps []string
+	for _, b := range p.Beads {
+		steps = append(steps, b.Step.ID)
+	}
+	return invalidf("the pipeline %s has no step %q%s", p.ID, step, text.Suggest(step, steps))
 }

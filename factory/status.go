@@ -13,13 +13,18 @@ import (
 // Pipeline is where one run of a workflow stands.
 type Pipeline struct {
 	ID, Name string
-	State    beads.PipelineState
+	// Task is the id of the one that it does, or "".
+	Task string
+	// Branch is "" in a shared workspace, and URL that of its pull request, if any.
+	Branch, URL string
+	State       beads.PipelineState
 	// Ended is zero until it is completed or aborted.
 	Started, Ended time.Time
 	// Usage is zero if no attempt reported any.
 	Usage  meter.Usage
 	Counts beads.Counts
-	Beads  []Bead
+	// Beads include the landing only while that is under way or in trouble.
+	Beads []Bead
 	// OpenAsks counts those that wait for an answer.
 	OpenAsks int
 }

@@ -3,18 +3,23 @@ package factory
 import (
 	"context"
 	"encoding/hex"
+	"fmt"
 
 	"github.com/google/uuid"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
 // Submission is a set of workflows to start.
 type Submission struct {
-	// Workflows are files, folders of them, or names in .ralph/workflows.
+	// Workflows are files, folders of them, or names: in .ralph/workflows, or built in.
 	Workflows []string
 	// Inputs are values for the workflows' inputs. Each takes those it declares.
 	Inputs map[string]string
+	// Tasks, if set, is a file or folder of tasks. The one workflow then gets a
+	// pipeline for each that is open, unless it has one already.
+	Tasks string
 	// OnWarning, if set, is told before anything starts of what may not go as the user expects.
 	OnWarning func(string)
 }
@@ -29,26 +34,58 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 	if len(s.Workflows) == 0 {
 		return nil, invalidf("no workflow is named")
 	}
-	definitions, err := f.load(ctx, s, false)
+	definitions, err := f.load(s, false)
+	if err == nil {
+		err = f.place(ctx, s, definitions)
+	}
 	if err != nil {
+		return nil, err
+	}
+	submissions, err := f.submissions(s, definitions)
+	if err != nil || len(submissions) == 0 {
 		return nil, err
 	}
 	d, err := f.drive(ctx)
 	if err != nil {
 		return nil, err
 	}
-	submit := &protocol.Submit{Worker: d.id}
-	ids := make([]string, len(definitions))
-	for i, definition := range definitions {
-		id := uuid.New()
-		ids[i] = hex.EncodeToString(id[:6]) // These bytes are all random.
-		submit.Pipelines = append(submit.Pipelines, protocol.Submission{ID: ids[i], Definition: definition})
-	}
-	d.take(ids...)
-	if err := f.ask(ctx, protocol.Request{Submit: submit}, nil); err != nil {
+	var ids []string
+	if err := f.ask(ctx, protocol.Request{Submit: &protocol.Submit{Worker: d.id, Pipelines: submissions}}, &ids); err != nil {
 		return nil, err
 	}
+	var earlier []string
+	for i, id := range ids {
+		if id == submissions[i].ID {
+			d.take(id)
+		} else {
+			earlier = append(earlier, id)
+		}
+	}
+	if len(earlier) > 0 {
+		if err := d.rejoin(ctx, s, earlier); err != nil {
+			return nil, err
+		}
+	}
 	return f.Pipelines(ctx, ids...)
+}
+
+// rejoin takes up the pipelines that earlier runs have started for tasks.
+func (d *driver) rejoin(ctx context.Context, s Submission, ids []string) error {
+	if _, err := d.adopt(ctx, protocol.Adopt{Pipelines: ids}); err != nil {
+		return err
+	}
+	pipelines, err := d.factory.Pipelines(ctx, ids...)
+	for _, p := range pipelines {
+		if p.State == beads.PipelineIsCompleted {
+			s.warn(fmt.Sprintf("the task %s is open in its list, but the pipeline %s has completed it; to run it again, change its id or title", p.Task, p.ID))
+		}
+	}
+	return err
+}
+
+func newPipelineID() string {
+	id := uuid.New()
+	return hex.EncodeToString(id[:6]) // These bytes are all random.
 }
 
 // Resumed is what [Factory.Resume] found.

@@ -90,9 +90,14 @@ func viewPipelines(state *beads.State, names []string) ([]Pipeline, error) {
 	selected, err := selectPipelines(state, names)
 	var views []Pipeline
 	for _, p := range selected {
-		view := Pipeline{ID: p.ID, Name: p.Workflow.Name, State: p.State(), Started: p.Started, Ended: p.Ended, Usage: p.Usage, Counts: p.Counts}
-		view.OpenAsks = len(p.OpenAsks())
+		view := Pipeline{ID: p.ID, Name: p.Workflow.Name, State: state.StateOf(p), Branch: p.Branch(), URL: p.URL, Started: p.Started, Ended: p.Ended, Usage: p.Usage, Counts: p.Counts}
+		if view.OpenAsks = len(p.OpenAsks()); p.Task != nil {
+			view.Task = p.Task.ID
+		}
 		for _, b := range p.Beads {
+			if b.Lands() && (b.Executed == 0 || b.State == beads.Done) {
+				continue
+			}
 			view.Beads = append(view.Beads, Bead{Step: b.Step.ID, State: b.State, Agent: b.Agent(), Attempts: b.Executed, Usage: b.Usage()})
 		}
 		views = append(views, view)

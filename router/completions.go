@@ -1,6 +1,8 @@
 package router
 
 import (
+	"cmp"
+
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
@@ -23,7 +25,7 @@ func (c *core) settle(w *worker, done protocol.Completion) *beads.Pipeline {
 
 	job, failure := b.Active, done.Result.Failure
 	ended := beads.Event{Attempt: job.Attempt, Iteration: job.Iteration, Agent: job.Agent, Result: &done.Result}
-	if p.Outcome != "" || !job.Mode.Launches() && failure != nil && failure.Type == escalation.Interrupted {
+	if p.Outcome != "" || b.Stale || !job.Mode.Launches() && failure != nil && failure.Type == escalation.Interrupted {
 		ended.Type, ended.Result.Failure = beads.AttemptCancelled, nil
 		if c.emit(p, b, ended); p.Driver == "" {
 			w.drop(p)
@@ -41,8 +43,12 @@ func (c *core) settle(w *worker, done protocol.Completion) *beads.Pipeline {
 		ended = beads.Event{Type: beads.StepSkipped, Text: done.Skip}
 	case job.Mode == beads.When:
 		ended = beads.Event{Type: beads.WhenPassed}
-	case job.Mode == beads.Split:
+	case job.Mode == beads.Split, job.Mode == beads.Plan:
 		ended.Type = beads.StepSplit
+	case job.Mode == beads.Shelve:
+		ended.Type, ended.Text = fates[b.Fate], cmp.Or(done.Result.Output, "it had left no work")
+	case mustCommit(p, b, done.Result.Dirty):
+		ended.Type = beads.AttemptPassed
 	default:
 		ended.Type = beads.StepDone
 	}

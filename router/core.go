@@ -29,6 +29,8 @@ type core struct {
 	// probes holds, by account, until when one attempt is left to find out
 	// alone whether a provider is back.
 	probes map[string]time.Time
+	// merging holds the roots of the projects that a pipeline is being merged into.
+	merging map[string]bool
 }
 
 // output is what the core has decided since it was last asked.
@@ -51,6 +53,7 @@ func newCore(state *beads.State, now time.Time) *core {
 		alarms:     map[*beads.Pipeline]time.Time{},
 		busyAgents: map[string]int{},
 		probes:     map[string]time.Time{},
+		merging:    map[string]bool{},
 	}
 	for _, p := range state.Pipelines {
 		if p.Driver == "" {
@@ -63,6 +66,8 @@ func newCore(state *beads.State, now time.Time) *core {
 				c.occupy(w, p, b)
 			}
 		}
+	}
+	for _, p := range state.Pipelines {
 		c.advance(p)
 	}
 	return c
@@ -100,7 +105,7 @@ func (c *core) send(worker string, o protocol.Order) {
 func (c *core) request(r protocol.Request) (any, error) {
 	switch {
 	case r.Submit != nil:
-		return nil, c.submit(*r.Submit)
+		return c.submit(*r.Submit)
 	case r.Adopt != nil:
 		return c.adopt(*r.Adopt, r.By)
 	case r.Release != nil:

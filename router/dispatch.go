@@ -54,6 +54,9 @@ func (c *core) choose(w *worker) (*beads.Pipeline, *beads.Bead) {
 
 // admits reports whether a ready bead's turn has come: to start, or to be turned away.
 func (c *core) admits(p *beads.Pipeline, b *beads.Bead) bool {
+	if !c.hasRoom(p, b) {
+		return false
+	}
 	if !callsAgent(b) {
 		return needsSlot(b)
 	}
@@ -116,6 +119,9 @@ func (c *core) occupy(w *worker, p *beads.Pipeline, b *beads.Bead) {
 	w.jobs[jobID(p, b)] = &meter.Usage{}
 	w.drives[p].running++
 	c.busyAgents[b.Active.Agent]++
+	if merges(p, b) {
+		c.merging[p.Root] = true
+	}
 }
 
 // vacate undoes occupy.
@@ -123,6 +129,9 @@ func (c *core) vacate(w *worker, p *beads.Pipeline, b *beads.Bead) {
 	delete(w.jobs, jobID(p, b))
 	w.drives[p].running--
 	c.busyAgents[b.Active.Agent]--
+	if merges(p, b) {
+		delete(c.merging, p.Root)
+	}
 }
 
 func jobID(p *beads.Pipeline, b *beads.Bead) protocol.JobID {

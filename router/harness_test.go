@@ -60,7 +60,7 @@ func (b *bench) restart() { b.core = newCore(b.replay(), b.now) }
 func (b *bench) add(id, worker string, steps ...workflows.Step) {
 	b.t.Helper()
 	definition := beads.Definition{Workflow: &workflows.Workflow{Name: id, Steps: steps}}
-	if err := b.submit(protocol.Submit{Worker: worker, Pipelines: []protocol.Submission{{ID: id, Definition: definition}}}); err != nil {
+	if _, err := b.submit(protocol.Submit{Worker: worker, Pipelines: []protocol.Submission{{ID: id, Definition: definition}}}); err != nil {
 		b.t.Fatalf("submit: %v", err)
 	}
 }

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -37,14 +38,17 @@ func (c *core) obey(p *beads.Pipeline, ask *beads.Ask, a protocol.Answer) {
 	case beads.Retry, beads.Reassign:
 		c.renew(p, b, ask.FailureType)
 	case beads.MarkDone, beads.Approve:
-		c.emit(p, b, beads.Event{Type: beads.StepDone, Result: &beads.Result{Output: a.Answer.Note}})
+		done := beads.Event{Type: beads.StepDone, Result: &beads.Result{Output: a.Answer.Note, Commit: a.Commit}}
+		if b.Step.Approve == "" && b.First != 0 && p.Git != nil && !b.Lands() && b.Next != beads.Shelve {
+			done.Type = beads.AttemptPassed
+		}
+		c.emit(p, b, done)
 	case beads.Skip:
-		c.emit(p, b, beads.Event{Type: beads.StepSkipped, Text: "by " + by})
+		c.giveUp(p, b, beads.Skipped, "by "+by)
 	case beads.Abort:
 		c.abort(p, by, "aborted at "+ask.Step)
 	case beads.Reject:
-		c.emit(p, b, beads.Event{Type: beads.StepFailed})
-		c.abort(p, by, "rejected at "+ask.Step)
+		c.reject(p, b, a.Answer)
 	}
 	c.advance(p)
 }
@@ -68,7 +72,7 @@ func checkAnswer(p *beads.Pipeline, ask *beads.Ask, a protocol.Answer) error {
 	case ask.Answer != nil:
 		return protocol.Refuse(protocol.ErrAnswered, "the Ask %s was already answered: %s said %s", ask.ID, ask.Answer.By, ask.Answer.Action)
 	case !ask.Open:
-		return protocol.Refuse(protocol.ErrConflict, "the Ask %s is closed: its pipeline is %s", ask.ID, p.Outcome)
+		return protocol.Refuse(protocol.ErrConflict, "the Ask %s is closed: its pipeline is %s", ask.ID, cmp.Or(string(p.Outcome), "being reworked"))
 	case !slices.Contains(p.Actions(ask), action):
 		return protocol.Refuse(protocol.ErrInvalid, "%q does not answer the Ask %s, which takes %s", action, ask.ID, text.List(p.Actions(ask)))
 	}
@@ -106,7 +110,7 @@ func checkReload(p *beads.Pipeline, answered *beads.Ask, next *workflows.Workflo
 		stays := func(s workflows.Step) bool {
 			return s.ID == p.Top(b).Step.ID && (s.Approve == "") == (b.Step.Approve == "")
 		}
-		if (b.Active != nil || asked[b.Step.ID] || b.Parent != "" && !b.State.Final()) && !slices.ContainsFunc(next.Steps, stays) {
+		if !b.Lands() && (b.Active != nil || asked[b.Step.ID] || b.Parent != "" && !b.State.Final()) && !slices.ContainsFunc(next.Steps, stays) {
 			return protocol.Refuse(protocol.ErrConflict, "the step %q is still %s, so the workflow cannot drop it or change its kind", b.Step.ID, b.State)
 		}
 	}
@@ -152,4 +156,5 @@ func (c *core) abort(p *beads.Pipeline, by, why string) {
 	if w != nil && p.Driver == "" {
 		w.drop(p)
 	}
+	c.tellDependants(p)
 }

@@ -21,11 +21,15 @@ func (c *core) advance(p *beads.Pipeline) {
 	if w == nil || p.Outcome != "" {
 		return
 	}
+	if p.Blocked {
+		c.unblock(p)
+	}
 	for c.moveOn(w, p) {
 	}
-	if p.Finished() {
+	if p.Finished() && w.drives[p].running == 0 {
 		c.emit(p, nil, beads.Event{Type: beads.PipelineCompleted})
 		w.drop(p)
+		c.tellDependants(p)
 		return
 	}
 	c.setAlarm(p)
@@ -36,12 +40,12 @@ func (c *core) moveOn(w *worker, p *beads.Pipeline) (again bool) {
 	for _, b := range p.Ready(c.now) {
 		switch {
 		case childFailed(p, b):
-			c.emit(p, b, beads.Event{Type: beads.StepFailed})
+			c.giveUp(p, b, beads.Failed, "")
 			again = true
 		case needsSlot(b):
 			w.enqueue(p)
 		default:
-			question := template.Fill(b.Step.Approve, p.Values(b.Step.Approve))
+			question := template.Fill(b.Step.Approve, p.Values(b, b.Step.Approve))
 			c.emit(p, b, beads.Event{Type: beads.ApprovalAsked, Ask: nextAskID(p), Text: question})
 		}
 	}
@@ -50,7 +54,7 @@ func (c *core) moveOn(w *worker, p *beads.Pipeline) (again bool) {
 
 // childFailed reports that part of an advisory step has been given up.
 func childFailed(p *beads.Pipeline, b *beads.Bead) bool {
-	return slices.ContainsFunc(b.Children, func(id string) bool { return p.Bead(id).State == beads.Failed })
+	return b.Next == beads.Check && slices.ContainsFunc(b.Children, func(id string) bool { return p.Bead(id).State == beads.Failed })
 }
 
 func (c *core) setAlarm(p *beads.Pipeline) {

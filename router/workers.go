@@ -78,7 +78,7 @@ func (c *core) hello(h protocol.Hello) {
 	}
 	for _, id := range w.sortedJobs() {
 		switch p := c.state.Pipeline(id.Pipeline); {
-		case p.Outcome != "":
+		case p.Outcome != "", p.Bead(id.Step).Stale:
 			c.send(w.id, protocol.Order{Stop: &id})
 		case !held[id]:
 			c.send(w.id, protocol.Order{Start: protocol.NewJob(p, p.Bead(id.Step))})
@@ -123,21 +123,6 @@ func (c *core) release(r protocol.Release) bool {
 	}
 	c.releaseAll(w)
 	return true
-}
-
-func (c *core) submit(s protocol.Submit) error {
-	for _, sub := range s.Pipelines {
-		if sub.ID == "" || sub.Definition.Workflow == nil {
-			return protocol.Refuse(protocol.ErrInvalid, "a submission lacks its id or its workflow")
-		}
-	}
-	for _, sub := range s.Pipelines {
-		if c.state.Pipeline(sub.ID) == nil {
-			c.emit(nil, nil, beads.Event{Type: beads.PipelineStarted, Pipeline: sub.ID, Definition: &sub.Definition})
-			c.drive(c.state.Pipeline(sub.ID), s.Worker)
-		}
-	}
-	return nil
 }
 
 func (c *core) drive(p *beads.Pipeline, worker string) {

@@ -102,8 +102,10 @@ func (d *decoder) arguments(n *yaml.Node) (args []string) {
 	return args
 }
 
+const readOnly = "read-only"
+
 func (d *decoder) permissions(n *yaml.Node) string {
-	return choice(d, n, "permissions", "read-only", "edit", "full")
+	return choice(d, n, "permissions", readOnly, "edit", "full")
 }
 
 func adapters() []string {

@@ -3,6 +3,7 @@ package workflows
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 
 	"gopkg.in/yaml.v3"
@@ -17,6 +18,8 @@ type Config struct {
 	Slots int
 	// Agents holds the built-in ones too.
 	Agents map[string]Agent
+	// Project holds the values of config.* fields.
+	Project map[string]string
 
 	defaults settings
 	budget   Budget
@@ -30,15 +33,16 @@ const defaultSlots = 8
 // LoadConfig reads a project's configuration. A file that does not exist gives
 // the built-in values. The error, if any, is an [Errors].
 func LoadConfig(file string) (Config, error) {
-	config, problems := readConfig(file)
+	config, problems := readConfig(file, nil)
 	if len(problems) > 0 {
 		return Config{}, problems
 	}
 	return config, nil
 }
 
-func readConfig(file string) (Config, Errors) {
+func readConfig(file string, agents map[string]Agent) (Config, Errors) {
 	config := Config{Slots: defaultSlots, Agents: builtInAgents(), defaults: builtInSettings()}
+	maps.Copy(config.Agents, agents)
 	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
 		return config, nil
 	}
@@ -47,11 +51,12 @@ func readConfig(file string) (Config, Errors) {
 		d.fields(root, schema{
 			name:       "the configuration",
 			extensions: true,
-			unbuilt:    []string{"notify", "project"},
+			unbuilt:    []string{"notify"},
 			keys: keys{
 				"agents":   func(n *yaml.Node) { d.agents(n, config.Agents) },
 				"defaults": func(n *yaml.Node) { d.defaults(n, &config.defaults) },
 				"budget":   func(n *yaml.Node) { d.configBudget(n, &config) },
+				"project":  func(n *yaml.Node) { config.Project = d.project(n) },
 				"prices":   func(n *yaml.Node) { config.prices = d.prices(n) },
 				"secrets":  func(n *yaml.Node) { config.secrets = d.variableNames(n, "secrets") },
 				"slots":    func(n *yaml.Node) { config.Slots = d.count(n, "slots") },

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -25,7 +26,10 @@ const (
 // decoder walks one file's YAML nodes. It notes each problem and carries on
 // with a zero value, so that one pass finds them all.
 type decoder struct {
-	file     string
+	file string
+	// files is where file is, if not on the disk. root is the project's.
+	files    fs.FS
+	root     string
 	lines    []string
 	problems Errors
 	expanded int
@@ -131,6 +135,8 @@ type schema struct {
 	synonyms map[string]string
 	// extensions allows keys that start with "x-", and ignores them.
 	extensions bool
+	// open ignores every unknown key.
+	open bool
 }
 
 // fields reads a map by its schema, and returns the key nodes that it knew.
@@ -141,13 +147,26 @@ func (d *decoder) fields(n *yaml.Node, s schema) map[string]*yaml.Node {
 		case s.keys[key] != nil:
 			found[key] = e.key
 			s.keys[key](e.value)
-		case s.extensions && strings.HasPrefix(key, "x-"):
+		case s.open, s.extensions && strings.HasPrefix(key, "x-"):
 		case slices.Contains(s.unbuilt, key):
 			d.unbuilt(e.key, fmt.Sprintf("the key %q", key))
 		case s.synonyms[key] != "":
 			d.fail(e.key, "unknown key %q in %s; did you mean %q?", key, s.name, s.synonyms[key])
 		default:
 			d.fail(e.key, "unknown key %q in %s%s", key, s.name, text.Choices(key, slices.Sorted(maps.Keys(s.keys))))
+		}
+	}
+	return found
+}
+
+// record is fields for a map that must hold certain keys. One that is missing
+// from a faulty map is most likely the misspelled one, and is not noted.
+func (d *decoder) record(n *yaml.Node, required []string, s schema) map[string]*yaml.Node {
+	before := len(d.problems)
+	found := d.fields(n, s)
+	for _, key := range required {
+		if found[key] == nil && len(d.problems) == before {
+			d.fail(n, "%s needs %q", s.name, key)
 		}
 	}
 	return found
@@ -160,6 +179,11 @@ func (d *decoder) unbuilt(at *yaml.Node, what string) {
 // isMap reports whether n is a map, or an alias of one.
 func isMap(n *yaml.Node) bool {
 	return n.Kind == yaml.MappingNode || n.Kind == yaml.AliasNode && isMap(n.Alias)
+}
+
+// startsWithBraces reports whether n is what YAML makes of an unquoted {{…}}.
+func startsWithBraces(n *yaml.Node) bool {
+	return n.Kind == yaml.MappingNode && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode
 }
 
 func describe(n *yaml.Node) string {

@@ -3,11 +3,10 @@ package workflows
 import (
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
-
-	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
 const maxSteps = 10_000
@@ -18,26 +17,27 @@ func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workfl
 	w := &Workflow{
 		Name: strings.TrimSuffix(base, filepath.Ext(base)), Agents: maps.Clone(config.Agents),
 		Budget: config.budget, DailyUSD: config.dailyUSD, Prices: config.prices, Secrets: config.secrets,
+		Project: config.Project, Protect: slices.Clone(defaultProtect),
 	}
 	defaults := config.defaults
 
 	var steps []*yaml.Node
+	readers := keys{
+		"name":        func(n *yaml.Node) { w.Name = d.name(n, "name") },
+		"description": func(n *yaml.Node) { d.scalar(n, "description") },
+		"inputs":      func(n *yaml.Node) { w.Inputs = d.inputs(n, opts) },
+		"agents":      func(n *yaml.Node) { d.agents(n, w.Agents) },
+		"defaults":    func(n *yaml.Node) { d.defaults(n, &defaults) },
+		"budget":      func(n *yaml.Node) { d.budget(n, &w.Budget) },
+		"env":         func(n *yaml.Node) { w.Env = d.env(n) },
+		"steps":       func(n *yaml.Node) { steps = d.items(n) },
+	}
+	maps.Copy(readers, d.workspaceKeys(w))
 	found := d.fields(root, schema{
 		name:       "a workflow",
 		extensions: true,
-		unbuilt:    []string{"copy", "land", "land_check", "protect", "setup"},
 		synonyms:   map[string]string{"jobs": "steps", "tasks": "steps", "environment": "env"},
-		keys: keys{
-			"name":        func(n *yaml.Node) { w.Name = d.name(n, "name") },
-			"description": func(n *yaml.Node) { d.scalar(n, "description") },
-			"inputs":      func(n *yaml.Node) { w.Inputs = d.inputs(n, opts) },
-			"agents":      func(n *yaml.Node) { d.agents(n, w.Agents) },
-			"defaults":    func(n *yaml.Node) { d.defaults(n, &defaults) },
-			"budget":      func(n *yaml.Node) { d.budget(n, &w.Budget) },
-			"env":         func(n *yaml.Node) { w.Env = d.env(n) },
-			"workspace":   d.workspace,
-			"steps":       func(n *yaml.Node) { steps = d.items(n) },
-		},
+		keys:       readers,
 	})
 	switch {
 	case found["steps"] == nil && (isMap(root) || isNull(root)):
@@ -57,8 +57,10 @@ func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workfl
 	g := d.link(drafts)
 	for _, s := range drafts {
 		d.checkTemplates(s, w.Inputs, g)
+		d.checkRework(s, g)
 		w.Steps = append(w.Steps, s.Step)
 	}
+	d.finishWorkspace(w, defaults, found)
 	if opts.Vet != nil && len(d.problems) == 0 {
 		for _, s := range drafts {
 			if err := opts.Vet(w, s.Step); err != nil {
@@ -67,14 +69,4 @@ func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workfl
 		}
 	}
 	return w
-}
-
-func (d *decoder) workspace(n *yaml.Node) {
-	switch value, ok := d.word(n, "workspace"); {
-	case !ok, value == "shared":
-	case value == "worktree":
-		d.unbuilt(n, "workspace: worktree")
-	default:
-		d.fail(n, "unknown workspace %q%s", value, text.Choices(value, []string{"shared"}))
-	}
 }

@@ -2,16 +2,27 @@ package workflows
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
+
+// BuiltInPrefix marks a file as one of [Options.BuiltIn].
+const BuiltInPrefix = "built-in:"
 
 // Options say what the workflows are loaded with.
 type Options struct {
 	// ConfigFile is the project's configuration. It need not exist.
 	ConfigFile string
+	// Root is the project's folder, which the paths of schemas start from.
+	Root string
+	// BuiltIn holds the workflows whose files are named [BuiltInPrefix] and then their path in it.
+	BuiltIn fs.FS
+	// Agents are known without an entry, as the CLIs are.
+	Agents map[string]Agent
 	// Inputs are values for the inputs. Each workflow takes those it declares.
 	Inputs map[string]string
 	// AllowMissingInputs accepts a required input that has no value.
@@ -26,13 +37,16 @@ type Options struct {
 // Load reads and validates workflow files, and returns a workflow for each.
 // If anything is wrong with any of them, the error is an [Errors].
 func Load(files []string, opts Options) ([]*Workflow, error) {
-	config, problems := readConfig(opts.ConfigFile)
+	config, problems := readConfig(opts.ConfigFile, opts.Agents)
 	var (
 		loaded   []*Workflow
 		declared []string
 	)
 	for _, file := range files {
-		d := &decoder{file: file}
+		d := &decoder{file: file, root: opts.Root}
+		if name, builtIn := strings.CutPrefix(file, BuiltInPrefix); builtIn && opts.BuiltIn != nil {
+			d.file, d.files = name, opts.BuiltIn
+		}
 		if root := d.parse(); root != nil {
 			w := d.workflow(root, config, opts)
 			loaded = append(loaded, w)

@@ -22,7 +22,7 @@ const maxFileSize = 4 << 20
 // parse reads the decoder's file and returns its one YAML document, or nil
 // after noting why it could not. An empty file is a null node.
 func (d *decoder) parse() *yaml.Node {
-	source, err := readText(d.file)
+	source, err := readText(d.files, d.file)
 	if err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
@@ -59,12 +59,17 @@ func (d *decoder) parse() *yaml.Node {
 }
 
 // readText returns a file as UTF-8, going by its byte-order mark if it has one.
-func readText(file string) ([]byte, error) {
-	f, err := os.Open(file)
+// Without files it is on the disk.
+func readText(files fs.FS, file string) ([]byte, error) {
+	open := func(name string) (fs.File, error) { return os.Open(name) }
+	if files != nil {
+		open = files.Open
+	}
+	f, err := open(file)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
+	defer f.Close() //nolint:errcheck // It is only read.
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("the file is larger than %d MiB", maxFileSize>>20)
@@ -81,6 +86,8 @@ var slips = []struct {
 }{
 	{regexp.MustCompile(`^ *(\t)`), "a tab indents this line; YAML needs spaces"},
 	{regexp.MustCompile(`^ *(\x{a0})`), "a no-break space indents this line; YAML needs plain spaces"},
+	{regexp.MustCompile(`^[ -]*[\w-]+:(\x{a0})`), "a no-break space follows this key; YAML needs a plain space"},
+	{regexp.MustCompile("^(```)"), "this is a Markdown code fence; remove it and the one that closes it"},
 	{regexp.MustCompile(`^[ -]*(?:[\w-]+: +)?([“”‘’])`), curlyQuoteAdvice},
 	{regexp.MustCompile(`^[ -]*(?:[\w-]+: +)?(\{\{)`), bracesAdvice},
 	{regexp.MustCompile(`^[ -]*[\w-]+: +[^"'\[{|>#\s][^#]*?(:)(?:\s|$)`), `a value with ": " in it must be in quotes, or under "|"`},
@@ -111,10 +118,11 @@ func (d *decoder) syntaxError(err error) {
 			break
 		}
 	}
-	if line <= len(lines) {
+	// A slip may show only on the line after it.
+	for n := min(line, len(lines)); n >= max(1, line-1); n-- {
 		for _, slip := range slips {
-			if at := slip.pattern.FindStringSubmatchIndex(lines[line-1]); at != nil {
-				d.failAt(line, utf8.RuneCountInString(lines[line-1][:at[2]])+1, slip.advice)
+			if at := slip.pattern.FindStringSubmatchIndex(lines[n-1]); at != nil && (n == line || strings.Contains(lines[n-1], "\u00a0")) {
+				d.failAt(n, utf8.RuneCountInString(lines[n-1][:at[2]])+1, slip.advice)
 				return
 			}
 		}

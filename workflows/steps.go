@@ -5,10 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
 
-	"github.com/ralphfactory/ralph-factory/internal/template"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
@@ -19,7 +17,9 @@ type draft struct {
 	// implied is set when the step has no needs key, and so follows the one above.
 	implied   bool
 	needs     []located
-	templates []located
+	templates []templatedText
+	// target is the value of on_reject.goto.
+	target *yaml.Node
 }
 
 // located is a value and where it stands.
@@ -43,13 +43,14 @@ func (d *decoder) step(n *yaml.Node, set settings, agents map[string]Agent) *dra
 		name:     "a step",
 		keys:     readers,
 		synonyms: stepSynonyms,
-		unbuilt:  []string{"gate", "mode", "on_reject", "protect", "qa", "runs_on", "units"},
+		unbuilt:  []string{"runs_on"},
 	})
 	// A key that is missing from a faulty step is most likely the misspelled one.
 	if len(d.problems) == before {
 		d.checkComplete(n, found, agents[s.Agent])
 	}
 	d.checkKind(found)
+	d.checkPairs(s, found)
 
 	s.implied = found["needs"] == nil
 	s.Ladder, s.Timeout = set.ladder, set.timeout
@@ -60,11 +61,7 @@ func (d *decoder) step(n *yaml.Node, set settings, agents map[string]Agent) *dra
 }
 
 func (d *decoder) stepKeys(s *draft, agents map[string]Agent) keys {
-	templated := func(n *yaml.Node, what string) string {
-		value, _ := d.text(n, what)
-		s.templates = append(s.templates, located{value, n})
-		return value
-	}
+	templated := func(n *yaml.Node, what string) string { return d.templated(n, what, s) }
 	return keys{
 		"id":          func(n *yaml.Node) { s.ID, s.id = d.stepID(n), n },
 		"description": func(n *yaml.Node) { d.scalar(n, "description") },
@@ -79,36 +76,36 @@ func (d *decoder) stepKeys(s *draft, agents map[string]Agent) keys {
 		"budget":      func(n *yaml.Node) { d.budget(n, &s.Budget) },
 		"permissions": func(n *yaml.Node) { s.Permissions = d.permissions(n) },
 		"max_turns":   func(n *yaml.Node) { s.MaxTurns = d.count(n, "max_turns") },
-		"loop":        func(n *yaml.Node) { s.Iterations = d.loop(n) },
+		"loop":        func(n *yaml.Node) { d.loop(n, s) },
 		"attachments": func(n *yaml.Node) {
 			for _, item := range d.items(n) {
 				s.Attachments = append(s.Attachments, templated(item, "an attachment"))
 			}
 		},
-		"produces": func(n *yaml.Node) {
-			for _, item := range d.evidence(n, "produces") {
-				path := templated(item, "an entry of produces")
-				if !doublestar.ValidatePattern(template.Fill(path, nil)) {
-					d.fail(item, `%q is not a valid glob; put \ before a [ or { that is part of the name`, path)
-				}
-				s.Produces = append(s.Produces, path)
+		"phase": func(n *yaml.Node) { s.Phase = choice(d, n, "phase", Phases()...) },
+		"without": func(n *yaml.Node) {
+			for _, item := range d.items(n) {
+				s.Without = append(s.Without, choice(d, item, "layer", "system", "methodology", "roles", "project", "rules", "codebase"))
 			}
 		},
-		"verify": func(n *yaml.Node) {
-			for _, item := range d.evidence(n, "verify") {
-				s.Verify = append(s.Verify, d.script(item, "verify"))
-			}
-		},
+		"produces":  func(n *yaml.Node) { d.produces(n, s) },
+		"verify":    func(n *yaml.Node) { s.Verify = d.scripts(n, "verify") },
+		"gate":      func(n *yaml.Node) { s.Gate = d.gate(n, s) },
+		"on_reject": func(n *yaml.Node) { s.OnReject = d.onReject(n, s) },
+		"qa":        func(n *yaml.Node) { s.QA = d.qa(n) },
+		"units":     func(n *yaml.Node) { d.fanOut(n, s) },
+		"protect":   func(n *yaml.Node) { s.Protect = d.globs(n, "protect") },
 	}
 }
 
-func (d *decoder) loop(n *yaml.Node) (iterations int) {
-	before := len(d.problems)
-	found := d.fields(n, schema{name: "loop", keys: keys{"iterations": func(n *yaml.Node) { iterations = d.count(n, "iterations") }}})
-	if found["iterations"] == nil && len(d.problems) == before {
-		d.fail(n, "a loop needs a cap, as in {iterations: 10}")
-	}
-	return iterations
+// Phases lists the kinds of work that a step may say it does.
+func Phases() []string { return []string{"research", "plan", "build", "test", "review", "release"} }
+
+func (d *decoder) loop(n *yaml.Node, s *draft) {
+	d.record(n, []string{"iterations"}, schema{name: "a loop", keys: keys{
+		"iterations": func(n *yaml.Node) { s.Iterations = d.count(n, "iterations") },
+		"until":      func(n *yaml.Node) { s.MustSignal = choice(d, n, "end of a loop", "evidence", "complete") == "complete" },
+	}})
 }
 
 // evidence is items for a key that would switch a check off if it were left blank by mistake.
@@ -123,6 +120,8 @@ func (d *decoder) stepID(n *yaml.Node) string {
 	id := d.name(n, "id")
 	if strings.ContainsAny(id, "/{}") {
 		d.fail(n, "the id %q must not hold /, { or }", id)
+	} else if id == LandingID {
+		d.fail(n, "the id %s is the factory's own", id)
 	}
 	return id
 }
@@ -150,7 +149,7 @@ func (d *decoder) checkComplete(step *yaml.Node, found map[string]*yaml.Node, ag
 }
 
 // agentKeys make sense only on an agent step.
-var agentKeys = []string{"prompt", "attachments", "permissions", "max_turns", "loop"}
+var agentKeys = []string{"prompt", "attachments", "permissions", "max_turns", "loop", "phase", "without", "protect", "qa"}
 
 // checkKind notes the keys that do not go together.
 func (d *decoder) checkKind(found map[string]*yaml.Node) {
@@ -162,9 +161,22 @@ func (d *decoder) checkKind(found map[string]*yaml.Node) {
 		d.refuseKeys(found, "a run step", agentKeys...)
 	case found["approve"] != nil:
 		d.refuseKeys(found, "an approve step", agentKeys...)
-		d.refuseKeys(found, "an approve step", "budget", "max_wait", "produces", "verify", "advisory", "idle_timeout")
+		d.refuseKeys(found, "an approve step", "budget", "max_wait", "gate", "units", "produces", "verify", "advisory", "idle_timeout")
 		if found["when"] == nil {
 			d.refuseKeys(found, "an approve step", "env", "attempts", "backoff", "timeout", "on_failure")
 		}
+	}
+}
+
+// checkPairs notes the keys that need another, or rule one out.
+func (d *decoder) checkPairs(s *draft, found map[string]*yaml.Node) {
+	if s.QA != nil && s.QA.CRUD && s.Gate == nil {
+		d.fail(found["qa"], `qa needs a "gate": the file that the agent's report goes in`)
+	}
+	if s.OnReject != nil && s.Gate == nil && found["approve"] == nil {
+		d.fail(found["on_reject"], `on_reject needs a "gate" or an "approve" that can reject`)
+	}
+	if found["units"] != nil {
+		d.refuseKeys(found, "a step with units", "gate", "qa", "loop")
 	}
 }

@@ -24,7 +24,7 @@ const (
 // scalar returns a value exactly as typed, so that 4.10 stays "4.10".
 func (d *decoder) scalar(n *yaml.Node, what string) (value string, ok bool) {
 	switch n = d.resolve(n); {
-	case n.Kind == yaml.MappingNode && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode:
+	case startsWithBraces(n):
 		d.fail(n, "%s", bracesAdvice)
 	case n.Kind != yaml.ScalarNode:
 		d.fail(n, "%s must be text, not %s; put it in quotes if it is meant as text", what, describe(n))
@@ -154,6 +154,14 @@ func (d *decoder) script(n *yaml.Node, what string) string {
 	}
 	d.refuseTemplates(n, value, what)
 	return value
+}
+
+// scripts returns a list of them, which must not be left blank by mistake.
+func (d *decoder) scripts(n *yaml.Node, what string) (scripts []string) {
+	for _, item := range d.evidence(n, what) {
+		scripts = append(scripts, d.script(item, what))
+	}
+	return scripts
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)

@@ -31,6 +31,22 @@ type Workflow struct {
 	Prices   meter.Prices `json:"prices,omitempty"`
 	// Secrets names more variables whose values are masked.
 	Secrets []string `json:"secrets,omitempty"`
+	// Project holds the values of config.* fields.
+	Project map[string]string `json:"project,omitempty"`
+
+	// Workspace and Land are "" where the file leaves them open.
+	Workspace Workspace `json:"workspace,omitempty"`
+	Land      Land      `json:"land,omitempty"`
+	// Copy holds globs of files, and Setup shell scripts, that prepare a new worktree.
+	Copy  []string `json:"copy,omitempty"`
+	Setup []string `json:"setup,omitempty"`
+	// Protect holds globs of what agents may not change. One that starts with !
+	// lifts those before it.
+	Protect []string `json:"protect,omitempty"`
+	// Landing is the step that follows all others where there is something to
+	// land. Its Verify is land_check, and its Agent resolves conflicts.
+	Landing Step `json:"landing,omitzero"`
+
 	// Steps are in the file's order. Their Needs form no cycle.
 	Steps []Step `json:"steps"`
 }
@@ -99,6 +115,20 @@ type Step struct {
 	MaxTurns    int    `json:"max_turns,omitempty"`
 	// Iterations is how often one attempt may start the agent afresh. Zero is no loop.
 	Iterations int `json:"iterations,omitempty"`
+	// MustSignal has the loop go on until the agent also signals completion.
+	MustSignal bool `json:"must_signal,omitempty"`
+	// Phase is one of [Phases] or "", and Without names layers left out of the prompt.
+	Phase   string   `json:"phase,omitempty"`
+	Without []string `json:"without,omitempty"`
+	// Protect follows the workflow's.
+	Protect []string `json:"protect,omitempty"`
+	QA      *QA      `json:"qa,omitempty"`
+
+	// Units are listed, or read from a file when the step starts.
+	Units     []Unit `json:"units,omitempty"`
+	UnitsFrom string `json:"units_from,omitempty"`
+	// Isolated reports that it can run beside another step, and so needs a worktree of its own.
+	Isolated bool `json:"isolated,omitempty"`
 
 	// When is a shell test. The step is skipped unless it exits 0.
 	When string `json:"when,omitempty"`
@@ -109,6 +139,10 @@ type Step struct {
 	// Produces and Verify are the evidence: paths or globs, and shell scripts.
 	Produces []string `json:"produces,omitempty"`
 	Verify   []string `json:"verify,omitempty"`
+	// Schemas holds JSON Schemas, by entry of Produces.
+	Schemas  map[string]json.RawMessage `json:"schemas,omitempty"`
+	Gate     *Gate                      `json:"gate,omitempty"`
+	OnReject *Rework                    `json:"on_reject,omitempty"`
 
 	Ladder escalation.Policy `json:"ladder"`
 	Budget Budget            `json:"budget,omitzero"`

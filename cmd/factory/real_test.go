@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/internal/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 	"github.com/ralphfactory/ralph-factory/internal/testkit/mockmodel"
 	"github.com/ralphfactory/ralph-factory/internal/testkit/sandbox"
@@ -92,7 +91,7 @@ func TestRealCLICompletesAStepOnItsSecondAttempt(t *testing.T) {
 			mockmodel.Turn{Shell: "echo helo > out.txt"}, mockmodel.Turn{Text: "It is surely spelled right."},
 			mockmodel.Turn{Shell: "echo hello > out.txt && git add out.txt && git commit -qm Greet"}, declare("Greeted."), sayDone,
 		)
-		p := newRealProject(t, cli, `[{id: a, agent: cli, prompt: Greet, attachments: dot.png, verify: 'grep hello out.txt || ! sed s/^/found:/ out.txt'}]`, model)
+		p := newRealProject(t, cli, `[{id: a, agent: cli, prompt: Greet, attachments: dot.png, verify: 'grep hello out.txt || ! sed s/^/found:/ out.txt'}]`+"\nland: merge", model)
 		var dot bytes.Buffer
 		if err := png.Encode(&dot, image.NewGray(image.Rect(0, 0, 1, 1))); err != nil {
 			t.Fatal(err)
@@ -103,7 +102,8 @@ func TestRealCLICompletesAStepOnItsSecondAttempt(t *testing.T) {
 		settings := p.settings()
 
 		p.run(0, "run", "w.yaml")
-		p.expect("the repository", p.shell("git status --porcelain --ignored; git log --format=%s; git show HEAD:out.txt"), "Greet\nStart\nhello\n")
+		p.expect("the repository", p.shell("git status --porcelain; git -C .ralph/worktrees/* status --porcelain --ignored; git log --format=%s%n%b | grep -v -e Ralph- -e '^$'; cat out.txt"),
+			"a: Greeted.\n- Greet\nStart\nhello\n")
 		p.expect("the user's settings", p.settings(), settings)
 		p.expect("the usage of five replies", p.fields("beads.attempts usage.input_tokens usage.output_tokens", "status", "--json"), "2 5000 250\n")
 		if cost := p.fields("usage.cost_usd", "status", "--json"); !strings.HasPrefix(cost, "0.0") {
@@ -113,7 +113,7 @@ func TestRealCLICompletesAStepOnItsSecondAttempt(t *testing.T) {
 		requests := model.Received()
 		first, last := requests[0], requests[len(requests)-1]
 		for what, ok := range map[string]bool{
-			"the system prompt":      first.Contains(strings.TrimSpace(prompt.System(prompt.Parts{}))),
+			"the system prompt":      first.Contains("You are one step of an unattended pipeline."),
 			"the image":              first.Contains(base64.StdEncoding.EncodeToString(dot.Bytes())),
 			"the first conversation": last.Contains("surely spelled right"),
 			"the check's output":     last.Contains("found:helo"),

@@ -24,6 +24,7 @@ import (
 //	until PATTERN 'NAME...' ARG...   repeat that until its output matches
 //	await FILE                 wait until the file is not empty
 //	gone FILE                  expect the processes whose ids it lists to have ended
+//	repo                       make the current folder a git repository, and commit all in it
 //	save NAME                  put the first line of the last output in a variable
 //	model FILE                 play its turns at $MODEL, and save each request as request-N
 func TestScripts(t *testing.T) {
@@ -43,7 +44,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "fields": fields, "until": until, "await": await, "gone": gone, "save": save,
+			"exits": exits, "fields": fields, "until": until, "await": await, "gone": gone, "save": save, "repo": repo,
 			"model": startModel(t),
 		},
 	})
@@ -107,3 +108,8 @@ func save(ts *testscript.TestScript, _ bool, args []string) {
 	line, _, _ := strings.Cut(ts.ReadFile("stdout"), "\n")
 	ts.Setenv(args[0], line)
 }
+
+func repo(ts *testscript.TestScript, _ bool, _ []string) { ts.Check(ts.Exec("sh", "-ec", commitAll)) }
+
+// commitAll leaves git without an identity.
+const commitAll = "git init -qb main; git add -A; git -c user.name=test -c user.email=test@localhost commit -qm start"

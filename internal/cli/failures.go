@@ -76,8 +76,10 @@ func (a *app) failures(ctx context.Context, f *factory.Factory, opts failuresOpt
 	return nil
 }
 
-// parseSince reads an age or a moment. A moment with no zone is in now's.
-func parseSince(s string, now time.Time) (time.Time, error) {
+func parseSince(s string, now time.Time) (time.Time, error) { return parseMoment("--since", s, now) }
+
+// parseMoment reads a flag's age or moment. A moment with no zone is in now's.
+func parseMoment(flag, s string, now time.Time) (time.Time, error) {
 	if s == "" {
 		return time.Time{}, nil
 	}
@@ -92,5 +94,5 @@ func parseSince(s string, now time.Time) (time.Time, error) {
 			return moment, nil
 		}
 	}
-	return time.Time{}, usagef("--since %q must be an age such as 90m, 12h or 2d, or a time such as 2026-01-31 or '2026-01-31 22:00'", s)
+	return time.Time{}, usagef("%s %q must be an age such as 90m, 12h or 2d, or a time such as 2026-01-31 or '2026-01-31 22:00'", flag, s)
 }

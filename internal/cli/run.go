@@ -13,15 +13,16 @@ import (
 
 func newRun(a *app) *cobra.Command {
 	var (
-		opts driveOptions
-		sets []string
+		opts  driveOptions
+		sets  []string
+		tasks string
 	)
 	cmd := &cobra.Command{
 		Use:   "run WORKFLOW...",
 		Short: "Start a pipeline for each workflow, and follow them",
 		Long: `Start a pipeline for each workflow, and follow them until they end or nothing can
 move without an answer. A WORKFLOW is a file, a folder of them, or the name of
-one in .ralph/workflows.`,
+one in .ralph/workflows or built in: build, task, loop, product.`,
 		Example: "  factory run examples/quickstart\n  factory run feature --set goal='Add a --json flag' --detach --wait",
 		Args:    takes(1, -1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -30,11 +31,16 @@ one in .ralph/workflows.`,
 				return err
 			}
 			return a.drive(cmd.Context(), opts, func(ctx context.Context, f *factory.Factory) ([]factory.Pipeline, error) {
-				return f.Submit(ctx, factory.Submission{Workflows: args, Inputs: inputs, OnWarning: a.warn})
+				pipelines, err := f.Submit(ctx, factory.Submission{Workflows: args, Inputs: inputs, Tasks: tasks, OnWarning: a.warn})
+				if err == nil && len(pipelines) == 0 {
+					fmt.Fprintf(a.Err, "No task in %s can be started: each is done or blocked.\n", text.Line(tasks))
+				}
+				return pipelines, err
 			})
 		},
 	}
 	addSetFlag(cmd, &sets)
+	cmd.Flags().StringVar(&tasks, "tasks", "", "start a pipeline for each open task of `SOURCE`, a file or a folder")
 	opts.addFlags(cmd)
 	return cmd
 }
@@ -93,7 +99,9 @@ func (a *app) resume(ctx context.Context, f *factory.Factory, names []string) ([
 	return without(named, resumed.Elsewhere), err
 }
 
-func title(p factory.Pipeline) string { return fmt.Sprintf("%s (%s)", text.Line(p.Name), p.ID) }
+func title(p factory.Pipeline) string { return fmt.Sprintf("%s (%s)", label(p), p.ID) }
+
+func label(p factory.Pipeline) string { return text.Line(p.Name + " " + p.Task) }
 
 func without(all, some []factory.Pipeline) []factory.Pipeline {
 	drop := map[string]bool{}

@@ -68,7 +68,7 @@ func (a *app) printPipelines(pipelines []factory.Pipeline) {
 			}
 		}
 		rows = append(rows, []string{
-			p.ID, p.Name, string(p.State), fmt.Sprintf("%d/%d", finished, len(p.Beads)),
+			p.ID, label(p), string(p.State), fmt.Sprintf("%d/%d", finished, len(p.Beads)),
 			clock(p.Started), cost(p.Usage), text.Head(text.List(at), 80),
 		})
 	}
@@ -79,6 +79,9 @@ func (a *app) printSteps(p factory.Pipeline) {
 	fmt.Fprintf(a.Out, "%s is %s; it started %s", title(p), p.State, clock(p.Started))
 	if !p.Ended.IsZero() {
 		fmt.Fprintf(a.Out, " and took %v", p.Ended.Sub(p.Started).Round(time.Millisecond))
+	}
+	if p.Branch != "" {
+		fmt.Fprintf(a.Out, "\nbranch %s", text.Line(p.Branch+" "+p.URL))
 	}
 	if u := p.Usage; u != (meter.Usage{}) {
 		fmt.Fprintf(a.Out, "\n%d tokens in, %d out, cost %s", u.InputTokens, u.OutputTokens, cost(u))

@@ -47,6 +47,22 @@ func Paths(produces []string, values map[string]string) []Path {
 
 func (p Path) String() string { return p.literal }
 
+// Glob returns the path as a pattern.
+func (p Path) Glob() string { return p.glob }
+
+// Files yields those that the paths match or hold.
+func Files(root string, paths []Path) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, p := range paths {
+			for file := range contents(p.matches(root)) {
+				if !yield(file) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Check returns a line for each path that does not hold: it must match a file
 // that is not empty, or a folder with one. Unless since is zero, that file
 // must also have been written after it.
@@ -65,7 +81,7 @@ func (p Path) check(root string, since time.Time) string {
 		return "does not exist"
 	}
 	problem := "is empty"
-	for changed := range contents(matches) {
+	for _, changed := range contents(matches) {
 		if changed.After(since) {
 			return ""
 		}
@@ -106,16 +122,16 @@ func (p Path) matches(root string) []string {
 	return matches
 }
 
-// contents yields the time of the last change to each file, at or below the
-// paths, that is not empty.
-func contents(paths []string) iter.Seq[time.Time] {
-	return func(yield func(time.Time) bool) {
+// contents yields each file at or below the paths that is not empty, with the
+// time of its last change.
+func contents(paths []string) iter.Seq2[string, time.Time] {
+	return func(yield func(string, time.Time) bool) {
 		more := true
 		visit := func(path string, entry fs.DirEntry, _ error) error {
 			switch changed, full := lastChange(path); {
 			case entry != nil && entry.IsDir() && entry.Name() == ".git":
 				return fs.SkipDir
-			case full && !yield(changed):
+			case full && !yield(path, changed):
 				more = false
 				return fs.SkipAll
 			}

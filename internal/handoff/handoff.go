@@ -4,6 +4,7 @@ package handoff
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
 // Page returns the Markdown for an Ask that has just been opened. Command is
@@ -32,7 +34,13 @@ func Page(p *beads.Pipeline, ask *beads.Ask, dir store.Dir, command string) []by
 		}
 	}
 
-	fmt.Fprintf(&b, "## Where the work is\n\nIn %s, as the last attempt left it.\n\n", code(root))
+	if p.Git == nil {
+		fmt.Fprintf(&b, "## Where the work is\n\nIn %s, as the last attempt left it.\n\n", code(root))
+	} else {
+		tree := filepath.Join(root, workspace.Folder, p.Tree(bead).Name(p.ID), p.Git.Prefix)
+		fmt.Fprintf(&b, "## Where the work is\n\nFinished steps are on the branch `%s`. This step's is in %s, as the last attempt left it:\n\n%s\n\n",
+			p.Branch(), code(tree), block(fmt.Sprintf("%s diff %s %s\n%[1]s shell %[2]s %[3]s", command, p.ID, text.ShellWord(ask.Step))))
+	}
 	if round := bead.Round(); len(round) > 0 && len(round[len(round)-1].Failure.Artifacts) > 0 {
 		fmt.Fprintf(&b, "Of the step's files, these exist:\n\n%s\n\n", block(strings.Join(round[len(round)-1].Failure.Artifacts, "\n")))
 	}
@@ -62,6 +70,10 @@ func Why(t escalation.Type, reason escalation.Reason, attempts int) string {
 	switch {
 	case t == escalation.Blocked:
 		return "The step has a question."
+	case t == escalation.Rejected && reason == escalation.Exhausted:
+		return "The work is rejected again, and its reworks are used up; retry allows as many again."
+	case t == escalation.MergeConflict:
+		return "The merge conflicts, and both sides are kept. Merge the other side in the worktree, commit, and retry."
 	case t == escalation.Budget:
 		return "A budget is spent; retry grants the same amount again."
 	case t == escalation.Auth && reason == escalation.NotRetryable:

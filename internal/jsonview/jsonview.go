@@ -20,6 +20,8 @@ type pipeline struct {
 	Started     time.Time           `json:"started"`
 	Ended       *time.Time          `json:"ended"`
 	Branch      *string             `json:"branch"`
+	PR          *string             `json:"pr"`
+	Task        *string             `json:"task"`
 	Usage       usage               `json:"usage"`
 	MCPRestarts int                 `json:"mcp_restarts"`
 	Beads       []bead              `json:"beads"`
@@ -57,6 +59,7 @@ func Pipelines(w io.Writer, pipelines []factory.Pipeline) error {
 	return writeArray(w, pipelines, func(p factory.Pipeline) pipeline {
 		view := pipeline{
 			ID: p.ID, Name: p.Name, State: p.State, Started: p.Started, Ended: orNull(p.Ended),
+			Branch: orNull(p.Branch), PR: orNull(p.URL), Task: orNull(p.Task),
 			Usage: usageOf(p.Usage), MCPRestarts: p.Counts.MCPRestarts,
 		}
 		for _, b := range p.Beads {

@@ -8,16 +8,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
 // Project is the absolute path of a project's root.
 type Project string
 
 // Find returns the nearest folder from dir upwards, short of the home folder,
-// that holds .ralph or .git. Without one, dir itself is the root.
+// that holds .ralph or .git. Without one, dir itself is the root. From inside a
+// pipeline's worktree it is the project that the worktree belongs to.
 func Find(dir string) (Project, error) {
 	start, err := filepath.Abs(dir)
 	if err == nil {
@@ -27,6 +30,9 @@ func Find(dir string) (Project, error) {
 		return "", fmt.Errorf("%s is not a folder", dir)
 	} else if err != nil {
 		return "", err
+	}
+	if i := strings.LastIndex(start, "/"+workspace.Folder+"/"); i > 0 {
+		return Project(start[:i]), nil
 	}
 	home, _ := os.UserHomeDir()
 	home, _ = filepath.EvalSymlinks(home)

@@ -14,14 +14,15 @@ import (
 const workflowsDir = ".ralph/workflows"
 
 // Workflows returns the files that the arguments stand for. Each is a file or
-// a folder of them, taken from dir, or the name of one in .ralph/workflows.
-func (p Project) Workflows(dir string, args []string) ([]string, error) {
+// a folder of them, taken from dir, or the name of one in .ralph/workflows or
+// among the built-in files.
+func (p Project) Workflows(dir string, args, builtIn []string) ([]string, error) {
 	var (
 		files    []string
 		problems []error
 	)
 	for _, arg := range args {
-		found, err := p.workflows(dir, arg)
+		found, err := p.workflows(dir, arg, builtIn)
 		files, problems = append(files, found...), append(problems, err)
 	}
 	return files, errors.Join(problems...)
@@ -33,14 +34,14 @@ func (p Project) NamedWorkflows() []string {
 	return files
 }
 
-func (p Project) workflows(dir, arg string) ([]string, error) {
+func (p Project) workflows(dir, arg string, builtIn []string) ([]string, error) {
 	path := arg
 	if !filepath.IsAbs(arg) {
 		path = filepath.Join(dir, arg)
 	}
 	// A name comes before a file or folder that merely shares it, as "build" might.
 	var names []string
-	for _, file := range p.NamedWorkflows() {
+	for _, file := range append(p.NamedWorkflows(), builtIn...) {
 		if names = append(names, Name(file)); Name(file) == arg {
 			return []string{file}, nil
 		}
@@ -64,7 +65,7 @@ func (p Project) workflows(dir, arg string) ([]string, error) {
 		}
 		names = append(names, filepath.Join(filepath.Dir(arg), filepath.Base(file)))
 	}
-	return nil, fmt.Errorf("%s: no such file or folder, and no workflow of that name in %s%s", arg, workflowsDir, text.Suggest(arg, names))
+	return nil, fmt.Errorf("%s: no such file or folder, and no workflow of that name in %s or built in%s", arg, workflowsDir, text.Suggest(arg, names))
 }
 
 // Name returns a workflow file's name without its extension.

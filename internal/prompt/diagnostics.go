@@ -5,12 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
 // Past is what has happened to a step so far. Its lists are oldest first.
 type Past struct {
+	// Findings are why the work has been sent back.
+	Findings []beads.Finding
 	Setbacks []Setback
 	// Unmet is why the last iteration of a loop did not end it.
 	Unmet *escalation.Failure
@@ -37,6 +40,13 @@ const stoppingConditions = `An earlier attempt was stopped for going round in ci
 // Diagnostics tells an attempt about its step's past. It returns "" if there is none.
 func Diagnostics(past Past) string {
 	var b strings.Builder
+	if len(past.Findings) > 0 {
+		b.WriteString("# Findings\n\nThe work has been done once and was sent back. It is still in the workspace. " +
+			"Deal with every finding that concerns this step; if one is mistaken, say why in your summary.\n\n")
+	}
+	for _, f := range past.Findings {
+		fmt.Fprintf(&b, "## From the step %s\n\n%s\n\n", f.Step, text.Fence(f.Text))
+	}
 	if len(past.Setbacks) > 0 {
 		b.WriteString("# Earlier attempts\n\n")
 		b.WriteString("This step has been tried before, and the workspace is as those attempts left it. " +

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/template"
 	"github.com/ralphfactory/ralph-factory/meter"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -18,19 +19,30 @@ type Job struct {
 	ID   JobID
 	Mode beads.Mode
 	// Root is as in [beads.Definition].
-	Root      string
-	Step      workflows.Step
-	AgentName string                     `json:",omitempty"`
-	Agent     *workflows.Agent           `json:",omitempty"`
-	Env       map[string]string          `json:",omitempty"`
-	Inputs    map[string]workflows.Input `json:",omitempty"`
-	Prices    meter.Prices               `json:",omitempty"`
-	Secrets   []string                   `json:",omitempty"`
+	Root string
+	// Workflow is the name of that, and Source its file.
+	Workflow, Source string
+	Step             workflows.Step
+	AgentName        string                     `json:",omitempty"`
+	Agent            *workflows.Agent           `json:",omitempty"`
+	Env              map[string]string          `json:",omitempty"`
+	Inputs           map[string]workflows.Input `json:",omitempty"`
+	Prices           meter.Prices               `json:",omitempty"`
+	Secrets          []string                   `json:",omitempty"`
+	Project          map[string]string          `json:",omitempty"`
+	Task             *beads.Task                `json:",omitempty"`
+	Unit             *workflows.Unit            `json:",omitempty"`
+	// Protect holds the workflow's globs, and then the step's.
+	Protect []string `json:",omitempty"`
+	// Place is set if the pipeline works in worktrees.
+	Place *Place `json:",omitempty"`
 	// Values fill the step's {{…}} fields.
 	Values map[string]string `json:",omitempty"`
 	// Chunks narrow the step's work down to this bead's, the widest first.
 	Chunks []beads.Chunk `json:",omitempty"`
-	// Output is what the step's children have reported.
+	// Findings are why the work was sent back to this step.
+	Findings []beads.Finding `json:",omitempty"`
+	// Output is what the step is to report, if the job only finishes what others have done.
 	Output string `json:",omitempty"`
 
 	// Try counts the attempts of the round from 1. Free ones do not raise it.
@@ -38,8 +50,12 @@ type Job struct {
 	// Iteration counts a loop's from 1. Feedback is what the one before left unmet.
 	Iteration int                 `json:",omitempty"`
 	Feedback  *escalation.Failure `json:",omitempty"`
-	// Since is when the bead's first attempt started.
+	// Since is when the bead started or was last reset, and First the number of the job that did so.
 	Since time.Time
+	First int
+	// Seen holds the fingerprints that would end the round, and Last reports that any error would.
+	Seen []string `json:",omitempty"`
+	Last bool     `json:",omitempty"`
 	// Changed reports that an earlier job changed the workspace.
 	Changed bool `json:",omitempty"`
 	// Conversation is one that is worth carrying on.
@@ -65,20 +81,38 @@ const maxHistory = 4
 // check the evidence.
 func NewJob(p *beads.Pipeline, b *beads.Bead) *Job {
 	job := &Job{
-		ID:      JobID{Pipeline: p.ID, Step: b.Step.ID},
-		Mode:    beads.Check,
-		Root:    p.Root,
-		Step:    b.Step,
-		Env:     p.Workflow.Env,
-		Inputs:  p.Workflow.Inputs,
-		Prices:  p.Workflow.Prices,
-		Secrets: p.Workflow.Secrets,
-		Values:  p.Values(slices.Concat([]string{b.Step.Prompt}, b.Step.Produces, b.Step.Attachments)...),
-		Output:  childrensOutput(p, b),
-		Try:     b.Round().Spent() + 1,
-		Orphans: slices.Clone(p.Orphans),
+		ID:       JobID{Pipeline: p.ID, Step: b.Step.ID},
+		Mode:     beads.Check,
+		Root:     p.Root,
+		Step:     b.Step,
+		Env:      p.Workflow.Env,
+		Inputs:   p.Workflow.Inputs,
+		Prices:   p.Workflow.Prices,
+		Secrets:  p.Workflow.Secrets,
+		Project:  p.Workflow.Project,
+		Workflow: p.Workflow.Name,
+		Source:   p.Source,
+		Task:     p.Task,
+		Unit:     p.Unit(b),
+		Protect:  slices.Concat(p.Workflow.Protect, b.Step.Protect),
+		Place:    newPlace(p, b),
+		Values:   p.Values(b, templates(b.Step)...),
+		Findings: p.Top(b).Findings,
+		Output:   cmp.Or(b.Output, childrensOutput(p, b)),
+		Since:    b.Since,
+		First:    b.First,
+		Try:      b.Round().Spent() + 1,
+		Orphans:  slices.Clone(p.Orphans),
 	}
-	job.AgentName = b.Agent()
+	job.AgentName, job.Last = b.Agent(), job.Try >= b.Step.Ladder.Attempts
+	for _, strike := range b.Round() {
+		if strike.Decision.Spent {
+			job.Seen = append(job.Seen, strike.Failure.Fingerprint)
+		}
+	}
+	if b.Step.FansOut() { // Those that name a unit are the units' own.
+		job.Step.Produces = slices.DeleteFunc(slices.Clone(b.Step.Produces), func(path string) bool { return template.Uses(path, "unit") })
+	}
 	if a := b.Active; a != nil {
 		job.ID.Number, job.Mode, job.Iteration = a.Number, a.Mode, a.Iteration
 		job.AgentName = cmp.Or(a.Agent, job.AgentName)
@@ -91,18 +125,15 @@ func NewJob(p *beads.Pipeline, b *beads.Bead) *Job {
 			job.Chunks = append(job.Chunks, *member.Chunk)
 		}
 	}
-	job.recall(b.Executions())
+	job.recall(b.Jobs[b.LifeStart:])
 	return job
 }
 
 // recall adds what the bead's earlier jobs have left.
-func (job *Job) recall(executions []*beads.Job) {
-	for i, j := range executions {
-		if i == 0 {
-			job.Since = j.Started
-		}
-		if j.Ended.IsZero() {
-			break
+func (job *Job) recall(jobs []*beads.Job) {
+	for _, j := range jobs {
+		if j.Number == 0 {
+			continue
 		}
 		job.Changed = job.Changed || j.Result.Changed
 		job.Conversation = nil
@@ -138,6 +169,15 @@ func (job *Job) addSetback(s Setback) {
 		job.History = job.History[:n-1]
 	}
 	job.History = append(job.History, s)
+}
+
+// templates returns the texts of a step that have {{…}} fields.
+func templates(s workflows.Step) []string {
+	texts := slices.Concat([]string{s.Prompt, s.UnitsFrom}, s.Produces, s.Attachments)
+	if s.Gate != nil {
+		texts = append(texts, s.Gate.File)
+	}
+	return texts
 }
 
 func childrensOutput(p *beads.Pipeline, b *beads.Bead) string {

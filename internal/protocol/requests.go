@@ -25,7 +25,8 @@ type Request struct {
 	View *json.RawMessage `json:",omitempty"`
 }
 
-// Submit starts pipelines, all or none, and gives them to a worker.
+// Submit starts pipelines, all or none, and gives them to a worker. The reply
+// is the id of each: its own, or that of an earlier pipeline with the same task.
 type Submit struct {
 	Worker    string
 	Pipelines []Submission
@@ -35,6 +36,9 @@ type Submit struct {
 type Submission struct {
 	ID         string
 	Definition beads.Definition
+	// Depends holds the keys of the tasks that its own depends on. Those that
+	// are submitted with it come before it.
+	Depends []string `json:",omitempty"`
 }
 
 // Adopt gives a worker the unfinished pipelines that nobody drives. The reply is an [Adopted].
@@ -72,6 +76,8 @@ type Answer struct {
 	Answer        beads.Answer
 	// Reload is the pipeline's new definition, if it is to have one.
 	Reload *beads.Definition `json:",omitempty"`
+	// Commit goes with done for a landing: it is the pipeline's last.
+	Commit string `json:",omitempty"`
 	// DryRun only finds out whether the answer would be taken.
 	DryRun bool `json:",omitempty"`
 }

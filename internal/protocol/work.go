@@ -61,4 +61,6 @@ type Completion struct {
 type Verdict struct {
 	// Problem is "" if the evidence holds.
 	Problem string
+	// Commit is the pipeline's last, if its landing was checked.
+	Commit string `json:",omitempty"`
 }

@@ -66,10 +66,16 @@ func (d Dir) Log(pipeline string, job int, step string) string {
 // DetachedLog is what a detached command printed, named for its first pipeline.
 func (d Dir) DetachedLog(pipeline string) string { return d.path("logs", pipeline, "detached.log") }
 
-// Baseline is the state of the workspace before an agent's job.
-func (d Dir) Baseline(pipeline string, job int) string {
-	return d.path("logs", pipeline, fmt.Sprintf("%03d.baseline", job))
+// Logs is the folder of all that a pipeline's jobs have printed and noted.
+func (d Dir) Logs(pipeline string) string { return d.path("logs", pipeline) }
+
+// Note is a fact of that kind which a job leaves for those after it, in case it is killed.
+func (d Dir) Note(pipeline string, job int, kind string) string {
+	return d.path("logs", pipeline, fmt.Sprintf("%03d.%s", job, kind))
 }
+
+// IndexCache holds what the codebase index knows of files.
+func (d Dir) IndexCache() string { return d.path("index.cache") }
 
 // slug makes a step's id fit to be part of a file name.
 func slug(step string) string {
@@ -107,6 +113,13 @@ func (d Dir) Exists() bool {
 		_, err = os.Stat(d.Streams())
 	}
 	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Is reports whether the folder is a store, without taking one that cannot be read for it.
+func (d Dir) Is() bool {
+	_, format := os.Stat(d.path("format"))
+	_, lock := os.Stat(d.Lock())
+	return format == nil && lock == nil
 }
 
 // Check refuses a folder that is a store of a later format, or that holds

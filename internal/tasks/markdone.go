@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -20,18 +21,28 @@ var errChanged = errors.New("the file keeps changing")
 // left alone, and a problem with another task is no obstacle. Any number of
 // processes may call it at once.
 func MarkDone(source, id string) error {
-	const tries = 10
-	err := errChanged
-	for try := 0; try < tries && errors.Is(err, errChanged); try++ {
-		err = markDone(source, id)
-	}
-	if err != nil {
+	if err := setDone(source, id, true); err != nil {
 		return fmt.Errorf("marking task %q done: %w", id, err)
 	}
 	return nil
 }
 
-func markDone(source, id string) error {
+// Reopen undoes MarkDone in the same way. A task that is not done is left alone.
+func Reopen(source, id string) error { return setDone(source, id, false) }
+
+func setDone(source, id string, done bool) error {
+	const tries = 10
+	err := errChanged
+	for try := 0; try < tries && errors.Is(err, errChanged); try++ {
+		err = setDoneOnce(source, id, done)
+	}
+	return err
+}
+
+// reopenings map the formats' words for done to those for open. Markdown tasks have any other.
+var reopenings = map[string]string{"x": " ", "true": "false", `"closed"`: `"open"`}
+
+func setDoneOnce(source, id string, done bool) error {
 	path, read := source, (*reader).file
 	if info, err := os.Stat(source); err == nil && info.IsDir() {
 		var r reader
@@ -60,8 +71,11 @@ func markDone(source, id string) error {
 	var r reader
 	read(&r, d)
 	e, err := r.only(path, id)
-	if err != nil || e.Status == Done {
+	if err != nil || (e.Status == Done) == done {
 		return err
+	}
+	if !done {
+		e.finish.with = cmp.Or(reopenings[e.finish.with], "TODO")
 	}
 	return replace(target, d.raw, d.edited(e.finish))
 }

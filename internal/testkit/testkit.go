@@ -17,7 +17,7 @@ const Patience = time.Minute
 // tools are all the programs that a test's steps can find by name. So a test
 // cannot launch an agent CLI that happens to be installed.
 var tools = strings.Fields(`awk basename cat chmod cp cut date dd dirname env find git grep head ln ls mkdir mkfifo mv
-	nohup perl printf ps rm sed setsid sh sleep sort tail touch tr uname wc yes`)
+	nohup perl printf ps rm sed setsid sh sleep sort tail tee touch tr uname wc yes`)
 
 // Toolbox fills dir with links to the allowed programs, so that it can serve as PATH.
 func Toolbox(dir string) error {

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 var colourCodes = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
@@ -92,4 +95,15 @@ func List[S ~string](words []S) string {
 		plain[i] = string(w)
 	}
 	return strings.Join(plain, ", ")
+}
+
+// Words returns the runs of letters and digits in s, in capitals.
+func Words(s string) []string {
+	return strings.FieldsFunc(strings.ToUpper(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// Decode returns a file's content as UTF-8, going by its byte-order mark if it has one.
+func Decode(content []byte) string {
+	decoded, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), content) // What is malformed is replaced.
+	return strings.ToValidUTF8(string(decoded), "\uFFFD")
 }

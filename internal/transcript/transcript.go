@@ -39,6 +39,8 @@ var (
 		beads.AttemptContinued: {"INFO", "phase"},
 		beads.AttemptIterated:  {"INFO", "worker"},
 		beads.AttemptRefused:   {"ERROR", "failure"},
+		beads.StepReworked:     {"WARN", "failure"},
+		beads.FixRecalled:      {"INFO", "worker"},
 		beads.StepSplit:        {"INFO", "worker"},
 		beads.StepWaiting:      {"INFO", "waiting"},
 		beads.AgentHeld:        {"WARN", "waiting"},

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,14 +10,21 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/template"
 )
 
-// maxInline is about what providers take in one request.
-const maxInline = 20 << 20
+const (
+	// maxInline is about what providers take in one request.
+	maxInline = 20 << 20
+	// maxQuoted is the longest text that is put in the prompt as well.
+	maxQuoted = 32 << 10
+)
 
 var unsafeInName = regexp.MustCompile(`[^\w.-]`)
 
@@ -30,11 +38,14 @@ func (a *attempt) attach(profile agents.Profile, task *agents.Task, parts *promp
 		if err != nil {
 			return err
 		}
-		if parts.Split {
+		if a.job.Mode != beads.Work {
 			continue // They may be what did not fit.
 		}
 		path := filepath.Join(a.scratch, fmt.Sprintf("%d-%s", i+1, unsafeInName.ReplaceAllString(filepath.Base(name), "_")))
 		size, err := copyFile(a.locate(name), path)
+		if errors.Is(err, fs.ErrNotExist) { // A worktree lacks what the user has not committed.
+			size, err = copyFile(project.Project(a.project).Path(name), path)
+		}
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return fmt.Errorf("the attachment %s does not exist", name)
@@ -45,7 +56,13 @@ func (a *attempt) attach(profile agents.Profile, task *agents.Task, parts *promp
 		case delivery == agents.Inline:
 			task.Attachments = append(task.Attachments, agents.Attachment(path))
 		}
-		parts.Attachments = append(parts.Attachments, prompt.Attachment{Name: name, Path: path, Inline: delivery == agents.Inline})
+		attachment := prompt.Attachment{Name: name, Path: path, Inline: delivery == agents.Inline}
+		if !attachment.Inline && size <= maxQuoted && agents.Attachment(path).Media() == agents.File {
+			if content, err := os.ReadFile(path); err == nil && utf8.Valid(content) && !bytes.ContainsRune(content, 0) {
+				attachment.Text = string(content)
+			}
+		}
+		parts.Attachments = append(parts.Attachments, attachment)
 		copies = append(copies, path)
 	}
 	if len(copies) > 0 {

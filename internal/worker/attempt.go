@@ -4,59 +4,85 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/evidence"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/qa"
 	"github.com/ralphfactory/ralph-factory/internal/secret"
-	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
 // attempt is one job under way.
 type attempt struct {
 	*Runner
-	job      *protocol.Job
-	owner    proc.Owner
-	peers    proc.Peers
-	root     string
-	scratch  string
-	produces []evidence.Path
-	log      *jobLog
-	watch    Watch
+	job   *protocol.Job
+	owner proc.Owner
+	peers proc.Peers
+	// project is the project's root, and root the same folder in the job's workspace.
+	project, root string
+	scratch       string
+	produces      []evidence.Path
+	gate          *evidence.Path // nil if the step has none
+	log           *jobLog
+	watch         Watch
 
 	// Set by prepare.
 	env         environment
 	masker      secret.Masker
 	diagnostics string
+
+	// Set by enter, in a pipeline that has worktrees. into is the tree that tree was made from, if any.
+	repo       *workspace.Repo
+	tree, into *workspace.Tree
+	// start is the commit that the bead began at, or "".
+	start string
+
+	// conflicts are the files that the agent is to resolve.
+	conflicts []string
+	proxy     *qa.Proxy
+	// findings are those of a rejection.
+	findings string
 }
 
 // newAttempt touches nothing. The name is unique within the job's pipeline.
 func (r *Runner) newAttempt(job *protocol.Job, name string) *attempt {
-	owner := r.owner(job.ID.Pipeline, name)
-	return &attempt{
+	owner, root := r.owner(job.ID.Pipeline, name), r.Store.DecodeRoot(job.Root)
+	a := &attempt{
 		Runner:   r,
 		job:      job,
 		owner:    owner,
-		root:     r.Store.DecodeRoot(job.Root),
+		project:  root,
+		root:     root,
 		scratch:  scratchDir(owner),
 		produces: evidence.Paths(job.Step.Produces, job.Values),
 		log:      &jobLog{path: r.Store.Log(job.ID.Pipeline, job.ID.Number, job.ID.Step)},
 	}
+	if gate := job.Step.Gate; gate != nil {
+		a.gate = &evidence.Paths([]string{gate.File}, job.Values)[0]
+	}
+	return a
 }
 
-// within calls do with the attempt's files and environment in place and its
-// timeout running, and clears up after it.
-func (a *attempt) within(ctx context.Context, do func(context.Context) *escalation.Failure) *escalation.Failure {
-	limit := a.job.Step.Timeout
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, halt{escalation.Timeout, "timed out after " + limit.String()})
-	defer cancel()
+// declared returns the files that the step says it writes.
+func (a *attempt) declared() []evidence.Path {
+	if a.gate == nil {
+		return a.produces
+	}
+	return append(slices.Clip(a.produces), *a.gate)
+}
 
+// within calls do in the attempt's workspace, with its files and environment
+// in place and its timeout running, and clears up after it.
+func (a *attempt) within(ctx context.Context, do func(context.Context) *escalation.Failure) *escalation.Failure {
 	// A folder that is already there is never used: anyone may have made it.
 	err := os.Mkdir(a.scratch, 0o700)
 	if errors.Is(err, fs.ErrExist) {
@@ -67,19 +93,32 @@ func (a *attempt) within(ctx context.Context, do func(context.Context) *escalati
 		return setupFailure(err)
 	}
 	defer a.removeScratch(a.scratch)
-	defer func() {
-		if err := a.log.close(); err != nil {
-			a.Logger.Warn().Err(err).Str("step", a.job.ID.Step).Msg("the attempt's log is incomplete")
-		}
-	}()
+	defer func() { a.warnIf(a.log.close(), "the attempt's log is incomplete") }()
 	if err := a.prepare(); err != nil {
 		return setupFailure(err)
 	}
-	failure := do(ctx)
+	// Making a worktree takes none of a step's time.
+	if failure := timed(ctx, max(a.job.Step.Timeout, minSetupTimeout), a.enter); failure != nil {
+		return failure
+	}
+	limit := a.job.Step.Timeout
+	if a.job.Mode == beads.Commit || a.job.Mode == beads.Shelve {
+		limit = max(limit, minSetupTimeout)
+	}
+	failure := timed(ctx, limit, do)
 	if failure != nil {
-		failure.Artifacts = evidence.Artifacts(a.root, a.produces)
+		failure.Artifacts = evidence.Artifacts(a.root, a.declared())
 	}
 	return failure
+}
+
+// minSetupTimeout is what setup commands and commit hooks get, however short the step's timeout.
+const minSetupTimeout = 30 * time.Minute
+
+func timed(ctx context.Context, limit time.Duration, do func(context.Context) *escalation.Failure) *escalation.Failure {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, halt{escalation.Timeout, "timed out after " + limit.String()})
+	defer cancel()
+	return do(ctx)
 }
 
 func (a *attempt) prepare() (err error) {
@@ -90,7 +129,15 @@ func (a *attempt) prepare() (err error) {
 		return err
 	}
 	a.masker = secret.New(append(a.env.list(), a.Env...), a.job.Secrets)
-	past := prompt.Past{Unmet: a.job.Feedback, Notes: a.job.Notes}
+	if a.diagnostics = a.past(); a.diagnostics != "" {
+		return a.provide("RALPH_DIAGNOSTICS_FILE", "diagnostics.md", a.diagnostics)
+	}
+	return nil
+}
+
+// past returns the diagnostics.
+func (a *attempt) past() string {
+	past := prompt.Past{Findings: a.job.Findings, Unmet: a.job.Feedback, Notes: a.job.Notes}
 	for _, s := range a.job.History {
 		setback := prompt.Setback{Attempt: s.Attempt, Failure: s.Failure}
 		if log := a.Store.Log(a.job.ID.Pipeline, s.Job, a.job.ID.Step); isFile(log) {
@@ -98,10 +145,7 @@ func (a *attempt) prepare() (err error) {
 		}
 		past.Setbacks = append(past.Setbacks, setback)
 	}
-	if a.diagnostics = prompt.Diagnostics(past); a.diagnostics != "" {
-		return a.provide("RALPH_DIAGNOSTICS_FILE", "diagnostics.md", a.diagnostics)
-	}
-	return nil
+	return prompt.Diagnostics(past)
 }
 
 // provide writes a file for the step's processes, and names it in a variable.
@@ -114,37 +158,6 @@ func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }
-
-// when runs the step's test, and returns why the step is skipped if it is.
-func (a *attempt) when(ctx context.Context) (skip string, _ *escalation.Failure) {
-	exit, printed, failure := a.shell(ctx, "when", a.job.Step.When)
-	if failure != nil || exit.Code == 0 {
-		return "", failure
-	}
-	return escalation.Analyze(escalation.Error, "when: "+exit.String(), printed).Error, nil
-}
-
-// shell runs one of the step's checks. It fails only if the check came to no end of its own.
-func (a *attempt) shell(ctx context.Context, kind, script string) (proc.Exit, io.Reader, *escalation.Failure) {
-	a.log.write(fmt.Appendf(nil, "--- %s: %s\n", kind, brief(script)))
-	from := a.log.size()
-	exit, err := a.execute(ctx, proc.Command{Script: script})
-	printed := a.log.since(from)
-	switch {
-	case err != nil:
-		return exit, nil, setupFailure(err)
-	case exit.Stopped:
-		h := haltOf(ctx)
-		if h.failure == escalation.Budget {
-			return exit, nil, interrupted(h).Failure
-		}
-		return exit, nil, new(escalation.Analyze(h.failure, fmt.Sprintf("%s, in %s `%s`", h.why, kind, brief(script)), printed))
-	default:
-		return exit, printed, nil
-	}
-}
-
-func brief(script string) string { return text.Head(text.Line(script), 120) }
 
 func setupFailure(err error) *escalation.Failure {
 	return new(escalation.Analyze(escalation.Setup, err.Error(), nil))

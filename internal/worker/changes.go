@@ -17,7 +17,7 @@ const lookTimeout = 2 * time.Second
 // changed since. It looks only where the answer matters: in a loop, and
 // where a change is the only sign of work.
 func (a *attempt) watchWorkspace(ctx context.Context) (changed func() bool) {
-	if a.job.Agent == nil || a.job.Mode != beads.Work || a.job.Iteration == 0 && (a.job.Changed || !a.changeCounts()) {
+	if a.job.Agent == nil || a.job.Mode == beads.Split || a.job.Iteration == 0 && a.job.Mode == beads.Work && (a.job.Changed || !a.changeCounts()) {
 		return func() bool { return false }
 	}
 	before := workspace.Digest(ctx, a.root, string(a.Store))
@@ -26,12 +26,12 @@ func (a *attempt) watchWorkspace(ctx context.Context) (changed func() bool) {
 	}
 	// An attempt whose factory was killed left its baseline behind, and its
 	// changes are the step's too.
-	if n := len(a.job.History); n > 0 && !a.job.Changed {
-		if left, err := os.ReadFile(a.Store.Baseline(a.job.ID.Pipeline, a.job.History[n-1].Job)); err == nil {
+	if n := len(a.job.History); n > 0 && !a.job.Changed && a.job.Mode == beads.Work {
+		if left, err := os.ReadFile(a.Store.Note(a.job.ID.Pipeline, a.job.History[n-1].Job, "baseline")); err == nil {
 			before = string(left)
 		}
 	}
-	baseline := a.Store.Baseline(a.job.ID.Pipeline, a.job.ID.Number)
+	baseline := a.Store.Note(a.job.ID.Pipeline, a.job.ID.Number, "baseline")
 	if err := store.WriteFile(baseline, []byte(before)); err != nil {
 		a.Logger.Warn().Err(err).Msg("could not save the state of the workspace")
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/envref"
+	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -22,6 +23,7 @@ const withinVariable = "RALPH_WITHIN"
 // session, that the factory was itself started from.
 var notInherited = []string{
 	"RALPH_ATTACHMENTS", "RALPH_DIAGNOSTICS_FILE", "RALPH_ITERATION", "RALPH_PERMISSIONS", "RALPH_PROMPT_FILE",
+	"RALPH_QA_URL", "RALPH_TASK", "RALPH_WORKER_MANIFEST",
 	"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT",
 	"AI_AGENT", "CLAUDE_PID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_EXECPATH",
 	"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_SESSION_ATTENDED",
@@ -72,7 +74,8 @@ func (a *attempt) environment() (environment, error) {
 	own := parseEnvironment(a.Env)
 	env := maps.Clone(own)
 	maps.DeleteFunc(env, func(name, _ string) bool {
-		return slices.Contains(notInherited, name) || strings.HasPrefix(name, workflows.InputVariable(""))
+		return slices.Contains(notInherited, name) || a.job.Place != nil && slices.Contains(git.Locators, name) ||
+			strings.HasPrefix(name, workflows.InputVariable("")) || strings.HasPrefix(name, workflows.ProjectVariable(""))
 	})
 
 	declared := environment{}
@@ -91,6 +94,9 @@ func (a *attempt) environment() (environment, error) {
 	for name, input := range a.job.Inputs {
 		env[workflows.InputVariable(name)] = input.Value
 	}
+	for field, value := range a.job.Project {
+		env[workflows.ProjectVariable(field)] = value
+	}
 	maps.Copy(env, environment{
 		"PWD":            a.root,
 		"RALPH_PIPELINE": a.job.ID.Pipeline,
@@ -104,8 +110,17 @@ func (a *attempt) environment() (environment, error) {
 	if a.job.Mode == beads.Split {
 		env["RALPH_MODE"] = string(beads.Split)
 	}
+	if a.job.Unit != nil {
+		env["RALPH_UNIT"] = a.job.Unit.ID
+	}
+	if a.job.Task != nil {
+		env["RALPH_TASK"] = a.job.Task.ID
+	}
 	if a.job.Iteration > 0 {
 		env["RALPH_ITERATION"] = strconv.Itoa(a.job.Iteration)
 	}
 	return env, nil
 }
+
+// Getenv reads the environment that steps start from.
+func (r *Runner) Getenv(name string) string { return parseEnvironment(r.Env)[name] }

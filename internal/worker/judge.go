@@ -2,12 +2,14 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/evidence"
 	"github.com/ralphfactory/ralph-factory/internal/text"
@@ -61,30 +63,39 @@ func withReset(f *escalation.Failure, reset time.Time) *escalation.Failure {
 	return f
 }
 
-// judge checks the work of a process that reported no failure.
-func (a *attempt) judge(ctx context.Context, end ending, changed bool) *escalation.Failure {
-	if a.job.Agent == nil {
-		if failure := a.produced(anyTime, nil); failure != nil {
-			return a.withOutput(end, failure)
-		}
-		return a.verify(ctx)
+// judge checks the work of a process that reported no failure, and began at the given moment.
+func (a *attempt) judge(ctx context.Context, end ending, began time.Time, changed bool) *escalation.Failure {
+	missing := a.worked(end, changed || a.job.Changed)
+	if missing != nil {
+		a.withOutput(end, missing)
 	}
-	idle := a.worked(end, changed || a.job.Changed)
 	// A loop needs the checks' output to go on with, even after an idle iteration.
-	if idle == nil || a.job.Iteration > 0 {
-		if failure := a.verify(ctx); failure != nil || idle == nil {
-			return failure
-		}
+	if missing != nil && a.job.Iteration == 0 {
+		return missing
 	}
-	return a.withOutput(end, idle)
+	if failure := a.verify(ctx); failure != nil {
+		a.blame(ctx, failure)
+		return failure
+	}
+	if missing != nil {
+		return missing
+	}
+	if err := a.writeGate(end.said, began); err != nil {
+		return a.failure(escalation.Error, err)
+	}
+	return a.judgeGate(began, end.Obstacles)
 }
 
-// worked returns a failure unless there is a sign that the agent did the work.
+// worked returns a failure unless there is a sign that the work was done.
 func (a *attempt) worked(end ending, changed bool) *escalation.Failure {
 	switch {
-	case len(a.produces) > 0:
+	case a.job.Agent == nil:
+		return a.produced(anyTime, nil)
+	case a.job.Step.MustSignal && a.job.Mode == beads.Work && end.said.Status != statusComplete:
+		return lostResult("the agent has not signalled that all of the work is complete", end.Obstacles)
+	case len(a.produces) > 0 && a.job.Mode == beads.Work:
 		return a.produced(a.job.Since, end.Obstacles)
-	case end.said.Status == statusComplete:
+	case end.said.Status == statusComplete, a.gate != nil && a.job.Mode == beads.Work:
 		return nil
 	case !a.changeCounts():
 		return lostResult("the agent ended without signalling completion", end.Obstacles)
@@ -97,7 +108,8 @@ func (a *attempt) worked(end ending, changed bool) *escalation.Failure {
 
 // changeCounts reports that a change to the workspace is a sign of work, since checks follow.
 func (a *attempt) changeCounts() bool {
-	return len(a.produces) == 0 && (len(a.job.Step.Verify) > 0 || len(a.job.Chunks) > 0)
+	checked := len(a.job.Step.Verify) > 0 || len(a.job.Chunks) > 0 || a.job.Unit != nil
+	return a.job.Mode == beads.Resolve || checked && len(a.declared()) == 0
 }
 
 // chunked judges a split.
@@ -124,7 +136,10 @@ func (a *attempt) evidence(ctx context.Context, since time.Time) *escalation.Fai
 	if failure := a.produced(since, nil); failure != nil {
 		return failure
 	}
-	return a.verify(ctx)
+	if failure := a.verify(ctx); failure != nil {
+		return failure
+	}
+	return a.judgeGate(since, nil)
 }
 
 // produced checks the step's files. The hints may explain why one is missing.
@@ -132,25 +147,18 @@ func (a *attempt) produced(since time.Time, hints []string) *escalation.Failure 
 	if problems := evidence.Check(a.root, a.produces, since); len(problems) > 0 {
 		return lostResult("produces: "+text.Head(text.List(problems), maxQuote), hints)
 	}
+	for i, entry := range a.job.Step.Produces {
+		if schema := a.job.Step.Schemas[entry]; schema != nil {
+			if err := evidence.Conforms(a.root, a.produces[i], schema); err != nil {
+				return a.failure(escalation.Error, errors.New("produces: "+text.Head(err.Error(), maxQuote)))
+			}
+		}
+	}
 	return nil
 }
 
 func (a *attempt) verify(ctx context.Context) *escalation.Failure {
 	return a.pass(ctx, "verify", a.job.Step.Verify)
-}
-
-// pass runs scripts in turn, and returns the failure of the first that does not exit 0.
-func (a *attempt) pass(ctx context.Context, kind string, scripts []string) *escalation.Failure {
-	for _, script := range scripts {
-		exit, printed, failure := a.shell(ctx, kind, script)
-		if failure != nil {
-			return failure
-		}
-		if exit.Code != 0 {
-			return new(escalation.Analyze(escalation.Error, fmt.Sprintf("%s `%s`: %v", kind, brief(script), exit), printed))
-		}
-	}
-	return nil
 }
 
 func lostResult(headline string, hints []string) *escalation.Failure {
@@ -163,13 +171,14 @@ func (a *attempt) scripted() bool { return a.job.Agent == nil || a.job.Agent.Use
 // activity is the account of what the step's own process did.
 func (a *attempt) activity(end ending) io.Reader {
 	if a.scripted() {
-		return a.log.since(0)
+		return a.printed(end.from)
 	}
 	return strings.NewReader(end.activity)
 }
 
 // withOutput gives a failure the last part of activity.
 func (a *attempt) withOutput(end ending, f *escalation.Failure) *escalation.Failure {
+	end.from = max(end.from, a.log.size()-maxHeldLine)
 	f.Output = escalation.Analyze(escalation.Error, "", a.activity(end)).Output
 	return f
 }

@@ -18,8 +18,12 @@ import (
 // maxInlineScript keeps a script within what Linux lets one argument hold.
 const maxInlineScript = 100 << 10
 
-// execute runs a command as the attempt's, with its output, unless that is a screen, copied to the log.
+// execute runs a command as the attempt's, with its output copied to the log.
 func (a *attempt) execute(ctx context.Context, c proc.Command) (proc.Exit, error) {
+	return a.spawn(ctx, c, true)
+}
+
+func (a *attempt) spawn(ctx context.Context, c proc.Command, logStdout bool) (proc.Exit, error) {
 	if len(c.Script) > maxInlineScript {
 		file := filepath.Join(a.scratch, "script.sh")
 		if err := os.WriteFile(file, []byte(c.Script), 0o600); err != nil {
@@ -30,8 +34,8 @@ func (a *attempt) execute(ctx context.Context, c proc.Command) (proc.Exit, error
 	stdout, stderr := &logStream{log: a.log, masker: a.masker}, &logStream{log: a.log, masker: a.masker}
 	defer stderr.finish()
 	defer stdout.finish()
-	if !c.Terminal {
-		c.Stdout, c.Stderr = tee(stdout, c.Stdout), tee(stderr, c.Stderr)
+	if c.Stderr = tee(stderr, c.Stderr); logStdout {
+		c.Stdout = tee(stdout, c.Stdout)
 	}
 	c.Owner, c.Peers, c.Dir, c.Hurry = a.owner, &a.peers, a.root, a.Hurry
 	c.Env = append(a.env.list(), c.Env...)
@@ -64,7 +68,7 @@ func (l launcher) Launch(ctx context.Context, p agents.Process) (agents.Exit, er
 		}
 		c.Script, c.Args = `exec "$@"`, append([]string{path}, p.Args...)
 	}
-	exit, err := l.attempt.execute(ctx, c)
+	exit, err := l.attempt.spawn(ctx, c, !p.Terminal && !p.Protocol)
 	return agents.Exit{Code: exit.Code, Status: exit.String(), Stopped: exit.Stopped}, err
 }
 

@@ -14,7 +14,7 @@ import (
 
 const (
 	// maxReadBack is how much of each end of a long output is analysed.
-	maxReadBack = 4 << 20
+	maxReadBack = 32 << 20
 	// maxHeldLine is how much of an unfinished line is kept back from the log.
 	maxHeldLine = 64 << 10
 )

@@ -31,6 +31,8 @@ type report struct {
 	Summary     string          `json:"summary"`
 	Error       string          `json:"error"`
 	FailureType escalation.Type `json:"failure_type"`
+	Verdict     string          `json:"verdict"`
+	Findings    string          `json:"findings"`
 	RetryAfter  float64         `json:"retry_after_seconds"`
 	Chunks      []string        `json:"chunks"`
 	// Model prices a Usage that has no cost.

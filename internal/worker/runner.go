@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/evidence"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/store"
@@ -29,6 +31,8 @@ type Runner struct {
 	Env []string
 	// Adapter returns the adapter for an agent's definition.
 	Adapter func(workflows.Agent) (agents.Agent, error)
+	// BuiltIn is as in [prompt.Sources].
+	BuiltIn fs.FS
 	// Executable is the factory command, which serves agents their completion
 	// tools. If it is "", they have only the result file.
 	Executable string
@@ -79,29 +83,68 @@ func (r *Runner) Run(ctx context.Context, job *protocol.Job, watch Watch) protoc
 		done.Result = beads.Result{Failure: setupFailure(err), Lost: true}
 		return done
 	}
-	done.Result.Failure = a.within(ctx, func(ctx context.Context) (failure *escalation.Failure) {
-		switch job.Mode {
-		case beads.When:
+	result := &done.Result
+	result.Failure = a.within(ctx, func(ctx context.Context) (failure *escalation.Failure) {
+		if job.Mode == beads.When {
 			done.Skip, failure = a.when(ctx)
 			return failure
-		case beads.Check:
-			done.Result.Output = text.Head(job.Output, maxOutput)
-			return a.evidence(ctx, job.Since)
-		default:
-			return a.work(ctx, &done.Result)
 		}
+		return a.do(ctx, result)
 	})
+	if result.Findings, result.Dirty = a.findings, a.dirty(ctx); result.Failure == nil {
+		result.Produced = evidence.Artifacts(a.root, a.declared())
+	}
 	return done
 }
 
+// do fills in all of result but its failure.
+func (a *attempt) do(ctx context.Context, result *beads.Result) (failure *escalation.Failure) {
+	job := a.job
+	result.Output = text.Head(job.Output, maxOutput)
+	switch {
+	case job.Step.ID == workflows.LandingID:
+		return a.land(ctx, result)
+	case job.Mode == beads.Commit, job.Mode == beads.Resolve:
+		defer a.moveTo(a.destination())
+		return a.finish(ctx, result)
+	case job.Mode == beads.Shelve:
+		return a.shelve(ctx, result)
+	case job.Mode == beads.Plan:
+		return a.plan(result)
+	case job.Mode == beads.Check:
+		failure = a.evidence(ctx, job.Since)
+	default:
+		failure = a.work(ctx, result)
+	}
+	// A review that rejects is finished work too, and is not left for another step to commit.
+	if place := job.Place; a.findings != "" && place != nil && !place.Own && job.Agent != nil {
+		_ = a.commit(ctx, "reject the work") // If a hook refuses it, the next commit takes it along.
+	}
+	return failure
+}
+
+// destination returns the root of the workspace that the job's work ends up in.
+func (a *attempt) destination() string {
+	if a.job.Place.Own {
+		return a.into.Root()
+	}
+	return a.root
+}
+
 // Check checks a step's evidence, however old its files are.
-func (r *Runner) Check(ctx context.Context, job *protocol.Job) protocol.Verdict {
+func (r *Runner) Check(ctx context.Context, job *protocol.Job) (verdict protocol.Verdict) {
 	a := r.newAttempt(job, rand.Text())
 	a.log.path = filepath.Join(a.scratch, "log")
-	if failure := a.within(ctx, func(ctx context.Context) *escalation.Failure { return a.evidence(ctx, anyTime) }); failure != nil {
-		return protocol.Verdict{Problem: failure.Error}
+	if failure := a.within(ctx, func(ctx context.Context) (failure *escalation.Failure) {
+		if job.Step.ID == workflows.LandingID {
+			verdict.Commit, failure = a.landed(ctx)
+			return failure
+		}
+		return a.evidence(ctx, anyTime)
+	}); failure != nil {
+		verdict.Problem = failure.Error
 	}
-	return protocol.Verdict{}
+	return verdict
 }
 
 // EndOrphans ends what is left of jobs whose worker died, given by pipeline.

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -9,12 +10,14 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/agents/command"
-	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/mcpserver"
 	"github.com/ralphfactory/ralph-factory/internal/prompt"
-	"github.com/ralphfactory/ralph-factory/internal/template"
+	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
+
+// PromptNote is the kind of [store.Dir.Note] that holds a job's whole prompt.
+const PromptNote = "prompt.md"
 
 // assignment is who does a job, and what they are told.
 type assignment struct {
@@ -25,12 +28,12 @@ type assignment struct {
 	setting string
 }
 
-func (a *attempt) assign() (s assignment, err error) {
+func (a *attempt) assign(ctx context.Context) (s assignment, err error) {
 	job := a.job
 	s.task = agents.Task{Dir: a.root, Scratch: a.scratch, Getenv: func(name string) string { return a.env[name] }}
 	if job.Step.Run != "" {
 		s.agent = command.Agent{Script: job.Step.Run}
-		return s, nil
+		return s, a.furnishUnit(s.task, nil, "", "")
 	}
 	if job.Agent == nil {
 		return s, errors.New("the step has neither a script nor an agent")
@@ -46,7 +49,14 @@ func (a *attempt) assign() (s assignment, err error) {
 		s.task.Servers = []agents.Server{mcpserver.Server(a.Executable, a.scratch)}
 	}
 
-	parts := a.promptParts(s.task)
+	system, parts, err := a.compose(ctx)
+	if err != nil {
+		return s, err
+	}
+	parts.Tools, parts.ReadOnly = len(s.task.Servers) > 0, s.task.Permissions == agents.ReadOnly
+	if job.Unit != nil {
+		s.task.Writable = job.Unit.AllowedDirectories
+	}
 	if err := a.attach(s.profile, &s.task, &parts); err != nil {
 		return s, err
 	}
@@ -55,8 +65,12 @@ func (a *attempt) assign() (s assignment, err error) {
 			return s, err
 		}
 	}
-	system, request := prompt.System(parts), prompt.Request(parts)
-	whole := system + "\n" + request
+	request := prompt.Request(parts)
+	whole := prompt.Whole(system, request)
+	a.warnIf(store.WriteFile(a.Store.Note(job.ID.Pipeline, job.ID.Number, PromptNote), a.masker.Bytes([]byte(whole))), "could not keep the prompt")
+	if err := a.furnishUnit(s.task, parts.Attachments, system, whole); err != nil {
+		return s, err
+	}
 	if s.task.Prompt = whole; s.profile.System {
 		s.task.System, s.task.Prompt = system, request
 	}
@@ -71,21 +85,4 @@ func (a *attempt) assign() (s assignment, err error) {
 // Permissions returns those that an agent has on a step.
 func Permissions(step workflows.Step, agent workflows.Agent) agents.Permissions {
 	return agents.Permissions(cmp.Or(step.Permissions, agent.Permissions, string(agents.Edit)))
-}
-
-func (a *attempt) promptParts(task agents.Task) prompt.Parts {
-	job := a.job
-	parts := prompt.Parts{
-		Task:        template.Fill(job.Step.Prompt, job.Values),
-		Chunks:      job.Chunks,
-		Split:       job.Mode == beads.Split,
-		Verify:      job.Step.Verify,
-		Tools:       len(task.Servers) > 0,
-		ResultFile:  a.env[resultVariable],
-		Diagnostics: a.diagnostics,
-	}
-	for _, path := range a.produces {
-		parts.Produces = append(parts.Produces, path.String())
-	}
-	return parts
 }

@@ -15,7 +15,7 @@ const versionTimeout = 30 * time.Second
 // Version finds a program as an attempt in dir would, and returns what it says
 // its version is, with its path.
 func (r *Runner) Version(ctx context.Context, program, dir string) (string, error) {
-	path, err := FindProgram(program, parseEnvironment(r.Env)["PATH"], dir)
+	path, err := FindProgram(program, r.Getenv("PATH"), dir)
 	if err != nil {
 		return "", err
 	}

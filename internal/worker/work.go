@@ -30,33 +30,53 @@ type ending struct {
 	halted *halt
 	// activity is what an agent's events told, and "" for a script.
 	activity string
+	// from is where its output starts in the log.
+	from int64
 }
 
 // work runs the step's script or agent, and judges it. It fills in all of
 // result but its failure.
 func (a *attempt) work(ctx context.Context, result *beads.Result) *escalation.Failure {
-	assigned, err := a.assign()
-	if err != nil {
-		return setupFailure(err)
-	}
-	changed := a.watchWorkspace(ctx)
-	if a.job.Agent != nil && len(a.produces) > 0 {
-		time.Sleep(min(evidence.ClockLag, time.Until(a.job.Since.Add(evidence.ClockLag))))
-	}
-	end, err := a.run(ctx, assigned, result)
-	result.Changed = changed()
-	if err != nil {
-		return setupFailure(err)
-	}
-	if failure := a.reported(end); failure != nil {
+	stopServing, failure := a.serve(ctx)
+	if failure != nil {
 		return failure
 	}
-	if a.job.Mode == beads.Split {
+	defer stopServing()
+	assigned, err := a.assign(ctx)
+	if err != nil {
+		return setupFailure(err)
+	}
+	trespass, err := a.guard(ctx)
+	if err != nil {
+		return a.gitFailure(ctx, err)
+	}
+	changed, began := a.watchWorkspace(ctx), time.Now()
+	if a.gate != nil {
+		time.Sleep(evidence.ClockLag)
+	} else if a.job.Agent != nil && len(a.produces) > 0 {
+		time.Sleep(min(evidence.ClockLag, time.Until(a.job.Since.Add(evidence.ClockLag))))
+	}
+
+	end, err := a.run(ctx, assigned, result)
+	a.untick()
+	offence := trespass()
+	if result.Changed = changed(); err != nil {
+		return setupFailure(err)
+	}
+	if failure := cmp.Or(offence, a.reported(end)); failure != nil {
+		return failure
+	}
+	switch a.job.Mode {
+	case beads.Split:
 		result.Chunks = end.said.Chunks
 		return a.chunked(end)
+	case beads.Resolve:
+		return a.worked(end, result.Changed)
 	}
-	failure := a.judge(ctx, end, result.Changed)
-	result.Unmet = failure != nil && (failure.Type == escalation.Error || failure.Type == escalation.LostResult)
+	if failure = a.judge(ctx, end, began, result.Changed); failure != nil {
+		t := failure.Type
+		result.Unmet = t == escalation.Error || t == escalation.LostResult || t == escalation.Rejected && a.job.Step.OnReject == nil
+	}
 	return failure
 }
 
@@ -74,11 +94,12 @@ func (a *attempt) run(ctx context.Context, s assignment, result *beads.Result) (
 	s.task.Launcher, s.task.Emit, s.task.Log = launcher{a, idle}, seen.observe, tee(idle, log)
 	s.task.Verify = func(ctx context.Context) string {
 		defer idle.suspend()()
-		if failure := a.evidence(ctx, a.job.Since); failure != nil {
+		if failure := a.unfinished(ctx); failure != nil {
 			return failure.Error
 		}
 		return ""
 	}
+	end.from = a.log.size()
 	end.Outcome, err = s.agent.Run(running, s.task)
 	log.Flush()
 	if running.Err() != nil {
@@ -98,9 +119,20 @@ func (a *attempt) run(ctx context.Context, s assignment, result *beads.Result) (
 	return end, err
 }
 
+// unfinished checks the evidence that an agent can go on working at. A verdict is not among that.
+func (a *attempt) unfinished(ctx context.Context) *escalation.Failure {
+	if said := readResult(a.env[resultVariable]); a.job.Mode != beads.Work || said.failure() != "" || said.failed() {
+		return nil
+	}
+	if failure := a.produced(a.job.Since, nil); failure != nil {
+		return failure
+	}
+	return a.verify(ctx)
+}
+
 // mask goes before anything is cut short or fingerprinted.
 func (e *ending) mask(m secret.Masker) {
-	texts := []*string{&e.Message, &e.said.Summary, &e.said.Error}
+	texts := []*string{&e.Message, &e.said.Summary, &e.said.Error, &e.said.Verdict, &e.said.Findings}
 	if e.Failure != nil {
 		texts = append(texts, &e.Failure.Message)
 	}

@@ -1,4 +1,5 @@
-// Package workspace tells whether the files that a pipeline works on have changed.
+// Package workspace keeps the files that pipelines work on: it makes their git
+// worktrees, tells what has changed, and commits and merges that.
 package workspace
 
 import (
@@ -82,7 +83,7 @@ func (d *digester) walk(from string) {
 		switch {
 		case err != nil:
 			fmt.Fprintf(d.sum, "%q is gone\n", path)
-		case entry.IsDir() && (entry.Name() == ".git" || path == d.stateDir):
+		case entry.IsDir() && (entry.Name() == ".git" || path == d.stateDir || strings.HasSuffix(path, "/"+Folder) && path != from):
 			return fs.SkipDir
 		case !entry.IsDir():
 			d.file(path)

@@ -66,7 +66,8 @@ func (s *server) start(running *processes, config agents.Server) mcp.Transport {
 	go func() {
 		stderr := &text.Tail{Limit: maxStderr}
 		exit, err := running.launch(running.lifetime, agents.Process{
-			Program: config.Program, Args: config.Args, Stdin: stdin, Stdout: unfailing{stdout}, Stderr: stderr,
+			Protocol: true,
+			Program:  config.Program, Args: config.Args, Stdin: stdin, Stdout: unfailing{stdout}, Stderr: stderr,
 		})
 		s.why = cmp.Or(err, errors.New(strings.TrimSuffix("the server has ended ("+exit.Status+"): "+stderr.String(), ": ")))
 		close(s.ended)

@@ -1,0 +1,75 @@
+package beads
+
+import (
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// Definition is all that a pipeline needs to be run.
+type Definition struct {
+	Workflow *workflows.Workflow `json:"workflow"`
+	// Root is the project root. If relative, it is to the state folder, so
+	// that a project can be moved or copied with its state.
+	Root string `json:"root"`
+	// Source is the workflow's file. If relative, it is to the project root.
+	Source string `json:"source"`
+	// Git is set if the pipeline works in worktrees.
+	Git *Git `json:"git,omitempty"`
+	// Task is set if it does one of a list of tasks, and After then names the
+	// pipelines of the tasks that this one depends on.
+	Task  *Task    `json:"task,omitempty"`
+	After []string `json:"after,omitempty"`
+}
+
+// Git is where in the project's repository a pipeline began.
+type Git struct {
+	// Base is the commit that HEAD was at, and Target its branch, or "" if it was detached.
+	Base   string `json:"base"`
+	Target string `json:"target,omitempty"`
+	// Prefix is the project's folder within the repository, or "".
+	Prefix string `json:"prefix,omitempty"`
+}
+
+// Task is one entry of a list of tasks.
+type Task struct {
+	// Source is the list's file or folder. If relative, it is to the project root.
+	Source      string `json:"source"`
+	ID          string `json:"id"`
+	Title       string `json:"title"`
+	Description string `json:"description,omitempty"`
+	// PRDContent is the text of the sections that PRDReference names.
+	PRDReference string   `json:"prd_reference,omitempty"`
+	PRDContent   string   `json:"prd_content,omitempty"`
+	Touches      []string `json:"touches,omitempty"`
+	Hints        string   `json:"hints,omitempty"`
+	Roles        []string `json:"roles,omitempty"`
+}
+
+// Key is equal for two runs' readings of one task. It holds the title, since a
+// new list may use the ids of an old one.
+func (t Task) Key() string { return t.Source + "\x00" + t.ID + "\x00" + t.Title }
+
+// Branch returns the pipeline's git branch, or "" if it works in a shared workspace.
+func (p *Pipeline) Branch() string {
+	if p.Git == nil {
+		return ""
+	}
+	return "ralph/" + p.ID
+}
+
+// steps returns the workflow's steps, and the landing after them if there is anything to land or tick.
+func (d *Definition) steps() []workflows.Step {
+	if d.Git == nil && d.Task == nil {
+		return d.Workflow.Steps
+	}
+	landing := d.Workflow.Landing
+	landing.ID, landing.Needs = workflows.LandingID, nil
+	for _, s := range d.Workflow.Steps {
+		landing.Needs = append(landing.Needs, s.ID)
+	}
+	return append(slices.Clip(d.Workflow.Steps), landing)
+}
+
+// Lands reports whether this is the bead that the factory adds to land its pipeline.
+func (b *Bead) Lands() bool { return b.Step.ID == workflows.LandingID }

@@ -1,0 +1,88 @@
+package factory
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
+)
+
+// GCOptions configure [Factory.GC].
+type GCOptions struct {
+	// EndedBefore picks the pipelines that were completed or aborted by then.
+	EndedBefore time.Time
+	// DryRun only says what would be done.
+	DryRun bool
+}
+
+// Garbage is a folder that [Factory.GC] has looked at.
+type Garbage struct {
+	Pipeline, Path string
+	// Kept says why it stays, and is "" for one that is removed.
+	Kept string
+}
+
+// GC removes the logs and worktrees of finished pipelines. It keeps every
+// worktree that holds uncommitted or unmerged work, all branches, and the journal.
+func (f *Factory) GC(ctx context.Context, opts GCOptions) ([]Garbage, error) {
+	if err := f.mayChange(); err != nil {
+		return nil, err
+	}
+	pipelines, err := f.Pipelines(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var found []Garbage
+	for _, p := range pipelines {
+		if p.Ended.IsZero() || p.Ended.After(opts.EndedBefore) {
+			continue
+		}
+		if logs := f.store.Logs(p.ID); isDir(logs) {
+			if found = append(found, Garbage{Pipeline: p.ID, Path: logs}); !opts.DryRun {
+				err = errors.Join(err, os.RemoveAll(logs))
+			}
+		}
+		if p.Branch != "" {
+			trees, treeErr := f.collectTrees(ctx, p.ID, opts.DryRun)
+			found, err = append(found, trees...), errors.Join(err, treeErr)
+		}
+	}
+	return found, err
+}
+
+func (f *Factory) collectTrees(ctx context.Context, id string, dryRun bool) (found []Garbage, err error) {
+	p, main, err := f.treeOf(ctx, id, "")
+	if err != nil || p.CanMove() {
+		return nil, err
+	}
+	for _, tree := range main.Repo().Trees(id) {
+		err = errors.Join(err, tree.Locked(ctx, func() error {
+			g := Garbage{id, tree.Git().Dir, worthKeeping(ctx, p, tree)}
+			if found = append(found, g); g.Kept != "" || dryRun {
+				return nil
+			}
+			return tree.Remove(ctx)
+		}))
+	}
+	return found, err
+}
+
+func worthKeeping(ctx context.Context, p *beads.Pipeline, tree *workspace.Tree) (why string) {
+	g, head := tree.Repo().Git(), tree.Head(ctx)
+	switch {
+	case tree.Dirty(ctx):
+		return "it holds uncommitted work"
+	case g.Contains(ctx, "HEAD", head), p.Git.Target != "" && g.Contains(ctx, "refs/heads/"+p.Git.Target, head):
+		return ""
+	default:
+		return "its work is not merged"
+	}
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,201 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/evidence"
+	"github.com/ralphfactory/ralph-factory/internal/git"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+const (
+	maxSubject = 72
+	maxBody    = 4 << 10
+)
+
+// finish commits the work of a step that has passed, and merges it if it was done apart.
+func (a *attempt) finish(ctx context.Context, result *beads.Result) *escalation.Failure {
+	place := a.job.Place
+	if place.Crowded {
+		return nil // The last of the steps there commits for all.
+	}
+	if failure := a.commit(ctx, a.job.Output); failure != nil {
+		return failure
+	}
+	if result.Commit = a.tree.Head(ctx); !place.Own {
+		return nil
+	}
+	if failure := a.merge(ctx, a.into, "the pipeline's work", nil, result); failure != nil {
+		_, err := a.repo.Keep(ctx, a.refName("unmerged"), result.Commit)
+		a.warnIf(err, "could not keep the step's commit on a ref")
+		return failure
+	}
+	if err := a.carryIgnored(); err != nil {
+		return a.failure(escalation.Error, err)
+	}
+	return a.gitFailure(ctx, a.tree.Remove(ctx))
+}
+
+// carryIgnored takes along the step's declared files that git ignores, which no merge would.
+func (a *attempt) carryIgnored() error {
+	for file := range evidence.Files(a.root, a.declared()) {
+		rel, err := filepath.Rel(a.root, file)
+		if err != nil || !filepath.IsLocal(rel) || a.tree.Git().Run(context.Background(), "check-ignore", "--quiet", file) != nil {
+			continue
+		}
+		if err := workspace.CopyFile(file, filepath.Join(a.into.Root(), rel)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// commit makes one commit of the work in a.tree, which runs the user's hooks.
+// An agent's own commits become part of it.
+func (a *attempt) commit(ctx context.Context, summary string) *escalation.Failure {
+	return a.withTree(ctx, a.tree, func() *escalation.Failure {
+		squashed, staged, err := a.stage(ctx)
+		if err != nil || !staged {
+			return a.gitFailure(ctx, err)
+		}
+		subject, body := a.describe(summary)
+		file := filepath.Join(a.scratch, "commit-message")
+		credits := append(slices.Clone(a.job.Place.Waiting), a.job.Place.Credit)
+		if err := os.WriteFile(file, []byte(a.message(subject, strings.TrimSpace(body+"\n\n"+squashed), credits...)), 0o600); err != nil {
+			return a.gitFailure(ctx, err)
+		}
+		args := slices.Concat(git.Quiet, a.repo.Identity(ctx), []string{"commit", "--quiet", "--cleanup=whitespace", "--file", file})
+		_, failure := a.tool(ctx, "git commit", "git", args...)
+		return failure
+	})
+}
+
+func (a *attempt) stage(ctx context.Context) (squashed string, staged bool, err error) {
+	a.tree.Unjam()
+	if err := a.tree.Reattach(ctx); err != nil {
+		return "", false, err
+	}
+	if a.job.Place.Credit.Agent != "" && a.job.Step.ID != workflows.LandingID {
+		if squashed, err = a.tree.Squash(ctx, a.tree.Settled(ctx, a.start)); err != nil {
+			return "", false, err
+		}
+	}
+	if task := a.job.Task; task != nil && filepath.IsLocal(task.Source) { // Only the factory ticks a task.
+		changed, err := a.tree.Changed(ctx, "HEAD")
+		edits := slices.DeleteFunc(changed, func(path string) bool { return !within(path, task.Source) })
+		if err = errors.Join(err, a.tree.Restore(ctx, "HEAD", edits)); err != nil {
+			return "", false, err
+		}
+	}
+	staged, err = a.tree.Stage(ctx)
+	return squashed, staged, err
+}
+
+// within reports whether a clean path is dir, or lies in it.
+func within(path, dir string) bool { return dir == "." || strings.HasPrefix(path+"/", dir+"/") }
+
+// conventional is a subject that a commit-msg hook may insist on, and which is kept as the agent wrote it.
+var conventional = regexp.MustCompile(`^[a-z]+(\([^)]*\))?!?: \S`)
+
+// describe returns the words of the step's commit.
+func (a *attempt) describe(summary string) (subject, body string) {
+	step := a.job.Step
+	body = strings.TrimSpace(text.Printable(summary))
+	first, rest, _ := strings.Cut(body, "\n")
+	switch {
+	case step.Run != "":
+		return text.Head(step.ID+": "+brief(step.Run), maxSubject), ""
+	case conventional.MatchString(first):
+		subject = first
+	case first == "" && a.job.Task != nil:
+		subject = step.ID + ": " + text.Line(a.job.Task.Title)
+	default:
+		subject = strings.TrimSuffix(step.ID+": "+first, ": ")
+	}
+	if len(subject) <= maxSubject {
+		body = strings.TrimSpace(rest)
+	}
+	return text.Head(subject, maxSubject), text.Head(body, maxBody)
+}
+
+// message returns a commit's message, with trailers that say whose work it is.
+func (a *attempt) message(subject, body string, credits ...beads.Credit) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s\n\n", subject)
+	if body != "" {
+		fmt.Fprintf(&b, "%s\n\n", body)
+	}
+	fmt.Fprintf(&b, "%s: %s\n", workspace.PipelineTrailer, a.job.ID.Pipeline)
+	if task := a.job.Task; task != nil {
+		fmt.Fprintf(&b, "Ralph-Task: %s\n", text.Line(task.ID))
+	}
+	for _, c := range credits {
+		fmt.Fprintf(&b, "Ralph-Step: %s\n", c.Step)
+		if c.Agent != "" {
+			fmt.Fprintf(&b, "Ralph-Agent: %s\n", c.Agent)
+		}
+		fmt.Fprintf(&b, "Ralph-Attempt: %d\n", c.Attempt)
+	}
+	return a.masker.String(b.String())
+}
+
+var unsafeInRef = regexp.MustCompile(`[^\pL\pN_-]+`)
+
+// refName names a ref for this job's work, within the pipeline's own.
+func (a *attempt) refName(kind string) string {
+	return fmt.Sprintf("%s/%s/%s-%d", a.job.ID.Pipeline, kind, unsafeInRef.ReplaceAllString(text.Head(a.job.ID.Step, 60), "-"), a.job.ID.Number)
+}
+
+// setAside keeps a tree's state on a ref, unless it is at a commit that the
+// pipeline's branch holds. It returns the ref, or "".
+func (a *attempt) setAside(ctx context.Context, tree *workspace.Tree, name, base string) (string, error) {
+	commit, err := tree.Save(ctx, a.message("Work that was set aside", "", a.job.Place.Credit))
+	if err != nil || tree.Git().Contains(ctx, base, commit) {
+		return "", err
+	}
+	return a.repo.Keep(ctx, name, commit)
+}
+
+// shelve takes a step's partial work out of the pipeline's way, and keeps it on a ref.
+func (a *attempt) shelve(ctx context.Context, result *beads.Result) *escalation.Failure {
+	place := a.job.Place
+	result.Output = ""
+	failure := a.withTree(ctx, a.tree, func() *escalation.Failure {
+		a.tree.Unjam()
+		err := a.tree.Reattach(ctx)
+		base := a.tree.Settled(ctx, a.start)
+		if place.Own {
+			base = a.into.Head(ctx)
+		}
+		var ref string
+		if err == nil {
+			ref, err = a.setAside(ctx, a.tree, a.refName("skipped"), base)
+		}
+		if ref != "" {
+			result.Output = "its work is set aside on " + ref
+		}
+		switch {
+		case err != nil:
+		case place.Own:
+			err = a.tree.Remove(ctx)
+		case !place.Crowded && len(place.Waiting) == 0: // Otherwise its files cannot be told from another step's.
+			err = a.tree.Discard(ctx, base)
+		}
+		return a.gitFailure(ctx, err)
+	})
+	if failure != nil || place.Own || place.Crowded || len(place.Waiting) == 0 {
+		return failure
+	}
+	return a.commit(ctx, "")
+}

@@ -1,0 +1,119 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
+)
+
+// lessonFiles may be changed by the operator while an agent works in a shared workspace.
+const lessonFiles = ".ralph/**/*.md"
+
+// protected returns the globs of what the job's agent may not change, and what to call them.
+func (a *attempt) protected() (globs []string, kind string) {
+	globs = slices.Clone(a.job.Protect)
+	switch {
+	case a.tree == nil:
+		return append(globs, "!"+lessonFiles), "protected"
+	case Permissions(a.job.Step, *a.job.Agent) != agents.ReadOnly:
+		return globs, "protected"
+	case a.gate != nil:
+		return []string{"**", "!" + a.gate.Glob()}, "read-only"
+	default:
+		return []string{"**"}, "read-only"
+	}
+}
+
+// guard returns a function that finds out what the job's process has changed
+// and should not have. In a worktree it undoes that, and keeps it on a ref.
+func (a *attempt) guard(ctx context.Context) (check func() *escalation.Failure, _ error) {
+	ctx = context.WithoutCancel(ctx)
+	if a.job.Agent == nil {
+		return func() *escalation.Failure { return a.strayed(ctx) }, nil
+	}
+	globs, kind := a.protected()
+	// A job whose factory was killed has left its survey, and must not get away with anything.
+	note := a.Store.Note(a.job.ID.Pipeline, a.job.First, "survey")
+	var before workspace.Survey
+	if left, err := os.ReadFile(note); err != nil || json.Unmarshal(left, &before) != nil || a.job.Mode == beads.Resolve {
+		if before, err = workspace.TakeSurvey(ctx, a.root, a.Env, "HEAD", globs); err != nil {
+			return nil, err
+		}
+		data, _ := json.Marshal(before) // It holds only text.
+		a.warnIf(store.WriteFile(note, data), "could not note the state of the protected files")
+	}
+	return func() *escalation.Failure {
+		after, err := workspace.TakeSurvey(ctx, a.root, a.Env, before.Commit, globs)
+		if err != nil {
+			return a.failure(escalation.Error, err)
+		}
+		defer os.Remove(note) //nolint:errcheck // Left, it only makes the next job stricter.
+		if changed := after.Since(before); len(changed) > 0 {
+			return a.undo(ctx, "the agent changed "+kind+" files", changed, before.Commit)
+		}
+		return a.strayed(ctx)
+	}, nil
+}
+
+// strayed checks that a unit has kept to its directories.
+func (a *attempt) strayed(ctx context.Context) *escalation.Failure {
+	if a.job.Unit == nil || a.job.Mode == beads.Resolve {
+		return nil
+	}
+	changed, err := a.tree.Changed(ctx, a.start)
+	if err != nil {
+		return a.failure(escalation.Error, err)
+	}
+	allowed := a.job.Unit.AllowedDirectories
+	outside := slices.DeleteFunc(changed, func(path string) bool {
+		return slices.ContainsFunc(allowed, func(dir string) bool { return within(path, dir) }) && !a.leadsOut(path)
+	})
+	if len(outside) == 0 {
+		return nil
+	}
+	return a.undo(ctx, fmt.Sprintf("the unit reached outside its directories (%s)", text.List(allowed)), outside, a.start)
+}
+
+// leadsOut reports whether a path is a link to outside the workspace, where no change could be seen.
+func (a *attempt) leadsOut(path string) bool {
+	link := filepath.Join(a.root, path)
+	target, err := os.Readlink(link)
+	if err != nil {
+		return false
+	}
+	if resolved, err := filepath.EvalSymlinks(link); err == nil {
+		return filepath.IsAbs(target) || !within(resolved, a.root)
+	}
+	return filepath.IsAbs(target) || !filepath.IsLocal(filepath.Join(filepath.Dir(path), target))
+}
+
+func (a *attempt) undo(ctx context.Context, offence string, paths []string, commit string) *escalation.Failure {
+	failure := a.failure(escalation.AgentBug, errors.New(offence+": "+text.Head(text.List(paths), maxQuote)))
+	if a.tree == nil || a.job.Mode == beads.Resolve {
+		return failure
+	}
+	var ref string
+	err := a.tree.Locked(ctx, func() (err error) {
+		if ref, err = a.setAside(ctx, a.tree, a.refName("undone"), commit); err != nil {
+			return err
+		}
+		return a.tree.Restore(ctx, commit, paths)
+	})
+	if err != nil {
+		failure.Error += "\nThat could not be undone: " + err.Error()
+	} else {
+		failure.Error += "\nThat has been undone. The attempt's work, as it left it, is on " + ref
+	}
+	return failure
+}

@@ -1,0 +1,172 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
+)
+
+// enter makes the job's worktree, and those that it is made from, and moves there.
+func (a *attempt) enter(ctx context.Context) *escalation.Failure {
+	place := a.job.Place
+	if place == nil {
+		a.noteStart(ctx)
+		return nil
+	}
+	var err error
+	if a.repo, err = workspace.Open(ctx, a.project, a.Env); err != nil {
+		return a.gitFailure(ctx, err)
+	}
+	at := place.Base
+	for _, number := range place.Trees {
+		if a.tree != nil {
+			at = a.tree.Head(ctx)
+		}
+		if a.into, a.tree = a.tree, a.repo.Tree(a.job.ID.Pipeline, place.Branch); number != beads.MainTree {
+			a.tree = a.repo.Tree(number.Name(a.job.ID.Pipeline), "")
+		}
+		if failure := a.withTree(ctx, a.tree, func() *escalation.Failure { return a.make(ctx, at) }); failure != nil {
+			return failure
+		}
+	}
+	a.moveTo(a.tree.Root())
+	if !slices.Contains([]beads.Mode{beads.Commit, beads.Shelve, beads.Land, beads.Resolve}, a.job.Mode) {
+		if failure := a.withTree(ctx, a.tree, func() *escalation.Failure { return a.prepareTree(ctx, a.tree) }); failure != nil {
+			return failure
+		}
+	}
+	a.noteStart(ctx)
+	return nil
+}
+
+// make checks a.tree out. The pipeline's branch also gets the work of the tasks that it depends on.
+func (a *attempt) make(ctx context.Context, at string) *escalation.Failure {
+	if err := a.tree.Make(ctx, at); err != nil || a.tree.Branch == "" || a.tree.Prepared() {
+		return a.gitFailure(ctx, err)
+	}
+	for _, commit := range a.job.Place.From {
+		// One that is gone was squashed into the project's history, and its branch deleted.
+		if g := a.tree.Git(); g.Commit(ctx, commit) == "" || g.Contains(ctx, "HEAD", commit) {
+			continue
+		}
+		conflicts, err := a.tree.Merge(ctx, commit, a.message("Merge a task that this one depends on", ""))
+		if len(conflicts) > 0 {
+			return a.failure(escalation.MergeConflict, errors.Join(fmt.Errorf(
+				"the tasks that this one depends on conflict in %s; run `git merge %s` in its worktree, and commit", text.List(conflicts), commit,
+			), a.tree.AbortMerge(ctx)))
+		}
+		if err != nil {
+			return a.gitFailure(ctx, err)
+		}
+	}
+	return nil
+}
+
+// prepareTree runs copy and setup in a tree that the attempt has moved to, once.
+func (a *attempt) prepareTree(ctx context.Context, tree *workspace.Tree) *escalation.Failure {
+	place := a.job.Place
+	if place == nil || tree.Prepared() {
+		return nil
+	}
+	copied, err := tree.Copy(place.Copy)
+	if err != nil {
+		return a.failure(escalation.Error, fmt.Errorf("copy: %w", err))
+	}
+	if failure := a.pass(ctx, "setup", place.Setup); failure != nil {
+		return failure
+	}
+	return a.gitFailure(ctx, tree.MarkPrepared(ctx, copied))
+}
+
+// inScratchTree calls do in a new worktree at a commit, and removes that afterwards.
+func (a *attempt) inScratchTree(ctx context.Context, commit string, do func(*workspace.Tree) *escalation.Failure) *escalation.Failure {
+	// Its name is the same for each job of the bead, so that one clears away another's.
+	tree := a.repo.Tree(fmt.Sprintf("%s-scratch-%d", a.job.ID.Pipeline, a.job.First), "")
+	defer func() {
+		if err := tree.Remove(context.WithoutCancel(ctx)); err != nil {
+			a.Logger.Warn().Err(err).Msg("could not remove a scratch worktree")
+		}
+	}()
+	defer a.moveTo(a.root)
+	err := tree.Locked(ctx, func() error { return tree.Remove(ctx) })
+	if err != nil {
+		return a.gitFailure(ctx, err)
+	}
+	return a.withTree(ctx, tree, func() *escalation.Failure {
+		if err := tree.Make(ctx, commit); err != nil {
+			return a.gitFailure(ctx, err)
+		}
+		a.moveTo(tree.Root())
+		return do(tree)
+	})
+}
+
+// withTree calls do under the lock of a tree, or of any other target.
+func (a *attempt) withTree(ctx context.Context, target workspace.Target, do func() *escalation.Failure) (failure *escalation.Failure) {
+	if err := target.Locked(ctx, func() error { failure = do(); return nil }); err != nil {
+		return a.gitFailure(ctx, err)
+	}
+	return failure
+}
+
+func (a *attempt) moveTo(root string) { a.root, a.env["PWD"] = root, root }
+
+// noteStart finds the commit that the bead began at, where that can matter.
+func (a *attempt) noteStart(ctx context.Context) {
+	if a.job.First == 0 || a.job.Mode == beads.When || a.tree == nil && len(a.job.Step.Verify) == 0 {
+		return
+	}
+	note := a.Store.Note(a.job.ID.Pipeline, a.job.First, "start")
+	if start, err := os.ReadFile(note); err == nil && len(start) > 0 {
+		a.start = string(start)
+		return
+	}
+	if a.tree != nil {
+		a.start = a.tree.Head(ctx)
+	} else if repo, err := workspace.Open(ctx, a.project, a.Env); err == nil {
+		a.start, _, _ = repo.Head(ctx) // Without a commit there is no start.
+	}
+	if a.start != "" {
+		a.warnIf(store.WriteFile(note, []byte(a.start)), "could not note the step's first commit")
+	}
+}
+
+// dirty is as in [beads.Result].
+func (a *attempt) dirty(ctx context.Context) bool {
+	if a.tree == nil || a.job.Mode == beads.When || !a.tree.Exists() {
+		return false
+	}
+	ctx = context.WithoutCancel(ctx)
+	// An agent's own commits are not yet the factory's. A script's are meant as they are.
+	return a.tree.Dirty(ctx) || a.job.Agent != nil && a.job.Mode.Launches() && a.start != "" && a.tree.Head(ctx) != a.tree.Settled(ctx, a.start)
+}
+
+// gitFailure returns nil for a nil error. One that follows from the job's being
+// stopped counts as that.
+func (a *attempt) gitFailure(ctx context.Context, err error) *escalation.Failure {
+	if err != nil && ctx.Err() != nil {
+		return interrupted(haltOf(ctx)).Failure
+	}
+	return a.failure(escalation.Error, err)
+}
+
+func (a *attempt) failure(t escalation.Type, err error) *escalation.Failure {
+	if err == nil {
+		return nil
+	}
+	return new(escalation.Analyze(t, a.masker.String(err.Error()), nil))
+}
+
+func (a *attempt) warnIf(err error, message string) {
+	if err != nil {
+		a.Logger.Warn().Err(err).Str("step", a.job.ID.Step).Msg(message)
+	}
+}

@@ -1,0 +1,24 @@
+package worker
+
+import (
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/project"
+	"github.com/ralphfactory/ralph-factory/internal/tasks"
+)
+
+func (a *attempt) taskSource() string { return project.Project(a.project).Path(a.job.Task.Source) }
+
+// tick marks the pipeline's task done in the project's own list.
+func (a *attempt) tick() *escalation.Failure {
+	if a.job.Task == nil {
+		return nil
+	}
+	return a.failure(escalation.Error, tasks.MarkDone(a.taskSource(), a.job.Task.ID))
+}
+
+// untick takes back a tick that a step has given its own task.
+func (a *attempt) untick() {
+	if a.job.Task != nil {
+		a.warnIf(tasks.Reopen(a.taskSource(), a.job.Task.ID), "could not check that the task is still open")
+	}
+}

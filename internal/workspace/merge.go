@@ -1,0 +1,158 @@
+package workspace
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/internal/git"
+)
+
+// Merging reports whether a merge is under way in the tree.
+func (t *Tree) Merging() bool { return exists(t.admin("MERGE_HEAD")) }
+
+// Merge merges a commit into the tree. If that conflicts it returns the paths,
+// from the project's root, and leaves the merge under way.
+func (t *Tree) Merge(ctx context.Context, commit, message string) (conflicts []string, err error) {
+	args := append(t.repo.Identity(ctx), "-c", "rerere.enabled=false",
+		"merge", "--quiet", "--ff", "--no-edit", "--no-verify", "--no-autostash", "--no-verify-signatures", "-m", message, commit)
+	if err = t.git.Run(ctx, args...); err == nil {
+		return nil, nil
+	}
+	conflicts, _ = t.git.Paths(ctx, "diff", "--name-only", "-z", "--diff-filter=U")
+	for i, path := range conflicts {
+		conflicts[i], err = t.repo.inProject(path), nil
+	}
+	return conflicts, err
+}
+
+// AbortMerge undoes a merge that is under way.
+func (t *Tree) AbortMerge(ctx context.Context) error { return t.git.Run(ctx, "merge", "--abort") }
+
+// Conclude returns the commit that merges theirs into ours, with the tree's
+// files as their conflicts have been resolved. It refuses markers that are left.
+func (t *Tree) Conclude(ctx context.Context, ours, theirs, message string, conflicts []string) (string, error) {
+	if !t.Merging() && (!t.git.Contains(ctx, "HEAD", ours) || !t.git.Contains(ctx, "HEAD", theirs)) {
+		return "", errors.New("the merge was abandoned, which would drop one side")
+	}
+	var marked []string
+	for _, conflict := range conflicts {
+		if t.hasMarkers(t.repo.inRepository(conflict), ours, theirs) {
+			marked = append(marked, conflict)
+		}
+	}
+	if len(marked) > 0 {
+		return "", fmt.Errorf("conflict markers are left in %s", strings.Join(marked, ", "))
+	}
+	content, err := t.Snapshot(ctx)
+	if err != nil {
+		return "", err
+	}
+	merge, err := t.commitTree(ctx, content, message, ours, theirs)
+	if err != nil {
+		return "", err
+	}
+	return merge, t.git.Run(ctx, "reset", "--quiet", merge)
+}
+
+var marker = regexp.MustCompile(`^(?:[<>|]{7}(?: |$)|={7}$)`)
+
+// hasMarkers reports whether a file has more lines that look like conflict
+// markers than its versions in the commits have together.
+func (t *Tree) hasMarkers(path string, commits ...string) bool {
+	f, err := os.Open(filepath.Join(t.git.Dir, path))
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	found := countMarkers(f)
+	for _, commit := range commits {
+		version, _ := t.git.Output(context.Background(), "cat-file", "blob", commit+":"+path) // A side may lack the file.
+		for kind, n := range countMarkers(strings.NewReader(version)) {
+			found[kind] -= n
+		}
+	}
+	// A line of = alone may underline a heading, so it counts only in a merge that is known.
+	if len(commits) == 0 {
+		delete(found, '=')
+	}
+	return slices.ContainsFunc([]byte("<>|="), func(kind byte) bool { return found[kind] > 0 })
+}
+
+func countMarkers(r io.Reader) map[byte]int {
+	counts := map[byte]int{}
+	for lines, starts := bufio.NewReader(r), true; ; {
+		line, more, err := lines.ReadLine()
+		if err != nil {
+			return counts
+		}
+		if starts && marker.Match(line) {
+			counts[line[0]]++
+		}
+		starts = !more
+	}
+}
+
+// Target is something that work is merged into.
+type Target interface {
+	// Locked calls do while no other factory merges into it.
+	Locked(ctx context.Context, do func() error) error
+	// Head returns its commit, or "" if it does not exist.
+	Head(ctx context.Context) string
+	// FastForward moves it from its head to a commit that holds that. It
+	// refuses rather than overwrite anyone's uncommitted files.
+	FastForward(ctx context.Context, from, to string) error
+}
+
+// FastForward implements [Target].
+func (t *Tree) FastForward(ctx context.Context, _, to string) error {
+	return fastForward(ctx, t.git, to)
+}
+
+func fastForward(ctx context.Context, g git.Git, to string) error {
+	return g.Run(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", to)
+}
+
+// Branch returns one of the user's branches as a target.
+func (r *Repo) Branch(name string) Target { return &branch{r, "refs/heads/" + name, r.git} }
+
+type branch struct {
+	repo *Repo
+	ref  string
+	git  git.Git
+}
+
+func (b *branch) Locked(ctx context.Context, do func() error) error {
+	return b.repo.locked(ctx, "landing", func(g git.Git) error {
+		b.git = g
+		defer func() { b.git = b.repo.git }()
+		return do()
+	})
+}
+
+func (b *branch) Head(ctx context.Context) string { return b.git.Commit(ctx, b.ref) }
+
+// FastForward goes through the checkout that the branch is in, if it is in one.
+func (b *branch) FastForward(ctx context.Context, from, to string) error {
+	checkout := b.git
+	if ref, _ := b.git.Output(ctx, "symbolic-ref", "--quiet", "HEAD"); ref != b.ref {
+		err := b.repo.locked(ctx, listLock, func(g git.Git) (err error) {
+			checkout.Dir, err = g.Output(ctx, "for-each-ref", "--format=%(worktreepath)", b.ref)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if checkout.Dir == "" {
+		return b.git.Run(ctx, "update-ref", "-m", "land", b.ref, to, from)
+	}
+	return fastForward(ctx, checkout, to)
+}

@@ -1,0 +1,160 @@
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/ralphfactory/ralph-factory/internal/store"
+)
+
+// preparedFile, in git's folder for a tree, says that the tree is ready for
+// steps. It maps what preparing it left uncommitted to the state that it left it in.
+const preparedFile = "ralph-prepared"
+
+// anyState stands in that map for a file that is never committed.
+const anyState = "copied"
+
+// Prepared reports whether [Tree.MarkPrepared] has been called.
+func (t *Tree) Prepared() bool { return exists(t.admin(preparedFile)) }
+
+// MarkPrepared notes that what now differs from HEAD is no step's work: the
+// copied files for good, and the rest until a step changes it.
+func (t *Tree) MarkPrepared(ctx context.Context, copied []string) error {
+	changes, err := t.changes(ctx)
+	if err != nil {
+		return err
+	}
+	left := map[string]string{}
+	for _, c := range changes {
+		if left[c.path] = stateOf(filepath.Join(t.git.Dir, c.path)); slices.Contains(copied, t.repo.inProject(c.path)) {
+			left[c.path] = anyState
+		}
+	}
+	data, err := json.Marshal(left)
+	if err != nil {
+		return err
+	}
+	return store.WriteFile(t.admin(preparedFile), data)
+}
+
+// leftByPreparing returns a test for the paths that are still no step's work.
+func (t *Tree) leftByPreparing() func(path string) bool {
+	var left map[string]string
+	if data, err := os.ReadFile(t.admin(preparedFile)); err == nil {
+		_ = json.Unmarshal(data, &left) // Unreadable, it holds nothing back.
+	}
+	return func(path string) bool {
+		state, found := left[path]
+		return found && (state == anyState || state == stateOf(filepath.Join(t.git.Dir, path)))
+	}
+}
+
+// Copy brings the project's files that match the globs into the tree, unless it
+// has them. It returns the paths of all that match.
+func (t *Tree) Copy(globs []string) (matched []string, err error) {
+	err = Walk(t.repo.Root, globs, func(path string) error {
+		if matched = append(matched, path); exists(filepath.Join(t.Root(), path)) {
+			return nil
+		}
+		return CopyFile(filepath.Join(t.repo.Root, path), filepath.Join(t.Root(), path))
+	})
+	return matched, err
+}
+
+// Matches reports whether a path, or a folder that it is in, matches the globs.
+// One that starts with ! takes back the matches of those before it.
+func Matches(globs []string, path string) (matches bool) {
+	for _, glob := range globs {
+		glob, lifts := strings.CutPrefix(glob, "!")
+		if doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path) {
+			matches = !lifts
+		}
+	}
+	return matches
+}
+
+// Walk visits what is no folder under root and matches the globs, by its path
+// from there. It stays out of git's and the factory's own folders.
+func Walk(root string, globs []string, visit func(path string) error) error {
+	seen := map[string]bool{}
+	for _, glob := range globs {
+		if strings.HasPrefix(glob, "!") {
+			continue
+		}
+		base, _ := doublestar.SplitPattern(glob)
+		depth := strings.Count(glob, "/")
+		err := filepath.WalkDir(filepath.Join(root, base), func(full string, entry fs.DirEntry, err error) error {
+			path, _ := filepath.Rel(root, full)
+			switch {
+			case err != nil:
+				return nil //nolint:nilerr // What cannot be read matches nothing.
+			case !entry.IsDir() && !seen[path] && entry.Name() != ".git" && Matches(globs, path):
+				seen[path] = true
+				return visit(path)
+			case !entry.IsDir() || path == ".":
+				return nil
+			case entry.Name() == ".git" || path == Folder || store.Dir(full).Is():
+				return fs.SkipDir
+			case !strings.Contains(glob, "**") && strings.Count(path, "/") >= depth && !Matches([]string{glob}, path):
+				return fs.SkipDir
+			default:
+				return nil
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CopyFile copies a file with its mode, or a link as a link, in one move.
+func CopyFile(from, to string) error {
+	info, err := os.Lstat(from)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(to), 0o755) //nolint:gosec // As git makes them.
+	}
+	if err != nil {
+		return err
+	}
+	draft := to + ".ralph-draft"
+	_ = os.Remove(draft) // A copy that was cut short may have left it.
+	switch {
+	case info.Mode()&fs.ModeSymlink != 0:
+		var target string
+		if target, err = os.Readlink(from); err == nil {
+			err = os.Symlink(target, draft)
+		}
+	case info.Mode().IsRegular():
+		err = copyContent(from, draft, info.Mode())
+	default:
+		return fmt.Errorf("%s is not a regular file", from)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(draft, to)
+}
+
+func copyContent(from, to string, mode fs.FileMode) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
+	if err != nil {
+		return err
+	}
+	_, err = target.ReadFrom(source)
+	return errors.Join(err, target.Close())
+}

@@ -1,0 +1,74 @@
+package router
+
+import (
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+)
+
+// submit returns the id of each submission's pipeline. A task that is under
+// way or done is not started again.
+func (c *core) submit(s protocol.Submit) ([]string, error) {
+	for _, sub := range s.Pipelines {
+		if sub.ID == "" || sub.Definition.Workflow == nil {
+			return nil, protocol.Refuse(protocol.ErrInvalid, "a submission lacks its id or its workflow")
+		}
+	}
+	ids := make([]string, len(s.Pipelines))
+	for i, sub := range s.Pipelines {
+		p := c.state.Pipeline(sub.ID)
+		if task := sub.Definition.Task; p == nil && task != nil {
+			p = c.state.Doing(task.Key())
+		}
+		if p == nil {
+			p = c.begin(sub, s.Worker)
+		}
+		ids[i] = p.ID
+	}
+	return ids, nil
+}
+
+func (c *core) begin(sub protocol.Submission, worker string) *beads.Pipeline {
+	for _, task := range sub.Depends {
+		if earlier := c.state.Doing(task); earlier != nil {
+			sub.Definition.After = append(sub.Definition.After, earlier.ID)
+		}
+	}
+	c.emit(nil, nil, beads.Event{Type: beads.PipelineStarted, Pipeline: sub.ID, Definition: &sub.Definition})
+	p := c.state.Pipeline(sub.ID)
+	c.drive(p, worker)
+	return p
+}
+
+// unblock lets p start if all the pipelines that it comes after have completed.
+func (c *core) unblock(p *beads.Pipeline) {
+	var commits []string
+	for _, id := range p.After {
+		switch earlier := c.state.Pipeline(id); {
+		case earlier.Outcome != beads.PipelineIsCompleted:
+			return
+		case earlier.Commit != "":
+			commits = append(commits, earlier.Commit)
+		}
+	}
+	c.emit(p, nil, beads.Event{Type: beads.PipelineUnblocked, Commits: commits})
+}
+
+// tellDependants follows the end of a task's pipeline. Those that come after
+// it go on, or are aborted with it.
+func (c *core) tellDependants(p *beads.Pipeline) {
+	if p.Task == nil {
+		return
+	}
+	for _, later := range c.state.Pipelines {
+		switch {
+		case !later.Blocked || later.Outcome != "" || !slices.Contains(later.After, p.ID):
+		case p.Outcome == beads.PipelineIsAborted:
+			c.abort(later, "", "the task "+p.Task.ID+", which it depends on, was aborted")
+		default:
+			c.unblock(later)
+			c.advance(later)
+		}
+	}
+}

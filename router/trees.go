@@ -1,0 +1,94 @@
+package router
+
+import (
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// claim is the use that a job makes of a worktree.
+type claim struct {
+	tree beads.Tree
+	// sole is for a job that nothing may run beside there. Only scripts share a tree.
+	sole bool
+}
+
+// claimOf returns that of b's active job, or else of its next.
+func claimOf(p *beads.Pipeline, b *beads.Bead) claim {
+	switch mode := b.Mode(); {
+	case mode == beads.Commit, mode == beads.Resolve:
+		return claim{p.Into(b), true}
+	case mode == beads.When, mode == beads.Work && b.Agent() == "":
+		return claim{p.Tree(b), false}
+	default:
+		return claim{p.Tree(b), true}
+	}
+}
+
+// hasRoom reports whether b's next job would keep out of the others' way.
+func (c *core) hasRoom(p *beads.Pipeline, b *beads.Bead) bool {
+	switch {
+	case slices.ContainsFunc(p.Beads, func(other *beads.Bead) bool { return other.Stale }):
+		return false // What a rework has cancelled must be gone before the work is done again.
+	case p.Git == nil:
+		return true
+	case merges(p, b):
+		return !c.merging[p.Root]
+	case b.First == 0 && b.Mode() != beads.When && p.Isolated(b):
+		return !awaitsCommit(p, b)
+	}
+	mine, busy, commitWaits := claimOf(p, b), false, false
+	for _, other := range p.Beads {
+		if other == b || other.Active == nil && (other.State != beads.Pending || other.Next != beads.Commit) {
+			continue
+		}
+		switch theirs := claimOf(p, other); {
+		case theirs.tree != mine.tree:
+		case other.Active == nil:
+			commitWaits = true
+		case mine.sole || theirs.sole:
+			return false
+		default:
+			busy = true
+		}
+	}
+	// A commit takes the first moment at which nothing runs there.
+	return busy || !commitWaits || b.Next == beads.Commit
+}
+
+// awaitsCommit reports that a worktree made for b now would lack the work of a
+// step that it needs, which is committed once the steps beside that have ended.
+func awaitsCommit(p *beads.Pipeline, b *beads.Bead) bool {
+	if len(p.Uncommitted) == 0 || b.Parent != "" {
+		return false
+	}
+	ancestors := p.Ancestors(b)
+	return slices.ContainsFunc(p.Uncommitted, func(c beads.Credit) bool { return ancestors[c.Step] }) &&
+		slices.ContainsFunc(p.Beads, func(other *beads.Bead) bool {
+			return other.First != 0 && !other.State.Final() && other.State != beads.Paused && p.Tree(other) == beads.MainTree
+		})
+}
+
+// merges reports whether b is a landing that must wait its turn.
+func merges(p *beads.Pipeline, b *beads.Bead) bool {
+	return b.Lands() && p.Workflow.Land == workflows.LandMerge
+}
+
+// mustCommit reports whether b, whose work has passed, needs a job to commit it.
+// A script beside others leaves that to the last of them.
+func mustCommit(p *beads.Pipeline, b *beads.Bead, dirty bool) bool {
+	return p.Git != nil && !b.Lands() && b.Next != beads.Commit && b.Next != beads.Resolve && (b.Own || dirty && !p.Crowded(b))
+}
+
+// fates are the events that end a step which is given up.
+var fates = map[beads.BeadState]beads.EventType{beads.Skipped: beads.StepSkipped, beads.Failed: beads.StepFailed}
+
+// giveUp ends a step without success, once any partial work of its has been set aside.
+func (c *core) giveUp(p *beads.Pipeline, b *beads.Bead, fate beads.BeadState, why string) {
+	if p.Git != nil && !b.Lands() && b.Next != beads.Shelve && (b.Own || b.LeftWork()) {
+		c.emit(p, b, beads.Event{Type: beads.StepShelving, Fate: fate, Text: why})
+	} else {
+		c.emit(p, b, beads.Event{Type: fates[fate], Text: why})
+	}
+}

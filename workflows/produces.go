@@ -1,0 +1,86 @@
+package workflows
+
+import (
+	"encoding/json"
+	"path/filepath"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"gopkg.in/yaml.v3"
+
+	"github.com/ralphfactory/ralph-factory/internal/shape"
+	"github.com/ralphfactory/ralph-factory/internal/template"
+)
+
+// produces reads entries that are a path, or a path with its JSON Schema.
+func (d *decoder) produces(n *yaml.Node, s *draft) {
+	for _, item := range d.evidence(n, "produces") {
+		var (
+			path       string
+			jsonSchema json.RawMessage
+		)
+		readPath := func(n *yaml.Node) {
+			if path = d.templated(n, "an entry of produces", s); !doublestar.ValidatePattern(template.Fill(path, nil)) {
+				d.fail(n, `%q is not a valid glob; put \ before a [ or { that is part of the name`, path)
+			}
+		}
+		if isMap(item) && !startsWithBraces(item) {
+			d.record(item, []string{"path"}, schema{name: "an entry of produces", synonyms: map[string]string{"file": "path"}, keys: keys{
+				"path":   readPath,
+				"schema": func(n *yaml.Node) { jsonSchema = d.jsonSchema(n) },
+			}})
+		} else {
+			readPath(item)
+		}
+		if s.Produces = append(s.Produces, path); jsonSchema != nil {
+			if s.Schemas == nil {
+				s.Schemas = map[string]json.RawMessage{}
+			}
+			s.Schemas[path] = jsonSchema
+		}
+	}
+}
+
+// jsonSchema reads one that is written in place or in a file. It becomes part
+// of the workflow, so that an agent cannot loosen it.
+func (d *decoder) jsonSchema(n *yaml.Node) json.RawMessage {
+	var (
+		value any
+		err   error
+	)
+	if isMap(n) {
+		err = n.Decode(&value)
+	} else if file, ok := d.word(n, "schema"); !ok {
+		return nil
+	} else {
+		value, err = d.readSchema(file)
+	}
+	var encoded json.RawMessage
+	if err == nil {
+		encoded, err = json.Marshal(value)
+	}
+	if err == nil {
+		_, err = shape.Compile(encoded)
+	}
+	if err != nil {
+		d.fail(n, "the schema cannot be used: %v", err)
+	}
+	return encoded
+}
+
+// readSchema looks in the project, and then beside the workflow.
+func (d *decoder) readSchema(file string) (value any, err error) {
+	places := []string{file}
+	if !filepath.IsAbs(file) {
+		places = []string{filepath.Join(d.root, file), filepath.Join(filepath.Dir(d.file), file)}
+	}
+	var source []byte
+	for _, place := range places {
+		if source, err = readText(nil, place); err == nil {
+			if json.Unmarshal(source, &value) == nil {
+				return value, nil
+			}
+			return value, yaml.Unmarshal(source, &value)
+		}
+	}
+	return nil, err
+}
