@@ -20,6 +20,9 @@ type question struct {
 	Failures  *FailureFilter `json:",omitempty"`
 	Usage     *time.Time     `json:",omitempty"`
 	Snapshot  *lookup        `json:",omitempty"`
+	Detail    *lookup        `json:",omitempty"`
+	Hourly    *time.Time     `json:",omitempty"`
+	LastSeq   bool           `json:",omitempty"`
 }
 
 // selection names pipelines. With no names it is all of them.
@@ -76,6 +79,12 @@ func (f *Factory) answerQuestion(state *beads.State, q question) (any, error) {
 		return viewFailures(state, *q.Failures)
 	case q.Usage != nil:
 		return viewUsage(state, *q.Usage), nil
+	case q.Detail != nil:
+		return viewDetail(state, q.Detail.Name)
+	case q.Hourly != nil:
+		return viewHourly(state, *q.Hourly), nil
+	case q.LastSeq:
+		return state.Seq, nil
 	case q.Snapshot != nil && q.Snapshot.IsAsk:
 		return findAsk(state, q.Snapshot.Name)
 	case q.Snapshot != nil:

@@ -56,17 +56,19 @@ type bead struct {
 
 // Pipelines writes the array of status --json.
 func Pipelines(w io.Writer, pipelines []factory.Pipeline) error {
-	return writeArray(w, pipelines, func(p factory.Pipeline) pipeline {
-		view := pipeline{
-			ID: p.ID, Name: p.Name, State: p.State, Started: p.Started, Ended: orNull(p.Ended),
-			Branch: orNull(p.Branch), PR: orNull(p.URL), Task: orNull(p.Task),
-			Usage: usageOf(p.Usage), MCPRestarts: p.Counts.MCPRestarts,
-		}
-		for _, b := range p.Beads {
-			view.Beads = append(view.Beads, bead{b.Step, b.State, orNull(b.Agent), b.Attempts, usageOf(b.Usage)})
-		}
-		return view
-	})
+	return writeArray(w, pipelines, pipelineOf)
+}
+
+func pipelineOf(p factory.Pipeline) pipeline {
+	view := pipeline{
+		ID: p.ID, Name: p.Name, State: p.State, Started: p.Started, Ended: orNull(p.Ended),
+		Branch: orNull(p.Branch), PR: orNull(p.URL), Task: orNull(p.Task),
+		Usage: usageOf(p.Usage), MCPRestarts: p.Counts.MCPRestarts,
+	}
+	for _, b := range p.Beads {
+		view.Beads = append(view.Beads, bead{b.Step, b.State, orNull(b.Agent), b.Attempts, usageOf(b.Usage)})
+	}
+	return view
 }
 
 type ask struct {

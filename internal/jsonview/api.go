@@ -1,0 +1,85 @@
+package jsonview
+
+import (
+	"io"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/factory"
+)
+
+type detail struct {
+	pipeline
+	Source string       `json:"source"`
+	Title  *string      `json:"title"`
+	Agents []string     `json:"agents"`
+	Beads  []beadDetail `json:"beads"`
+}
+
+type beadDetail struct {
+	bead
+	Parent     *string    `json:"parent"`
+	Needs      []string   `json:"needs"`
+	ReworkFrom *string    `json:"rework_from"`
+	Approval   bool       `json:"approval"`
+	Output     *string    `json:"output"`
+	RetryAt    *time.Time `json:"retry_at"`
+	Jobs       []job      `json:"jobs"`
+}
+
+type job struct {
+	Attempt     int                  `json:"attempt"`
+	Iteration   *int                 `json:"iteration"`
+	Mode        beads.Mode           `json:"mode"`
+	Agent       *string              `json:"agent"`
+	Started     time.Time            `json:"started"`
+	Ended       *time.Time           `json:"ended"`
+	FailureType *escalation.Type     `json:"failure_type"`
+	Error       *string              `json:"error"`
+	Response    *escalation.Response `json:"response"`
+	Usage       usage                `json:"usage"`
+}
+
+// Detail writes an element of status --json, with its graph and jobs added.
+func Detail(w io.Writer, d factory.Detail) error {
+	view := detail{pipeline: pipelineOf(d.Pipeline), Source: d.Source, Title: orNull(d.Title), Agents: append([]string{}, d.Agents...)}
+	for _, b := range view.pipeline.Beads {
+		step := d.Steps[b.Step]
+		jobs := make([]job, len(step.Jobs))
+		for i, j := range step.Jobs {
+			jobs[i] = job{
+				j.Attempt, orNull(j.Iteration), j.Mode, orNull(j.Agent), j.Started, orNull(j.Ended),
+				orNull(j.FailureType), orNull(j.Error), orNull(j.Response), usageOf(j.Usage),
+			}
+		}
+		view.Beads = append(view.Beads, beadDetail{
+			b, orNull(step.Parent), append([]string{}, step.Needs...), orNull(step.ReworkFrom),
+			step.Approval, orNull(step.Output), orNull(step.RetryAt), jobs,
+		})
+	}
+	return encoder(w).Encode(view)
+}
+
+type hourUsage struct {
+	Hour  time.Time `json:"hour"`
+	Agent *string   `json:"agent"`
+	Usage usage     `json:"usage"`
+}
+
+// HourlyUsage writes an array of usage by hour and agent.
+func HourlyUsage(w io.Writer, hours []factory.HourUsage) error {
+	return writeArray(w, hours, func(h factory.HourUsage) hourUsage { return hourUsage{h.Hour, orNull(h.Agent), usageOf(h.Usage)} })
+}
+
+type receipt struct {
+	Ask      string `json:"ask"`
+	Pipeline string `json:"pipeline"`
+	Step     string `json:"step"`
+	Saved    bool   `json:"saved"`
+}
+
+// Receipt writes the confirmation of an answer.
+func Receipt(w io.Writer, r factory.Receipt) error {
+	return encoder(w).Encode(receipt{r.Ask, r.Pipeline, r.Step, r.Saved})
+}
