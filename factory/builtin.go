@@ -47,12 +47,16 @@ func (f *Factory) installedCLIs() []string {
 	})
 }
 
+// standardCLI picks the one that plays the built-in agents.
+func standardCLI(installed []string) string { return slices.Concat(installed, preferredCLIs)[0] }
+
 // loadOptions returns what every workflow of the project at root is loaded with.
 // A built-in agent that is not configured is the first CLI that is installed.
 func (f *Factory) loadOptions(root project.Project, inputs map[string]string) workflows.Options {
-	standard, agents := workflows.Agent{Use: append(f.installedCLIs(), preferredCLIs[0])[0]}, map[string]workflows.Agent{}
+	standard, agents := workflows.Agent{Use: standardCLI(f.installedCLIs())}, map[string]workflows.Agent{}
 	for _, name := range builtInAgentNames() {
 		agents[name] = standard
 	}
-	return workflows.Options{ConfigFile: root.ConfigFile(), Root: string(root), BuiltIn: builtIn, Agents: agents, Inputs: inputs, Vet: f.vet}
+	detect := func() map[string]string { return detectProject(root) }
+	return workflows.Options{ConfigFile: root.ConfigFile(), Root: string(root), BuiltIn: builtIn, Agents: agents, Detect: detect, Inputs: inputs, Vet: f.vet}
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/internal/secret"
@@ -69,12 +70,22 @@ func (f *Factory) warnings(loaded []*workflows.Workflow) (warnings []string) {
 			}
 		}
 		for _, step := range w.Steps {
+			add(untested(w, step))
 			for _, name := range w.Chain(step.Agent) {
 				add(f.unenforceable(w, step, name))
 			}
 		}
 	}
 	return warnings
+}
+
+// untested says that a step would verify with a test command that the project lacks, or returns "".
+func untested(w *workflows.Workflow, step workflows.Step) string {
+	const field = "testCommand"
+	if w.Project[field] != "" || !strings.Contains(strings.Join(step.Verify, "\n"), workflows.ProjectVariable(field)) {
+		return ""
+	}
+	return fmt.Sprintf("no test command is known, so %s runs no tests; set project.%s in .ralph/config.yaml", w.Name, field)
 }
 
 // unenforceable says why a budget would not see what an agent uses, or returns "".

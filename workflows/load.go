@@ -23,6 +23,8 @@ type Options struct {
 	BuiltIn fs.FS
 	// Agents are known without an entry, as the CLIs are.
 	Agents map[string]Agent
+	// Detect, if set, gives the values of config.* fields where the configuration has no "project".
+	Detect func() map[string]string
 	// Inputs are values for the inputs. Each workflow takes those it declares.
 	Inputs map[string]string
 	// AllowMissingInputs accepts a required input that has no value.
@@ -38,6 +40,9 @@ type Options struct {
 // If anything is wrong with any of them, the error is an [Errors].
 func Load(files []string, opts Options) ([]*Workflow, error) {
 	config, problems := readConfig(opts.ConfigFile, opts.Agents)
+	if config.Project == nil && opts.Detect != nil {
+		config.Project = opts.Detect()
+	}
 	var (
 		loaded   []*Workflow
 		declared []string

@@ -34,6 +34,16 @@ func (p Project) NamedWorkflows() []string {
 	return files
 }
 
+// NamedWorkflow returns the file of the one with that name, which need not exist.
+func (p Project) NamedWorkflow(name string) string {
+	for _, file := range p.NamedWorkflows() {
+		if Name(file) == name {
+			return file
+		}
+	}
+	return p.Path(filepath.Join(workflowsDir, name+".yaml"))
+}
+
 func (p Project) workflows(dir, arg string, builtIn []string) ([]string, error) {
 	path := arg
 	if !filepath.IsAbs(arg) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/codeindex"
 	"github.com/ralphfactory/ralph-factory/internal/git"
@@ -117,8 +118,18 @@ func (a *attempt) changes(ctx context.Context) string {
 
 // Preview returns the whole prompt that a job would get, as far as that is known before it starts.
 func (r *Runner) Preview(ctx context.Context, job *protocol.Job) (string, error) {
+	job.Mode = beads.Work
 	a := r.newAttempt(job, "preview")
+	if place := job.Place; place != nil {
+		if repo, err := workspace.Open(ctx, a.project, a.Env); err == nil {
+			if tree := repo.Tree(job.ID.Pipeline, place.Branch); tree.Exists() {
+				a.tree, a.root = tree, tree.Root()
+			}
+		}
+	}
 	a.env, a.diagnostics = environment{resultVariable: "$" + resultVariable}, a.past()
 	system, parts, err := a.compose(ctx)
+	parts.Joined = false // The units come first.
+	parts.ReadOnly = job.Agent != nil && Permissions(job.Step, *job.Agent) == agents.ReadOnly
 	return prompt.Whole(system, prompt.Request(parts)), err
 }
