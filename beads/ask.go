@@ -56,6 +56,8 @@ type Ask struct {
 	// Open is cleared by an answer, or by the end of the pipeline.
 	Open   bool
 	Answer *Answer
+	// Answered is when the answer was journalled.
+	Answered time.Time
 }
 
 // Answer is the operator's reply to an Ask.

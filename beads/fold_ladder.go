@@ -90,7 +90,7 @@ func (p *Pipeline) answer(b *Bead, e Event) error {
 	if ask == nil || e.Answer == nil {
 		return errIncomplete
 	}
-	ask.Open, ask.Answer = false, e.Answer
+	ask.Open, ask.Answer, ask.Answered = false, e.Answer, e.Time
 	if e.Answer.Note != "" {
 		b.Notes = append(b.Notes, e.Answer.Note)
 	}

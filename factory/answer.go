@@ -28,6 +28,8 @@ type Answer struct {
 	Agent string
 	// Reload first takes the workflow's file as it now is, for the steps not yet done.
 	Reload bool
+	// Lesson also keeps the note as a lesson for the step's agent.
+	Lesson bool
 }
 
 // Receipt confirms that an answer is in the journal.
@@ -35,6 +37,8 @@ type Receipt struct {
 	Ask, Pipeline, Step string
 	// Saved reports that nothing drives the pipeline, so it goes on only once it is resumed.
 	Saved bool
+	// Lesson is set if the answer gave one.
+	Lesson *Lesson
 }
 
 // Answer answers an Ask. The first answer wins; for a later one the error
@@ -66,14 +70,22 @@ func (f *Factory) Answer(ctx context.Context, a Answer) (Receipt, error) {
 			return Receipt{}, err
 		}
 	}
-	var answered protocol.Answered
-	if err := f.ask(ctx, protocol.Request{Answer: answer}, &answered); err != nil {
+	var (
+		answered protocol.Answered
+		lesson   *Lesson
+	)
+	if a.Lesson {
+		lesson, err = f.answerWithLesson(ctx, p, answer, &answered)
+	} else {
+		err = f.ask(ctx, protocol.Request{Answer: answer}, &answered)
+	}
+	if err != nil {
 		return Receipt{}, err
 	}
 	if a.Action == beads.Abort || a.Action == beads.Reject {
 		err = f.awaitStop(ctx, p.ID)
 	}
-	return Receipt{Ask: ask.ID, Pipeline: p.ID, Step: ask.Step, Saved: answered.Saved}, err
+	return Receipt{Ask: ask.ID, Pipeline: p.ID, Step: ask.Step, Saved: answered.Saved, Lesson: lesson}, err
 }
 
 func (a Answer) validate() error {
@@ -87,6 +99,8 @@ func (a Answer) validate() error {
 		return invalidf("an agent goes with reassign, not with %s", a.Action)
 	case a.Reload && a.Action == beads.Abort:
 		return invalidf("there is nothing to reload for in a pipeline that is aborted")
+	case a.Lesson && strings.TrimSpace(a.Note) == "":
+		return invalidf("a lesson is made of the note: add --note TEXT")
 	case len(a.Note) > maxNote || !utf8.ValidString(a.Note):
 		return invalidf("a note must be UTF-8 text of at most %d KiB", maxNote>>10)
 	default:

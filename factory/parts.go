@@ -85,7 +85,7 @@ func (f *Factory) startRouter(ctx context.Context, conn *nats.Conn) (func(contex
 }
 
 // writeHandoff writes an Ask's page unless it is there.
-func (f *Factory) writeHandoff(p *beads.Pipeline, ask *beads.Ask) error {
+func (f *Factory) writeHandoff(state *beads.State, p *beads.Pipeline, ask *beads.Ask) error {
 	path := f.store.Handoff(ask.ID)
 	// An older page is that of an Ask which a damaged journal has lost.
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 && info.ModTime().After(ask.Opened.Add(-evidence.ClockLag)) {
@@ -96,5 +96,5 @@ func (f *Factory) writeHandoff(p *beads.Pipeline, ask *beads.Ask) error {
 	if usual != f.store {
 		cmd += " --state " + text.ShellWord(string(f.store))
 	}
-	return store.WriteFile(path, handoff.Page(p, ask, f.store, cmd))
+	return store.WriteFile(path, handoff.Page(p, ask, state.History().Precedent(ask.Fingerprint, ask.Opened), f.store, cmd))
 }

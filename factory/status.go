@@ -60,6 +60,11 @@ type Ask struct {
 	Attempts int
 	// Handoff is the path of a Markdown page with the whole story.
 	Handoff string
+	// Fingerprint is its failure's, and Alike counts the other open Asks that have it.
+	Fingerprint string
+	Alike       int
+	// SeenBefore is how that failure has been dealt with, or nil.
+	SeenBefore *beads.Resolution
 }
 
 // Failure is one failed attempt.
@@ -71,6 +76,10 @@ type Failure struct {
 	Attempt            int
 	Type               escalation.Type
 	Fingerprint, Error string
+	// Compared is a bounded account of what went into the fingerprint.
+	Compared []string
+	// SeenBefore is how it had been dealt with before it came again, or nil.
+	SeenBefore *beads.Resolution
 	// Response is what was done about it.
 	Response escalation.Response
 	Usage    meter.Usage
@@ -113,8 +122,15 @@ func (f *Factory) Asks(ctx context.Context, pipelines ...string) ([]Ask, error) 
 
 // Failures returns failed attempts, oldest first, those that were recovered from too.
 func (f *Factory) Failures(ctx context.Context, filter FailureFilter) ([]Failure, error) {
-	if t := filter.Type; t != "" && !t.Known() {
-		return nil, invalidf("unknown failure type %q%s", t, text.Choices(string(t), escalation.Types()))
+	if err := filter.validate(); err != nil {
+		return nil, err
 	}
 	return query[[]Failure](ctx, f, question{Failures: &filter})
+}
+
+func (f FailureFilter) validate() error {
+	if f.Type != "" && !f.Type.Known() {
+		return invalidf("unknown failure type %q%s", f.Type, text.Choices(string(f.Type), escalation.Types()))
+	}
+	return nil
 }

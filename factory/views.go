@@ -18,6 +18,8 @@ type question struct {
 	Pipelines *selection     `json:",omitempty"`
 	Asks      *selection     `json:",omitempty"`
 	Failures  *FailureFilter `json:",omitempty"`
+	Causes    *FailureFilter `json:",omitempty"`
+	Audiences bool           `json:",omitempty"`
 	Usage     *time.Time     `json:",omitempty"`
 	Snapshot  *lookup        `json:",omitempty"`
 	Detail    *lookup        `json:",omitempty"`
@@ -77,6 +79,10 @@ func (f *Factory) answerQuestion(state *beads.State, q question) (any, error) {
 		return f.viewAsks(state, q.Asks.Names)
 	case q.Failures != nil:
 		return viewFailures(state, *q.Failures)
+	case q.Causes != nil:
+		return viewCauses(state, *q.Causes)
+	case q.Audiences:
+		return viewAudiences(state), nil
 	case q.Usage != nil:
 		return viewUsage(state, *q.Usage), nil
 	case q.Detail != nil:
@@ -116,7 +122,7 @@ func viewPipelines(state *beads.State, names []string) ([]Pipeline, error) {
 
 func (f *Factory) viewAsks(state *beads.State, names []string) ([]Ask, error) {
 	selected, err := selectPipelines(state, names)
-	views := map[uint64]Ask{}
+	views, history, open := map[uint64]Ask{}, state.History(), openByFingerprint(state)
 	for _, p := range selected {
 		for _, a := range p.OpenAsks() {
 			view := Ask{
@@ -125,6 +131,7 @@ func (f *Factory) viewAsks(state *beads.State, names []string) ([]Ask, error) {
 			}
 			if a.Kind != beads.ApprovalAsk {
 				view.Handoff = f.store.Handoff(a.ID)
+				view.Fingerprint, view.Alike, view.SeenBefore = a.Fingerprint, open[a.Fingerprint]-1, history.Precedent(a.Fingerprint, time.Time{})
 			}
 			views[a.Seq] = view
 		}
@@ -138,7 +145,7 @@ func viewFailures(state *beads.State, filter FailureFilter) ([]Failure, error) {
 		names = []string{filter.Pipeline}
 	}
 	selected, err := selectPipelines(state, names)
-	views := map[uint64]Failure{}
+	views, history := map[uint64]Failure{}, state.History()
 	for _, p := range selected {
 		for _, b := range p.Beads {
 			for _, a := range b.Jobs {
@@ -151,6 +158,7 @@ func viewFailures(state *beads.State, filter FailureFilter) ([]Failure, error) {
 					Type: failure.Type, Fingerprint: failure.Fingerprint, Error: failure.Error, Response: a.Decision.Response, Usage: a.Result.Usage,
 				}
 				if filter.admits(view) {
+					view.Compared, view.SeenBefore = failure.Compared, history.Precedent(failure.Fingerprint, a.Ended)
 					views[a.Seq] = view
 				}
 			}

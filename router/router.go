@@ -37,7 +37,7 @@ type Options struct {
 	View func(state *beads.State, query []byte) (any, error)
 	// Handoff writes the page of an escalation. It is called again for each
 	// open one whenever a Router starts.
-	Handoff func(*beads.Pipeline, *beads.Ask) error
+	Handoff func(*beads.State, *beads.Pipeline, *beads.Ask) error
 	Logger  zerolog.Logger
 }
 
@@ -233,7 +233,7 @@ func (r *Router) handoff(p *beads.Pipeline, ask *beads.Ask) {
 	if ask.Kind == beads.ApprovalAsk {
 		return
 	}
-	if err := r.opts.Handoff(p, ask); err != nil {
+	if err := r.opts.Handoff(r.core.state, p, ask); err != nil {
 		r.opts.Logger.Warn().Err(err).Str("ask", ask.ID).Msg("could not write the handoff page")
 	}
 }

@@ -20,12 +20,13 @@ type Config struct {
 	Agents map[string]Agent
 	// Project holds the values of config.* fields.
 	Project map[string]string
+	// Secrets names the variables whose values are masked, beside those known by their names.
+	Secrets []string
 
 	defaults settings
 	budget   Budget
 	dailyUSD float64
 	prices   meter.Prices
-	secrets  []string
 }
 
 const defaultSlots = 8
@@ -58,7 +59,7 @@ func readConfig(file string, agents map[string]Agent) (Config, Errors) {
 				"budget":   func(n *yaml.Node) { d.configBudget(n, &config) },
 				"project":  func(n *yaml.Node) { config.Project = d.project(n) },
 				"prices":   func(n *yaml.Node) { config.prices = d.prices(n) },
-				"secrets":  func(n *yaml.Node) { config.secrets = d.variableNames(n, "secrets") },
+				"secrets":  func(n *yaml.Node) { config.Secrets = d.variableNames(n, "secrets") },
 				"slots":    func(n *yaml.Node) { config.Slots = d.count(n, "slots") },
 			},
 		})

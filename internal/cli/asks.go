@@ -30,12 +30,7 @@ func newAsks(a *app) *cobra.Command {
 			case len(asks) == 0:
 				fmt.Fprintln(a.Out, "No open Asks.")
 			}
-			for i, ask := range asks {
-				if i > 0 {
-					fmt.Fprintln(a.Out)
-				}
-				a.printAsk(ask)
-			}
+			paragraphs(a.Out, factory.GroupAsks(asks), a.printGroup)
 			return nil
 		}),
 	}
@@ -45,23 +40,34 @@ func newAsks(a *app) *cobra.Command {
 
 func (a *app) printAsk(ask factory.Ask) {
 	fmt.Fprintf(a.Out, "%s  %s, step %s, since %s\n", ask.ID, text.Line(ask.Name), text.Line(ask.Step), clock(ask.Opened))
+	a.printQuestion(ask)
+	if ask.Handoff != "" {
+		fmt.Fprintf(a.Out, "  Handoff: %s\n", text.Printable(ask.Handoff))
+	}
+	fmt.Fprintf(a.Out, "  Answer:  %s answer %s ACTION    (%s)\n", a.command(), ask.ID, text.List(ask.Actions))
+	if ask.Alike > 0 {
+		fmt.Fprintf(a.Out, "  Add --all-like to answer the %s with this cause too.\n", text.Count(ask.Alike, "other Ask"))
+	}
+}
+
+func (a *app) printQuestion(ask factory.Ask) {
 	if ask.Kind == beads.ApprovalAsk {
 		fmt.Fprintln(a.Out, "  The step needs your approval.")
 	} else {
 		fmt.Fprintf(a.Out, "  %s: %s\n", ask.FailureType, handoff.Why(ask.FailureType, ask.Reason, ask.Attempts))
 	}
 	fmt.Fprintln(a.Out, quote(ask.Text))
-	if ask.Handoff != "" {
-		fmt.Fprintf(a.Out, "  Handoff: %s\n", text.Printable(ask.Handoff))
-	}
-	fmt.Fprintf(a.Out, "  Answer:  %s answer %s ACTION    (%s)\n", a.command(), ask.ID, text.List(ask.Actions))
+	a.printResolution("Seen before", ask.SeenBefore)
 }
 
 // quote sets a step's own text apart from the factory's.
 func quote(s string) string { return text.Indent(text.Printable(s), "  | ") }
 
 func newAnswer(a *app) *cobra.Command {
-	var answer factory.Answer
+	var (
+		answer  factory.Answer
+		allLike bool
+	)
 	cmd := &cobra.Command{
 		Use:   "answer ASK ACTION",
 		Short: "Answer an Ask",
@@ -75,16 +81,22 @@ otherwise it is saved until you resume. The first answer wins.
   abort      end the pipeline, keeping its work
   approve    let the pipeline past an approve step
   reject     refuse an approve step, which aborts the pipeline`,
-		Example:           "  factory answer feature retry --note 'The fixture is in testdata/'",
+		Example:           "  factory answer feature retry --note 'The fixture is in testdata/'\n  factory answer --all-like feature retry",
 		Args:              takes(2, 2),
 		ValidArgsFunction: a.completeAnswer,
 		RunE: a.withFactory(func(ctx context.Context, f *factory.Factory, args []string) error {
 			answer.Ask, answer.Action = args[0], beads.Action(args[1])
+			if allLike {
+				return a.answerAlike(ctx, f, answer)
+			}
 			receipt, err := f.Answer(ctx, answer)
 			if err != nil {
 				return err
 			}
 			fmt.Fprintf(a.Out, "Answered %s (step %s): %s.\n", receipt.Ask, text.Line(receipt.Step), answer.Action)
+			if receipt.Lesson != nil {
+				a.printAdded(*receipt.Lesson)
+			}
 			if receipt.Saved {
 				fmt.Fprintf(a.Out, "It is saved. To carry on: %s resume %s\n", a.command(), receipt.Pipeline)
 			}
@@ -94,6 +106,8 @@ otherwise it is saved until you resume. The first answer wins.
 	flags := cmd.Flags()
 	flags.StringVar(&answer.Note, "note", "", "pass `TEXT` to the step's next attempts")
 	flags.StringVar(&answer.Agent, "agent", "", "the `NAME` of the agent to reassign the step to")
+	flags.BoolVar(&answer.Lesson, "lesson", false, "also keep the note as a lesson for the step's agent")
+	flags.BoolVar(&allLike, "all-like", false, "answer every open Ask that has the same cause")
 	flags.BoolVar(&answer.Reload, "reload", false, "first take the workflow's file as it now is, for the steps not yet done")
 	return cmd
 }

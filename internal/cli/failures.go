@@ -15,9 +15,9 @@ import (
 )
 
 type failuresOptions struct {
-	filter factory.FailureFilter
-	since  string
-	asJSON bool
+	filter                 factory.FailureFilter
+	since                  string
+	asJSON, group, explain bool
 }
 
 func newFailures(a *app) *cobra.Command {
@@ -43,6 +43,8 @@ func newFailures(a *app) *cobra.Command {
 	flags.StringVar(&opts.filter.Step, "step", "", "only those of `STEP`")
 	flags.StringVar((*string)(&opts.filter.Type), "type", "", "only those of the failure `TYPE`")
 	flags.StringVar(&opts.since, "since", "", "only those since `WHEN`: 90m, 12h, 2d, a date or a date and time")
+	flags.BoolVar(&opts.group, "group", false, "rank the causes by count and cost")
+	flags.BoolVar(&opts.explain, "explain", false, "show what each fingerprint was made of")
 	addJSONFlag(cmd, &opts.asJSON)
 	return cmd
 }
@@ -50,6 +52,9 @@ func newFailures(a *app) *cobra.Command {
 func (a *app) failures(ctx context.Context, f *factory.Factory, opts failuresOptions) (err error) {
 	if opts.filter.Since, err = parseSince(opts.since, a.now()); err != nil {
 		return err
+	}
+	if opts.group {
+		return a.causes(ctx, f, opts)
 	}
 	failures, err := f.Failures(ctx, opts.filter)
 	switch {
@@ -60,10 +65,7 @@ func (a *app) failures(ctx context.Context, f *factory.Factory, opts failuresOpt
 	case len(failures) == 0:
 		fmt.Fprintln(a.Out, "No failures.")
 	}
-	for i, failure := range failures {
-		if i > 0 {
-			fmt.Fprintln(a.Out)
-		}
+	paragraphs(a.Out, failures, func(failure factory.Failure) {
 		fmt.Fprintf(a.Out, "%s  %s (%s), step %s", clock(failure.Time), text.Line(failure.Name), failure.Pipeline, text.Line(failure.Step))
 		if failure.Attempt > 0 {
 			fmt.Fprintf(a.Out, ", attempt %d", failure.Attempt)
@@ -72,7 +74,11 @@ func (a *app) failures(ctx context.Context, f *factory.Factory, opts failuresOpt
 			fmt.Fprintf(a.Out, " by %s", text.Line(failure.Agent))
 		}
 		fmt.Fprintf(a.Out, "\n  %s, then %s; fingerprint %s\n%s\n", failure.Type, failure.Response, failure.Fingerprint, quote(failure.Error))
-	}
+		if opts.explain {
+			a.printCompared(failure.Compared)
+		}
+		a.printResolution("Seen before", failure.SeenBefore)
+	})
 	return nil
 }
 

@@ -16,8 +16,8 @@ import (
 )
 
 // Page returns the Markdown for an Ask that has just been opened. Command is
-// how the factory is called from the project's root.
-func Page(p *beads.Pipeline, ask *beads.Ask, dir store.Dir, command string) []byte {
+// how the factory is called from the project's root. Precedent may be nil.
+func Page(p *beads.Pipeline, ask *beads.Ask, precedent *beads.Resolution, dir store.Dir, command string) []byte {
 	var (
 		b    strings.Builder
 		bead = p.Bead(ask.Step)
@@ -26,6 +26,7 @@ func Page(p *beads.Pipeline, ask *beads.Ask, dir store.Dir, command string) []by
 	fmt.Fprintf(&b, "# %s stopped at %s\n\n", code(p.Workflow.Name), code(ask.Step))
 	fmt.Fprintf(&b, "Pipeline `%s`, Ask `%s`, %s. %s\n\n", p.ID, ask.ID, ask.Opened.Format(time.RFC3339), Why(ask.FailureType, ask.Reason, ask.Attempts))
 	fmt.Fprintf(&b, "## What failed\n\n%s\n\n", block(ask.Text))
+	b.WriteString(seenBefore(precedent))
 
 	b.WriteString("## Attempts\n\n")
 	for _, a := range bead.Jobs {
@@ -53,6 +54,7 @@ func Page(p *beads.Pipeline, ask *beads.Ask, dir store.Dir, command string) []by
 	for _, action := range p.Actions(ask) {
 		fmt.Fprintf(&b, "%s\n\n%s\n\n", advice[action].purpose, block(fmt.Sprintf("%s answer %s %s%s", command, ask.ID, action, advice[action].flags)))
 	}
+	b.WriteString("Add `--all-like` to give the same answer to every open Ask that has this cause.\n\n")
 	fmt.Fprintf(&b, "And, unless a `run --wait` still drives the pipeline:\n\n%s\n", block(command+" resume "+p.ID))
 	return []byte(b.String())
 }

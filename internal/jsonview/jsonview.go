@@ -85,6 +85,9 @@ type ask struct {
 	Attempts    *int               `json:"attempts"`
 	Actions     []beads.Action     `json:"actions"`
 	Handoff     *string            `json:"handoff"`
+	Fingerprint *string            `json:"fingerprint"`
+	Alike       int                `json:"alike"`
+	SeenBefore  *resolution        `json:"seen_before"`
 }
 
 // Asks writes the array of asks --json.
@@ -94,6 +97,7 @@ func Asks(w io.Writer, asks []factory.Ask) error {
 			ID: a.ID, Kind: a.Kind, Time: a.Opened, Pipeline: a.Pipeline, Name: a.Name, Step: a.Step,
 			FailureType: orNull(a.FailureType), Reason: orNull(a.Reason),
 			Actions: a.Actions, Handoff: orNull(a.Handoff),
+			Fingerprint: orNull(a.Fingerprint), Alike: a.Alike, SeenBefore: resolutionOf(a.SeenBefore),
 		}
 		if a.Kind != beads.ApprovalAsk {
 			view.Error, view.Attempts = &a.Text, &a.Attempts
@@ -117,12 +121,17 @@ type failure struct {
 	Error       string              `json:"error"`
 	Response    escalation.Response `json:"response"`
 	Usage       usage               `json:"usage"`
+	Compared    []string            `json:"compared"`
+	SeenBefore  *resolution         `json:"seen_before"`
 }
 
 // Failures writes the array of failures --json.
 func Failures(w io.Writer, failures []factory.Failure) error {
 	return writeArray(w, failures, func(f factory.Failure) failure {
-		return failure{f.Time, f.Pipeline, f.Name, f.Step, orNull(f.Agent), orNull(f.Attempt), f.Type, f.Fingerprint, f.Error, f.Response, usageOf(f.Usage)}
+		return failure{
+			f.Time, f.Pipeline, f.Name, f.Step, orNull(f.Agent), orNull(f.Attempt), f.Type, f.Fingerprint, f.Error, f.Response, usageOf(f.Usage),
+			f.Compared, resolutionOf(f.SeenBefore),
+		}
 	})
 }
 

@@ -23,8 +23,8 @@ var builtIn embed.FS
 const (
 	// extensionsLine stands between the built-in text and the project's.
 	extensionsLine = "--- Project Extensions ---"
-	// maxFile keeps one file from filling an agent's context.
-	maxFile = 256 << 10
+	// MaxFile keeps one file from filling an agent's context.
+	MaxFile = 256 << 10
 )
 
 // Sources say where the text of a step's prompt comes from.
@@ -52,8 +52,8 @@ func (s Sources) read(name string, allowed func(template.Field) error) (string, 
 		return "", nil
 	}
 	path := s.Project.Path(name)
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile) {
-		return "", fmt.Errorf("%s: it must be a file of at most %d KiB", name, maxFile>>10)
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > MaxFile) {
+		return "", fmt.Errorf("%s: it must be a file of at most %d KiB", name, MaxFile>>10)
 	}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -1,0 +1,89 @@
+package beads
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/escalation"
+)
+
+// Resolution is how a failure was once dealt with.
+type Resolution struct {
+	Time time.Time
+	// Pipeline is the pipeline's id, and Name its name.
+	Pipeline, Name, Step string
+	// Ask and Answer are set if the operator dealt with it. Otherwise Response
+	// is what the ladder did.
+	Ask      string
+	Answer   *Answer
+	Response escalation.Response
+	// Worked reports that the step was then done, with no return of the failure.
+	Worked bool
+}
+
+// History holds resolutions by the fingerprint of their failure, oldest first.
+type History map[string][]Resolution
+
+// History returns every answered Ask, and every failure that a step got past by itself.
+func (s *State) History() History {
+	h := History{}
+	for _, p := range s.Pipelines {
+		for _, b := range p.Beads {
+			h.add(p, b)
+		}
+	}
+	for _, resolutions := range h {
+		slices.SortStableFunc(resolutions, func(a, b Resolution) int { return a.Time.Compare(b.Time) })
+	}
+	return h
+}
+
+func (h History) add(p *Pipeline, b *Bead) {
+	last := map[string]*Job{}
+	for _, j := range b.Jobs {
+		if j.Decision != nil {
+			last[j.Result.Failure.Fingerprint] = j
+		}
+	}
+	for fingerprint, j := range last {
+		r := Resolution{Pipeline: p.ID, Name: p.Workflow.Name, Step: b.Step.ID}
+		if b.State == Done && j.Decision.Response != escalation.Escalate {
+			own := r
+			own.Time, own.Response, own.Worked = b.LastJob().Ended, j.Decision.Response, true
+			h[fingerprint] = append(h[fingerprint], own)
+		}
+		for _, a := range p.Asks {
+			if a.Step == b.Step.ID && a.Fingerprint == fingerprint && a.Answer != nil {
+				r.Time, r.Ask, r.Answer, r.Worked = a.Answered, a.ID, a.Answer, b.State == Done && j.Seq < a.Seq
+				h[fingerprint] = append(h[fingerprint], r)
+			}
+		}
+	}
+}
+
+// Precedent returns the most telling resolution of a fingerprint before a
+// moment, or nil: the operator's last that worked, else the last that worked,
+// else the last. The zero moment admits all.
+func (h History) Precedent(fingerprint string, before time.Time) *Resolution {
+	var best *Resolution
+	for _, r := range h[fingerprint] {
+		if !before.IsZero() && !r.Time.Before(before) {
+			break
+		}
+		if best == nil || r.rank() >= best.rank() {
+			best = &r
+		}
+	}
+	return best
+}
+
+func (r Resolution) rank() int {
+	switch {
+	case !r.Worked:
+		return 0
+	case r.Answer == nil:
+		return 1
+	default:
+		return 2
+	}
+}

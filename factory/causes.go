@@ -1,0 +1,146 @@
+package factory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/meter"
+)
+
+// Cause sums up the failures that share a fingerprint.
+type Cause struct {
+	Fingerprint string
+	Type        escalation.Type
+	// Error and Compared are those of the latest.
+	Error    string
+	Compared []string
+	Count    int
+	// Usage is what the failed attempts used.
+	Usage       meter.Usage
+	First, Last time.Time
+	// Pipelines and Steps are the ids of those that it struck, and Asks of the open Asks that it caused.
+	Pipelines, Steps, Asks []string
+	// Resolution is how it has been dealt with, or nil.
+	Resolution *beads.Resolution
+}
+
+// Causes returns failures grouped by fingerprint: the most frequent first, and among equals the dearest.
+func (f *Factory) Causes(ctx context.Context, filter FailureFilter) ([]Cause, error) {
+	if err := filter.validate(); err != nil {
+		return nil, err
+	}
+	return query[[]Cause](ctx, f, question{Causes: &filter})
+}
+
+func viewCauses(state *beads.State, filter FailureFilter) ([]Cause, error) {
+	failures, err := viewFailures(state, filter)
+	var (
+		causes  []Cause
+		index   = map[string]int{}
+		struck  = map[[2]string]bool{}
+		history = state.History()
+	)
+	for _, f := range failures {
+		if _, seen := index[f.Fingerprint]; !seen {
+			index[f.Fingerprint] = len(causes)
+			causes = append(causes, Cause{Fingerprint: f.Fingerprint, Type: f.Type, First: f.Time, Resolution: history.Precedent(f.Fingerprint, time.Time{})})
+		}
+		c := &causes[index[f.Fingerprint]]
+		c.Error, c.Compared, c.Last, c.Count, c.Usage = f.Error, f.Compared, f.Time, c.Count+1, c.Usage.Add(f.Usage)
+		if !slices.Contains(c.Steps, f.Step) {
+			c.Steps = append(c.Steps, f.Step)
+		}
+		if key := [2]string{f.Fingerprint, f.Pipeline}; !struck[key] {
+			struck[key], c.Pipelines = true, append(c.Pipelines, f.Pipeline)
+			for _, ask := range state.Pipeline(f.Pipeline).OpenAsks() {
+				if ask.Fingerprint == f.Fingerprint {
+					c.Asks = append(c.Asks, ask.ID)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(causes, func(a, b Cause) int {
+		costA, _ := a.Usage.Cost()
+		costB, _ := b.Usage.Cost()
+		return cmp.Or(b.Count-a.Count, cmp.Compare(costB, costA), cmp.Compare(b.Usage.Tokens(), a.Usage.Tokens()), b.Last.Compare(a.Last))
+	})
+	return causes, err
+}
+
+// GroupAsks puts the Asks that share a fingerprint together, keeping their
+// order. An approval is a group by itself.
+func GroupAsks(asks []Ask) (groups [][]Ask) {
+	index := map[string]int{}
+	for _, ask := range asks {
+		if _, seen := index[ask.Fingerprint]; !seen || ask.Fingerprint == "" {
+			index[ask.Fingerprint], groups = len(groups), append(groups, nil)
+		}
+		i := index[ask.Fingerprint]
+		groups[i] = append(groups[i], ask)
+	}
+	return groups
+}
+
+// openByFingerprint counts the open Asks of every pipeline, approvals aside.
+func openByFingerprint(state *beads.State) map[string]int {
+	open := map[string]int{}
+	for _, p := range state.Pipelines {
+		for _, ask := range p.OpenAsks() {
+			if ask.Fingerprint != "" {
+				open[ask.Fingerprint]++
+			}
+		}
+	}
+	return open
+}
+
+// Outcome is what became of one of several Asks that were answered together.
+type Outcome struct {
+	Receipt
+	// Err says why it could not be answered, or is nil.
+	Err error
+}
+
+// AnswerAlike gives one answer to every open Ask that has the fingerprint of
+// a.Ask, oldest first. One that cannot be answered holds up no other. An
+// approval is like no other Ask. An error means that none was tried.
+func (f *Factory) AnswerAlike(ctx context.Context, a Answer) ([]Outcome, error) {
+	if err := cmp.Or(a.validate(), f.mayChange()); err != nil {
+		return nil, err
+	}
+	found, err := query[snapshot](ctx, f, question{Snapshot: &lookup{Name: a.Ask, IsAsk: true}})
+	if err != nil {
+		return nil, err
+	}
+	release, err := f.link.Hold(ctx) // Otherwise each answer would replay the journal.
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	asks, err := f.Asks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	fingerprint := found.Pipeline.Ask(found.Ask).Fingerprint
+	asks = slices.DeleteFunc(asks, func(ask Ask) bool { return fingerprint == "" || ask.Fingerprint != fingerprint })
+	if !slices.ContainsFunc(asks, func(ask Ask) bool { return slices.Contains(ask.Actions, a.Action) }) {
+		a.Ask = found.Ask // It is an approval, or else its own refusal says what is wrong.
+		receipt, err := f.Answer(ctx, a)
+		if err != nil {
+			return nil, err
+		}
+		return []Outcome{{Receipt: receipt}}, nil
+	}
+	outcomes := make([]Outcome, len(asks))
+	for i, ask := range asks {
+		a.Ask = ask.ID
+		o := &outcomes[i]
+		o.Receipt, o.Err = f.Answer(ctx, a)
+		o.Ask, o.Pipeline, o.Step = ask.ID, ask.Pipeline, ask.Step
+	}
+	return outcomes, nil
+}
