@@ -1,6 +1,8 @@
 package beads
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -103,30 +105,44 @@ type Cycle struct {
 	Pass, Cap int
 }
 
-// Cycles returns the outermost and the innermost loop of rework that b is in.
-// One that it is not in is zero, as the inner one is if there is only one.
-func (p *Pipeline) Cycles(b *Bead) (outer, inner Cycle) {
-	b = p.Top(b)
-	var widest, narrowest int
+// Cycles are the outermost and the innermost loop of rework that a step is in.
+// One that it is not in is zero, as Analysis is if there is only one.
+type Cycles struct {
+	Dev, Analysis Cycle
+}
+
+// String returns "[Dev 2/4] [Analysis 1/3]", less the cycles that are zero.
+func (c Cycles) String() string {
+	switch dev := fmt.Sprintf("[Dev %d/%d]", c.Dev.Pass, c.Dev.Cap); {
+	case c.Dev == Cycle{}:
+		return ""
+	case c.Analysis == Cycle{}:
+		return dev
+	default:
+		return fmt.Sprintf("%s [Analysis %d/%d]", dev, c.Analysis.Pass, c.Analysis.Cap)
+	}
+}
+
+// Cycles returns those of the workflow's steps that are in a loop of rework, by id.
+func (p *Pipeline) Cycles() map[string]Cycles {
+	cycles, widest, narrowest := map[string]Cycles{}, map[string]int{}, map[string]int{}
 	for _, r := range p.Beads {
 		if r.Step.OnReject == nil || r.Parent != "" {
 			continue
 		}
 		span, before := p.downstream(r.Step.OnReject.Goto), p.Ancestors(r)
 		maps.DeleteFunc(span, func(id string, _ bool) bool { return !before[id] && id != r.Step.ID })
-		if !span[b.Step.ID] {
-			continue
-		}
 		cycle := Cycle{r.Reworks + 1, r.Step.OnReject.Max + 1}
-		if len(span) > widest {
-			outer, widest = cycle, len(span)
-		}
-		if narrowest == 0 || len(span) < narrowest {
-			inner, narrowest = cycle, len(span)
+		for id := range span {
+			switch c := cycles[id]; {
+			case widest[id] == 0:
+				cycles[id], widest[id], narrowest[id] = Cycles{Dev: cycle}, len(span), len(span)
+			case len(span) > widest[id]:
+				cycles[id], widest[id] = Cycles{cycle, cmp.Or(c.Analysis, c.Dev)}, len(span)
+			case len(span) < narrowest[id]:
+				cycles[id], narrowest[id] = Cycles{c.Dev, cycle}, len(span)
+			}
 		}
 	}
-	if narrowest == widest {
-		inner = Cycle{}
-	}
-	return outer, inner
+	return cycles
 }

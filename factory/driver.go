@@ -33,10 +33,13 @@ type driver struct {
 	// life ends when the worker has stopped serving, with the cause.
 	life  context.Context
 	close func() error
+	// batches collects output from the start, since steps do not wait for Follow.
+	batches chan *nats.Msg
 
-	// following admits one Follow at a time, and guards the two fields below.
+	// following admits one Follow at a time, and guards the three fields below.
 	following sync.Mutex
-	cursor    journal.Cursor
+	narrator
+	cursor journal.Cursor
 	// released is set when Follow has let go of the pipelines.
 	released bool
 
@@ -82,7 +85,8 @@ func (f *Factory) startDriver(ctx context.Context) (*driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &driver{factory: f, id: uuid.NewString(), taken: map[string]bool{}}
+	d := &driver{factory: f, id: uuid.NewString(), taken: map[string]bool{}, batches: make(chan *nats.Msg, outputBacklog)}
+	d.narrator = narrator{stories: map[string]*story{}, early: map[protocol.JobID][]earlyBatch{}}
 	var leave func() error
 	if d.cursor, err = f.journalEnd(ctx); err == nil {
 		leave, err = f.store.Enter(d.id)
@@ -95,7 +99,7 @@ func (f *Factory) startDriver(ctx context.Context) (*driver, error) {
 	d.worker = worker.New(worker.Options{ID: d.id, Slots: slots, Subjects: f.subjects, Runner: f.runner, Logger: f.opts.Logger})
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	var serving sync.WaitGroup
-	serving.Go(func() { end(f.persist(life, d.worker.Serve)) })
+	serving.Go(func() { end(f.persist(life, f.listening(d.batches, d.worker.Serve))) })
 	d.life, d.close = life, func() error {
 		end(errClosed)
 		serving.Wait()

@@ -29,6 +29,8 @@ type Event struct {
 	Ask string
 	// Message says it in words, for people. It may hold a step's own text.
 	Message string
+	// Bead is where the step stood just then. Only [Factory.Follow] sets it.
+	Bead *Bead
 }
 
 // EventFilter picks events.

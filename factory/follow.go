@@ -17,6 +17,12 @@ type FollowOptions struct {
 	// OnEvent, if set, gets each of the pipelines' events once, in order. It
 	// may call the Factory's other methods, and being slow holds up no step.
 	OnEvent func(Event)
+	// OnOutput, if set, gets what the steps say, after the event that starts
+	// each job and before the one that ends it.
+	OnOutput func(Output)
+	// OnEnd, if set, gets a pipeline that has ended, after its last event.
+	// No two of the three are called at once.
+	OnEnd func(Pipeline)
 }
 
 // Follow waits until none of the pipelines that this Factory submitted or
@@ -64,13 +70,23 @@ func (f follower) follow(ctx context.Context, conn *nats.Conn) error {
 		release := &protocol.Release{Worker: f.id, OnlyEnded: f.opts.Wait}
 		return subjects.Ask(ctx, conn, protocol.Request{Release: release}, &f.released)
 	}
+	between, stop := f.interleave()
+	defer stop()
+	deliver := func(commit []beads.Event) (resting bool, err error) {
+		between(func() { resting, err = f.deliver(ctx, conn, commit) })
+		return resting, err
+	}
+	if _, err := deliver(f.untold); err != nil {
+		return err
+	}
+	f.untold = nil
 	if err := tryRelease(); err != nil {
 		return err
 	}
 	if !f.released {
 		err := f.cursor.Follow(ctx, conn, subjects, func(commit []beads.Event) error {
-			if !f.deliver(commit) {
-				return nil
+			if resting, err := deliver(commit); !resting {
+				return err
 			}
 			if err := tryRelease(); err != nil || !f.released {
 				return err
@@ -82,16 +98,16 @@ func (f follower) follow(ctx context.Context, conn *nats.Conn) error {
 		}
 	}
 	return f.cursor.Read(ctx, conn, subjects, func(commit []beads.Event) error {
-		f.deliver(commit)
-		return nil
+		_, err := deliver(commit)
+		return err
 	})
 }
 
 // deliver hands on a commit's events, and reports whether it may have brought
 // the pipelines to rest: it touched them, and started nothing.
-func (f follower) deliver(commit []beads.Event) bool {
+func (f follower) deliver(ctx context.Context, conn *nats.Conn, commit []beads.Event) (bool, error) {
 	var touched, started bool
-	for _, e := range commit {
+	for i, e := range commit {
 		if e.Worker == f.id {
 			f.take(e.Pipeline)
 		}
@@ -100,9 +116,15 @@ func (f follower) deliver(commit []beads.Event) bool {
 		}
 		touched = true
 		started = started || e.Type == beads.AttemptStarted || e.Type == beads.AttemptContinued
-		if f.opts.OnEvent != nil {
-			f.opts.OnEvent(f.factory.describe(e))
+		if f.stories[e.Pipeline] == nil && e.Type != beads.PipelineStarted {
+			if err := f.recall(ctx, conn, e.Seq); err != nil {
+				f.untold = commit[i:]
+				return false, err
+			}
+		}
+		if err := f.tell(e); err != nil {
+			return false, err
 		}
 	}
-	return touched && !started
+	return touched && !started, nil
 }

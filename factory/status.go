@@ -23,6 +23,8 @@ type Pipeline struct {
 	// Usage is zero if no attempt reported any.
 	Usage  meter.Usage
 	Counts beads.Counts
+	// Cycles are those of the last step that it has reached in a loop of rework.
+	Cycles beads.Cycles
 	// Beads include the landing only while that is under way or in trouble.
 	Beads []Bead
 	// OpenAsks counts those that wait for an answer.
@@ -39,6 +41,17 @@ type Bead struct {
 	Attempts int
 	// Usage leaves out that of its children, which are beads of their own.
 	Usage meter.Usage
+	// Unit is the id of the one that it works on, or "".
+	Unit   string
+	Cycles beads.Cycles
+
+	// The rest starts afresh when rework resets the step.
+
+	// Started is when its first job did, and Ended when its last did, if no other is due.
+	Started, Ended time.Time    `json:",omitzero"`
+	Counts         beads.Counts `json:",omitzero"`
+	// Produced lists the declared files that it has written.
+	Produced []string
 }
 
 // Ask is a question that waits for the operator.

@@ -105,19 +105,43 @@ func viewPipelines(state *beads.State, names []string) ([]Pipeline, error) {
 	selected, err := selectPipelines(state, names)
 	var views []Pipeline
 	for _, p := range selected {
-		view := Pipeline{ID: p.ID, Name: p.Workflow.Name, State: state.StateOf(p), Branch: p.Branch(), URL: p.URL, Started: p.Started, Ended: p.Ended, Usage: p.Usage, Counts: p.Counts}
-		if view.OpenAsks = len(p.OpenAsks()); p.Task != nil {
-			view.Task = p.Task.ID
-		}
-		for _, b := range p.Beads {
-			if b.Lands() && (b.Executed == 0 || b.State == beads.Done) {
-				continue
-			}
-			view.Beads = append(view.Beads, Bead{Step: b.Step.ID, State: b.State, Agent: b.Agent(), Attempts: b.Executed, Usage: b.Usage()})
-		}
-		views = append(views, view)
+		views = append(views, viewPipeline(p, state.StateOf(p)))
 	}
 	return views, err
+}
+
+func viewPipeline(p *beads.Pipeline, state beads.PipelineState) Pipeline {
+	view := Pipeline{ID: p.ID, Name: p.Workflow.Name, State: state, Branch: p.Branch(), URL: p.URL, Started: p.Started, Ended: p.Ended, Usage: p.Usage, Counts: p.Counts}
+	if view.OpenAsks = len(p.OpenAsks()); p.Task != nil {
+		view.Task = p.Task.ID
+	}
+	cycles := p.Cycles()
+	for _, b := range p.Beads {
+		if b.Lands() && (b.Executed == 0 || b.State == beads.Done) {
+			continue
+		}
+		bead := viewBead(p, b, cycles)
+		if view.Beads = append(view.Beads, bead); bead.Cycles != (beads.Cycles{}) && b.State != beads.Pending && b.State != beads.Cancelled {
+			view.Cycles = bead.Cycles
+		}
+	}
+	return view
+}
+
+func viewBead(p *beads.Pipeline, b *beads.Bead, cycles map[string]beads.Cycles) Bead {
+	view := Bead{Step: b.Step.ID, State: b.State, Agent: b.Agent(), Attempts: b.Executed, Usage: b.Usage(), Cycles: cycles[p.Top(b).Step.ID], Started: b.Since}
+	if unit := p.Unit(b); unit != nil {
+		view.Unit = unit.ID
+	}
+	for _, j := range b.Jobs[b.LifeStart:] {
+		if view.Counts = view.Counts.Add(j.Result.Counts); len(j.Result.Produced) > 0 {
+			view.Produced = j.Result.Produced
+		}
+		if b.State.Final() || b.State == beads.Paused {
+			view.Ended = j.Ended
+		}
+	}
+	return view
 }
 
 func (f *Factory) viewAsks(state *beads.State, names []string) ([]Ask, error) {

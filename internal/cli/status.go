@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -64,7 +65,7 @@ func (a *app) printPipelines(pipelines []factory.Pipeline) {
 				finished++
 			case beads.Pending, beads.Cancelled:
 			default:
-				at = append(at, fmt.Sprintf("%s (%s)", b.Step, b.State))
+				at = append(at, fmt.Sprintf("%s (%s)", text.Line(b.Step+" "+b.Cycles.String()), b.State))
 			}
 		}
 		rows = append(rows, []string{
@@ -88,8 +89,11 @@ func (a *app) printSteps(p factory.Pipeline) {
 	}
 	fmt.Fprint(a.Out, "\n\n")
 	rows := [][]string{{"STEP", "STATE", "ATTEMPTS", "AGENT", "TOKENS", "COST"}}
+	if slices.ContainsFunc(p.Beads, func(b factory.Bead) bool { return b.Cycles != beads.Cycles{} }) {
+		rows[0] = append(rows[0], "CYCLE")
+	}
 	for _, b := range p.Beads {
-		rows = append(rows, []string{b.Step, string(b.State), fmt.Sprint(b.Attempts), b.Agent, tokens(b.Usage.Tokens()), cost(b.Usage)})
+		rows = append(rows, []string{b.Step, string(b.State), fmt.Sprint(b.Attempts), b.Agent, tokens(b.Usage.Tokens()), cost(b.Usage), b.Cycles.String()})
 	}
 	table(a.Out, rows)
 }

@@ -24,7 +24,8 @@ type pipeline struct {
 	Task        *string             `json:"task"`
 	Usage       usage               `json:"usage"`
 	MCPRestarts int                 `json:"mcp_restarts"`
-	Beads       []bead              `json:"beads"`
+	cycles
+	Beads []bead `json:"beads"`
 }
 
 type usage struct {
@@ -52,7 +53,20 @@ type bead struct {
 	Agent    *string         `json:"agent"`
 	Attempts int             `json:"attempts"`
 	Usage    usage           `json:"usage"`
+	cycles
 }
+
+type cycles struct {
+	Dev      *cycle `json:"dev"`
+	Analysis *cycle `json:"analysis"`
+}
+
+type cycle struct {
+	Pass int `json:"pass"`
+	Cap  int `json:"cap"`
+}
+
+func cyclesOf(c beads.Cycles) cycles { return cycles{orNull(cycle(c.Dev)), orNull(cycle(c.Analysis))} }
 
 // Pipelines writes the array of status --json.
 func Pipelines(w io.Writer, pipelines []factory.Pipeline) error {
@@ -63,10 +77,10 @@ func pipelineOf(p factory.Pipeline) pipeline {
 	view := pipeline{
 		ID: p.ID, Name: p.Name, State: p.State, Started: p.Started, Ended: orNull(p.Ended),
 		Branch: orNull(p.Branch), PR: orNull(p.URL), Task: orNull(p.Task),
-		Usage: usageOf(p.Usage), MCPRestarts: p.Counts.MCPRestarts,
+		Usage: usageOf(p.Usage), MCPRestarts: p.Counts.MCPRestarts, cycles: cyclesOf(p.Cycles),
 	}
 	for _, b := range p.Beads {
-		view.Beads = append(view.Beads, bead{b.Step, b.State, orNull(b.Agent), b.Attempts, usageOf(b.Usage)})
+		view.Beads = append(view.Beads, bead{b.Step, b.State, orNull(b.Agent), b.Attempts, usageOf(b.Usage), cyclesOf(b.Cycles)})
 	}
 	return view
 }

@@ -23,6 +23,7 @@ const (
 type observer struct {
 	attempt *attempt
 	idle    *silence
+	feed    *feed
 	// maxTurns is 0 if there is no cap, or the agent enforces it.
 	maxTurns int
 
@@ -59,7 +60,9 @@ func (o *observer) observe(e agents.Event) {
 	case agents.Usage:
 		o.usage = o.attempt.priced(e.Model, e.Usage)
 		o.attempt.watch.Used(o.usage)
+		e.Usage = o.usage
 	}
+	o.feed.observe(e)
 	if what := o.loops.Observe(e); what != "" {
 		o.idle.cancel(halt{escalation.ToolLoop, what})
 	}

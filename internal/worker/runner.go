@@ -70,6 +70,8 @@ func interrupted(h halt) beads.Result {
 type Watch struct {
 	// Used takes all that the job has used so far.
 	Used func(meter.Usage)
+	// Said takes its output, and reports whether that was passed on.
+	Said func(protocol.Batch) bool
 	// Spending ends when the job's agent must stop. Its evidence may still be checked.
 	Spending context.Context
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/agents/command"
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/evidence"
@@ -86,12 +87,16 @@ func (a *attempt) run(ctx context.Context, s assignment, result *beads.Result) (
 	defer idle.stop()
 	defer context.AfterFunc(a.watch.Spending, func() { idle.cancel(context.Cause(a.watch.Spending)) })()
 
-	seen := &observer{attempt: a, idle: idle, activity: text.Tail{Limit: maxActivity}}
+	seen := &observer{attempt: a, idle: idle, feed: &feed{job: a.job.ID, send: a.watch.Said}, activity: text.Tail{Limit: maxActivity}}
+	defer seen.feed.flush(true)
 	if !s.profile.CapsTurns {
 		seen.maxTurns = s.task.MaxTurns
 	}
 	log := &text.Lines{Limit: maxHeldLine, Each: func(line []byte) { a.log.write(a.masker.Bytes(line)) }}
 	s.task.Launcher, s.task.Emit, s.task.Log = launcher{a, idle}, seen.observe, tee(idle, log)
+	if _, script := s.agent.(command.Agent); script {
+		s.task.Launcher = tapped{s.task.Launcher, seen}
+	}
 	s.task.Verify = func(ctx context.Context) string {
 		defer idle.suspend()()
 		if failure := a.unfinished(ctx); failure != nil {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -40,6 +41,8 @@ type Worker struct {
 	life    context.Context
 	end     context.CancelCauseFunc
 	running sync.WaitGroup
+	// inFlight counts the bytes of output that the server has yet to take.
+	inFlight atomic.Int64
 
 	mu   sync.Mutex
 	conn *nats.Conn // the latest, which may be closed; nil before the first
@@ -158,7 +161,7 @@ func (w *Worker) start(job *protocol.Job) {
 	}
 	w.running.Go(func() {
 		defer stop(nil)
-		done := w.opts.Runner.Run(ctx, job, Watch{Spending: spending, Used: func(usage meter.Usage) {
+		done := w.opts.Runner.Run(ctx, job, Watch{Spending: spending, Said: w.publish, Used: func(usage meter.Usage) {
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.send(w.opts.Subjects.Progress(), protocol.Progress{Worker: w.opts.ID, Job: job.ID, Usage: usage})

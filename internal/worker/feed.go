@@ -1,0 +1,133 @@
+package worker
+
+import (
+	"encoding/json"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+const (
+	// batchDelay and maxBatch bound how fast a job's output is sent. Even with
+	// every byte escaped, a batch fits in one message.
+	batchDelay = 50 * time.Millisecond
+	maxBatch   = 96 << 10
+	// maxSaying bounds one text, and sayingSize stands for the rest of a saying.
+	maxSaying  = 32 << 10
+	sayingSize = 100
+	// maxInFlight keeps output from filling the connection to a server that
+	// has stopped reading, which would block whoever sends next.
+	maxInFlight = 1 << 20
+)
+
+// feed passes what a job says on to those who follow it. What comes faster
+// than it is sent is dropped and counted, so the job never waits.
+type feed struct {
+	job protocol.JobID
+	// send reports whether the batch went out.
+	send func(protocol.Batch) bool
+
+	// sending keeps batches in order.
+	sending sync.Mutex
+
+	mu      sync.Mutex
+	pending []protocol.Saying
+	size    int
+	omitted int
+	timer   *time.Timer // nil unless a flush is due
+	flushed bool
+}
+
+// observe takes an agent's event, which has been masked.
+func (f *feed) observe(e agents.Event) {
+	f.add(protocol.Saying{Kind: string(e.Kind), Text: e.Text, Tool: text.Head(e.Tool, maxActivityLine), Failed: e.Failed, Usage: e.Usage})
+}
+
+func (f *feed) add(s protocol.Saying) {
+	if f.drops(len(s.Text)) {
+		return
+	}
+	if extra := len(s.Text) - maxSaying; extra > 0 {
+		s.Text = strings.ToValidUTF8(s.Text[:maxSaying/2]+"\n"+s.Text[maxSaying/2+extra:], "")
+		s.Omitted += extra
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	s.Time, s.Omitted, f.omitted = time.Now(), s.Omitted+f.omitted, 0
+	f.size += len(s.Text) + len(s.Tool) + sayingSize
+	f.pending = append(f.pending, s)
+	if f.timer == nil {
+		f.timer = time.AfterFunc(batchDelay, func() { f.flush(false) })
+	}
+}
+
+// drops reports whether the batch is full, and if so counts n bytes as omitted.
+func (f *feed) drops(n int) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.size < maxBatch {
+		return false
+	}
+	f.omitted += n
+	return true
+}
+
+func (f *feed) flush(last bool) {
+	f.sending.Lock()
+	defer f.sending.Unlock()
+	f.mu.Lock()
+	sayings, whole := joinLines(f.pending), last && !f.flushed
+	if n := len(sayings); n > 0 {
+		sayings[n-1].Omitted += f.omitted
+		f.omitted, f.flushed = 0, true
+		f.timer.Stop()
+	}
+	f.pending, f.size, f.timer = nil, 0, nil
+	f.mu.Unlock()
+
+	if whole && len(sayings) == 1 {
+		sayings[0].Partial = false
+	}
+	if len(sayings) == 0 || f.send == nil || f.send(protocol.Batch{Job: f.job, Sayings: sayings}) {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, s := range sayings {
+		f.omitted += len(s.Text) + s.Omitted
+	}
+}
+
+// joinLines makes one saying of a script's several.
+func joinLines(sayings []protocol.Saying) (joined []protocol.Saying) {
+	for _, s := range sayings {
+		if n := len(joined) - 1; n >= 0 && s.Partial && joined[n].Partial {
+			joined[n].Text += s.Text
+			joined[n].Omitted += s.Omitted
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+// publish sends a batch, unless the server is behind with the earlier ones.
+func (w *Worker) publish(batch protocol.Batch) bool {
+	w.mu.Lock()
+	conn := w.conn
+	w.mu.Unlock()
+	data, err := json.Marshal(batch)
+	if err != nil || conn == nil || w.inFlight.Load() > maxInFlight || conn.Publish(w.opts.Subjects.Output(batch.Job.Pipeline), data) != nil {
+		return false
+	}
+	w.inFlight.Add(int64(len(data)))
+	go func() {
+		_ = conn.FlushTimeout(time.Minute) // It also returns when the connection is closed.
+		w.inFlight.Add(-int64(len(data)))
+	}()
+	return true
+}
