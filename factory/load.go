@@ -118,7 +118,14 @@ func (f *Factory) place(ctx context.Context, s Submission, definitions []beads.D
 	if obstacle == nil {
 		f.warnOfUncommitted(ctx, s, repo)
 	}
+	if obstacle == nil && repo.HasSubmodules() && slices.ContainsFunc(definitions, leavesSubmodulesEmpty) {
+		s.warn("submodules are empty in a new worktree; to fill them, add `git submodule update --init` to setup or to project.installCommand")
+	}
 	return nil
+}
+
+func leavesSubmodulesEmpty(d beads.Definition) bool {
+	return d.Git != nil && !strings.Contains(strings.Join(d.Workflow.Setup, "\n")+d.Workflow.Project["installCommand"], "submodule")
 }
 
 // warnOfUncommitted leaves out the factory's own files, which are read from the project's folder.

@@ -21,7 +21,7 @@ func (f *Factory) Workspace(ctx context.Context, pipeline, step string) (string,
 	case tree.Exists():
 		return tree.Root(), nil
 	default:
-		return tree.Root(), tree.Locked(ctx, func() error { return tree.Make(ctx, p.Git.Base) })
+		return tree.Root(), tree.Locked(ctx, func() error { return tree.Make(ctx, cmp.Or(p.Commit, p.Git.Base)) })
 	}
 }
 

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/evidence"
 	"github.com/ralphfactory/ralph-factory/internal/git"
+	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -33,7 +35,8 @@ func (a *attempt) finish(ctx context.Context, result *beads.Result) *escalation.
 	if failure := a.commit(ctx, a.job.Output); failure != nil {
 		return failure
 	}
-	if result.Commit = a.tree.Head(ctx); !place.Own {
+	result.Commit = a.tree.Head(ctx)
+	if a.noteCommit(place.Trees[len(place.Trees)-1], result.Commit); !place.Own {
 		return nil
 	}
 	if failure := a.merge(ctx, a.into, "the pipeline's work", nil, result); failure != nil {
@@ -41,10 +44,22 @@ func (a *attempt) finish(ctx context.Context, result *beads.Result) *escalation.
 		a.warnIf(err, "could not keep the step's commit on a ref")
 		return failure
 	}
+	a.noteCommit(place.Trees[len(place.Trees)-2], a.into.Head(ctx))
 	if err := a.carryIgnored(); err != nil {
 		return a.failure(escalation.Error, err)
 	}
 	return a.gitFailure(ctx, a.tree.Remove(ctx))
+}
+
+// noteCommit records how far a tree has come, in case it is deleted along with any branch.
+func (a *attempt) noteCommit(tree beads.Tree, commit string) {
+	a.warnIf(store.WriteFile(a.Store.Note(a.job.ID.Pipeline, int(tree), "head"), []byte(commit)), "could not note the worktree's commit")
+}
+
+// lastCommit returns what noteCommit has recorded, or else first.
+func (a *attempt) lastCommit(tree beads.Tree, first string) string {
+	noted, _ := os.ReadFile(a.Store.Note(a.job.ID.Pipeline, int(tree), "head")) // A new tree has none.
+	return cmp.Or(string(noted), first)
 }
 
 // carryIgnored takes along the step's declared files that git ignores, which no merge would.

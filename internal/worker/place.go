@@ -33,7 +33,7 @@ func (a *attempt) enter(ctx context.Context) *escalation.Failure {
 		if a.into, a.tree = a.tree, a.repo.Tree(a.job.ID.Pipeline, place.Branch); number != beads.MainTree {
 			a.tree = a.repo.Tree(number.Name(a.job.ID.Pipeline), "")
 		}
-		if failure := a.withTree(ctx, a.tree, func() *escalation.Failure { return a.make(ctx, at) }); failure != nil {
+		if failure := a.withTree(ctx, a.tree, func() *escalation.Failure { return a.make(ctx, a.lastCommit(number, at)) }); failure != nil {
 			return failure
 		}
 	}
@@ -56,6 +56,9 @@ func (a *attempt) make(ctx context.Context, at string) *escalation.Failure {
 		// One that is gone was squashed into the project's history, and its branch deleted.
 		if g := a.tree.Git(); g.Commit(ctx, commit) == "" || g.Contains(ctx, "HEAD", commit) {
 			continue
+		}
+		if a.tree.Unjam(); a.tree.Merging() { // It is the operator's, and not to be undone.
+			return a.failure(escalation.MergeConflict, errors.New("the merge of a task that this one depends on is unfinished; commit it in the worktree"))
 		}
 		conflicts, err := a.tree.Merge(ctx, commit, a.message("Merge a task that this one depends on", ""))
 		if len(conflicts) > 0 {

@@ -38,6 +38,10 @@ type ending struct {
 // work runs the step's script or agent, and judges it. It fills in all of
 // result but its failure.
 func (a *attempt) work(ctx context.Context, result *beads.Result) *escalation.Failure {
+	if failure := a.clearAbandoned(ctx); failure != nil {
+		return failure
+	}
+	defer a.noteAbandoned(ctx)
 	stopServing, failure := a.serve(ctx)
 	if failure != nil {
 		return failure

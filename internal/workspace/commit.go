@@ -21,10 +21,19 @@ type change struct {
 }
 
 func (t *Tree) changes(ctx context.Context) ([]change, error) {
-	entries, err := t.git.Paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	entries, err := t.git.Paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+	if err != nil {
+		return nil, err
+	}
 	changes := make([]change, len(entries))
 	for i, entry := range entries {
 		changes[i] = change{entry[:2], entry[len("XY "):]}
+	}
+	submodules, err := t.submodules(ctx)
+	for _, path := range submodules {
+		if t.hasStrays(path) {
+			changes = append(changes, change{" M", path})
+		}
 	}
 	return changes, err
 }
@@ -75,8 +84,16 @@ func (t *Tree) Stage(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	submodules, err := t.submodules(ctx)
+	if err != nil {
+		return false, err
+	}
 	for _, c := range work {
 		switch {
+		case slices.Contains(submodules, c.path):
+			if err := t.checkSubmodule(ctx, c.path); err != nil {
+				return false, err
+			}
 		case strings.HasSuffix(c.path, "/"):
 			return false, fmt.Errorf("%s is a git repository of its own, so its files cannot be committed; remove its .git, or have git ignore it", c.path)
 		case (strings.Contains(c.status, "U") || c.status == "AA") && t.hasMarkers(c.path):

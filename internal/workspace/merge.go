@@ -113,11 +113,11 @@ type Target interface {
 
 // FastForward implements [Target].
 func (t *Tree) FastForward(ctx context.Context, _, to string) error {
-	return fastForward(ctx, t.git, to)
-}
-
-func fastForward(ctx context.Context, g git.Git, to string) error {
-	return g.Run(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", to)
+	err := fastForward(ctx, t.git, to)
+	if err != nil && adoptWritten(ctx, t.git, to) {
+		return fastForward(ctx, t.git, to)
+	}
+	return err
 }
 
 // Branch returns one of the user's branches as a target.
@@ -133,6 +133,7 @@ func (b *branch) Locked(ctx context.Context, do func() error) error {
 	return b.repo.locked(ctx, "landing", func(g git.Git) error {
 		b.git = g
 		defer func() { b.git = b.repo.git }()
+		b.repo.finishMove(ctx, g)
 		return do()
 	})
 }
@@ -141,18 +142,15 @@ func (b *branch) Head(ctx context.Context) string { return b.git.Commit(ctx, b.r
 
 // FastForward goes through the checkout that the branch is in, if it is in one.
 func (b *branch) FastForward(ctx context.Context, from, to string) error {
-	checkout := b.git
+	m := move{Ref: b.ref, From: from, To: to, Checkout: b.git.Dir}
 	if ref, _ := b.git.Output(ctx, "symbolic-ref", "--quiet", "HEAD"); ref != b.ref {
 		err := b.repo.locked(ctx, listLock, func(g git.Git) (err error) {
-			checkout.Dir, err = g.Output(ctx, "for-each-ref", "--format=%(worktreepath)", b.ref)
+			m.Checkout, err = g.Output(ctx, "for-each-ref", "--format=%(worktreepath)", b.ref)
 			return err
 		})
 		if err != nil {
 			return err
 		}
 	}
-	if checkout.Dir == "" {
-		return b.git.Run(ctx, "update-ref", "-m", "land", b.ref, to, from)
-	}
-	return fastForward(ctx, checkout, to)
+	return m.make(ctx, b.repo, b.git)
 }
