@@ -20,7 +20,7 @@ import (
 // The tests here run the whole command, as processes of their own: this test
 // binary, called "factory", is main.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"factory": main})
+	testscript.Main(m, map[string]func(){"factory": main, "notes": serveNotes, "request": request})
 }
 
 // factoryPath is the copy of this binary that testscript has put first on PATH.
@@ -64,6 +64,18 @@ func (p *project) command(args ...string) *exec.Cmd {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd
+}
+
+// shell runs a script that must succeed, and returns what it printed.
+func (p *project) shell(script string) string {
+	p.t.Helper()
+	cmd := exec.CommandContext(p.t.Context(), "/bin/sh", "-ec", script)
+	cmd.Dir, cmd.Env = p.dir, p.env
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		p.t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out)
 }
 
 // running is a command that has been started.

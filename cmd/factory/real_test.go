@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"image"
 	"image/png"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,17 +50,6 @@ steps: %[2]s`, agent, steps)})
 	home := t.TempDir()
 	p.env = sandbox.Configure(t, home, model.URL)
 	return realProject{p, home}
-}
-
-func (p realProject) shell(script string) string {
-	p.t.Helper()
-	cmd := exec.CommandContext(p.t.Context(), "/bin/sh", "-ec", script)
-	cmd.Dir, cmd.Env = p.dir, p.env
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		p.t.Fatalf("%s: %v\n%s", script, err, out)
-	}
-	return string(out)
 }
 
 // settings returns the user's own, of every CLI. OpenCode adds its schema's address on any first run.
