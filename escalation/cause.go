@@ -17,7 +17,7 @@ type cause struct {
 func (c *cause) add(l logline.Line) {
 	switch l.Kind {
 	case logline.Decoration, logline.Progress:
-	case logline.Chore, logline.Waiting, logline.Info:
+	case logline.Waiting, logline.Narration:
 		c.chatter.add(l)
 	case logline.Passed:
 		c.passes.add(l)

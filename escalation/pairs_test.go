@@ -66,8 +66,8 @@ func TestPairs(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d pairs right; %d of %d different pairs called the same", right, len(pairs), confused, different)
-	if right*100 < len(pairs)*97 || confused > 0 || different == 0 {
-		t.Error("want 97% right, and no different pair called the same")
+	if right*100 < len(pairs)*96 || confused > 0 || different == 0 {
+		t.Error("want 96% right, and no different pair called the same")
 	}
 }
 

@@ -10,7 +10,6 @@ var (
 	passMarks = set(`PASS PASSED SKIP SKIPPED ✓ ✔ √ ✅`)
 	// These are marks only as a line's first word.
 	passWords = set(`ok OK RUN PAUSE CONT NAME Subtest`)
-	operators = set(`== === ≠`)
 )
 
 // isVerdict reports whether the line names a failed test.
@@ -31,36 +30,6 @@ func (p *parser) hasMark(marks map[string]bool) bool {
 		}
 	}
 	return false
-}
-
-// isComparison reports whether the line sets one value against another.
-func (p *parser) isComparison() bool {
-	if head := p.at(0).text; (head == "---" || head == "+++") && p.at(2).shape == stamp { // a diff's files, whatever their names
-		return false
-	}
-	lead := p.at(p.first)
-	label := p.at(p.first+1).in(":") || p.at(p.first+2).in(":") && lead.text != "received" // "got:", "which is:"
-	if p.traits&comparing != 0 || lead.is(side) && label {
-		return true
-	}
-	for i := 1; i < len(p.tokens)-1; i++ {
-		t := &p.tokens[i]
-		if t.text == "be" && (p.tokens[i-1].text == "should" || p.tokens[i-1].text == "must") {
-			return true
-		}
-		if t.shape == mark && t.gap > 0 && (t.text == "!" && p.tokens[i+1].text[0] == '=' || operators[t.text] && i > 1 && p.tokens[i+1].gap > 0) {
-			return true
-		}
-	}
-	return false
-}
-
-func (p *parser) startsDiff() bool {
-	i := 0
-	if p.at(0).text == "E" || p.at(0).text == "#" { // a runner's margin
-		i++
-	}
-	return p.at(i).in("+-") && len(p.tokens) > i+1
 }
 
 // kind classifies the line, once its noise is masked.
@@ -90,10 +59,8 @@ func (p *parser) kind(meter bool) Kind {
 		return Alarm
 	case p.traits&warning != 0:
 		return Plain
-	case p.isInfo(), p.isStatistic():
-		return Info
-	case p.isChore():
-		return Chore
+	case p.isNarration():
+		return Narration
 	default:
 		return Plain
 	}
@@ -138,30 +105,6 @@ func (p *parser) isDiagnostic() bool {
 	return p.at(i).joins(":") && p.at(i+1).shape != none
 }
 
-// levelReach is how many tokens into a log record its level may stand.
-const levelReach = 24
-
-func (p *parser) isInfo() bool {
-	if p.traits&quietLevel == 0 || slices.ContainsFunc(p.tokens, isBadStatus) {
-		return false
-	}
-	for i := range min(len(p.tokens), levelReach) {
-		if t := &p.tokens[i]; t.is(quietLevel) && (all(t.text, isUpper) || p.at(i-1).in(`["=`)) {
-			return true
-		}
-	}
-	return false
-}
-
-// isStatistic reports whether the line is about the run itself: how long it
-// took, or its seed. Whatever else it says is likely to vary too. A log record
-// is not such a line, nor is the message that an error has just announced.
-func (p *parser) isStatistic() bool {
-	return (p.measured && !p.announced || p.traits&seeded != 0) && !p.located &&
-		!slices.ContainsFunc(p.tokens[:min(len(p.tokens), 4)], func(t token) bool { return t.shape == stamp && !p.at(0).is(timing) }) &&
-		!slices.ContainsFunc(p.tokens, isBadStatus)
-}
-
 // isAsideLine reports whether the first word that tells how grave the line is makes light of it.
 func (p *parser) isAsideLine() bool {
 	if p.located && (p.at(0).text == "at" || p.at(0).text == "File") { // a frame
@@ -177,9 +120,4 @@ func (p *parser) isAsideLine() bool {
 		}
 	}
 	return false
-}
-
-// isBadStatus reports whether t may be an HTTP error's status.
-func isBadStatus(t token) bool {
-	return !t.masked && len(t.text) == 3 && (fits(t.text, "400") && t.text <= "431" || fits(t.text, "500") && t.text <= "511")
 }

@@ -25,12 +25,11 @@ const (
 	Decoration Kind = iota
 	// Progress is a meter or a row of dots.
 	Progress
-	// Chore is a step of a build, which a second run may find already done.
-	Chore
 	// Waiting says that nothing has happened yet.
 	Waiting
-	// Info is a log record below the level of a warning, or a statistic of the run.
-	Info
+	// Narration tells of the run and not of the fault: a step of a build, a
+	// statistic, or a log record below the level of a warning.
+	Narration
 	// Passed is a test that began or passed, or a count of such tests.
 	Passed
 	// Plain is any other line.
@@ -145,13 +144,15 @@ type parser struct {
 	edge   token // what lies beyond the line
 	buf    []byte
 
-	compares bool // the line holds values, which count whatever they look like
-	verdict  bool // the line names a failed test
-	located  bool
-	measured bool // the line holds a duration or a rate that is noise
-	tabbed   bool // the line begins with a number and a tab, as a listing does
+	compares  bool // the line holds values, which count whatever they look like
+	verdict   bool // the line names a failed test
+	located   bool
+	measured  bool // the line holds a duration or a rate that is noise
+	detail    bool // the line is part of the report of a failure
+	announced bool // and is the message that the last line led to
+	tabbed    bool // the line begins with a number and a tab, as a listing does
 
-	announced bool // the last line leads to an error's message
+	report    report
 	labelled  bool // the last line announced a value, as "Expected:" does
 	diffLines int  // for how many more lines a leading + or - marks a diff
 }
@@ -171,10 +172,11 @@ func withoutFrame(text string) string {
 func (p *parser) parse(text string, redrawn bool) Line {
 	p.tokenize(withoutFrame(text))
 	p.tabbed = strings.HasPrefix(text[digitsLen(text):], "\t") && startsWithDigit(text)
+	p.announced = p.report.announced
+	p.detail = p.report.holds(p.at(0).gap)
 	diff := p.diffLines > 0 && p.startsDiff()
 	p.verdict = p.isVerdict()
 	p.compares = diff || p.labelled || p.isComparison()
-	p.labelled = p.compares && !diff && p.at(len(p.tokens)-1).in(":")
 	p.diffLines = max(p.diffLines-1, 0)
 	if p.compares || p.traits&opensDiff != 0 || p.at(0).text == "@@" || p.at(0).text == "+++" {
 		p.diffLines = diffReach
@@ -189,7 +191,10 @@ func (p *parser) parse(text string, redrawn bool) Line {
 	if retries := p.traits&waits != 0 || p.Stalled && kind == Alarm; retries && !p.compares && !p.verdict {
 		p.maskCounters(kind)
 	}
-	p.announced = kind > Plain && (p.at(len(p.tokens)-1).in(":") || p.isHeading())
+	p.labelled = !diff && p.labelsNext()
+	if kind > Plain {
+		p.report.open(p.at(0).gap, p.at(len(p.tokens)-1).in(":") || p.isHeading())
+	}
 	return Line{
 		Text: text, Essence: p.essence(), Kind: kind,
 		Located: p.located, Crash: p.traits&crash != 0, Aside: kind > Plain && p.isAsideLine(),

@@ -4,8 +4,9 @@ import "strings"
 
 // maskStamp masks date or time i, with the names and numbers of the calendar around it.
 func (p *parser) maskStamp(i int) {
-	dateOnly := !strings.Contains(p.tokens[i].text, ":") && !p.at(i+1).digits
-	if (p.isValue(i) || p.isCited(i) || dateOnly && p.traits&alarming != 0) && !p.opensRecord(i) {
+	dateOnly := !strings.ContainsAny(p.tokens[i].text, ":T") && !p.at(i+1).digits && p.at(i+2).shape != stamp
+	stated := p.isCited(i) || p.isStated(i) || dateOnly && p.traits&alarming != 0
+	if (stated || p.isValue(i)) && !p.opensRecord(i) {
 		return
 	}
 	p.tokens[i].masked = true
@@ -22,21 +23,11 @@ func (p *parser) maskStamp(i int) {
 	}
 }
 
-// isCited reports whether token i is quoted in an error's sentence, as its bad input is.
-func (p *parser) isCited(i int) bool {
-	quote := p.at(i - 1)
-	return p.traits&alarming != 0 && quote.in(`'"`) && quote.gap > 0 && (p.at(i-2).shape == word || p.at(i-3).shape == word)
-}
-
-// isFaulted reports whether token i closely follows a word such as "wrong".
-func (p *parser) isFaulted(i int) bool {
-	return p.at(i-1).is(faulting) || p.at(i-2).is(faulting) || p.at(i-3).is(faulting)
-}
-
 // opensRecord reports whether stamp i is that of the log record itself.
 func (p *parser) opensRecord(i int) bool {
 	const reach = 8
-	if i > reach || p.diffLines == diffReach && p.startsDiff() {
+	alone := p.first < 0 && p.labelled || i == 1 && p.at(0).in(`'"`)
+	if i > reach || alone || isCopula(p.at(i+1).text) || p.diffLines == diffReach && p.startsDiff() {
 		return false
 	}
 	for j := range i {
@@ -75,7 +66,7 @@ func (p *parser) maskMeasure(i int) bool {
 	switch {
 	case isRate(unit):
 	case traits&timeUnit != 0 || isDuration(t.text):
-		if p.isCited(i) || (p.compares || p.verdict || p.isFaulted(i)) && !p.isAside(i, end) {
+		if p.isCited(i) || (p.compares || p.verdict || p.isStated(i)) && !p.isAside(i, end) {
 			return false
 		}
 		if p.at(i - 1).in("<") {

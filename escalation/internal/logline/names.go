@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// addressLen is the number of hexadecimal digits in a 48-bit address.
+const addressLen = 12
+
 // maskWord masks the parts of word i that were made up for this run.
 func (p *parser) maskWord(i int) {
 	t := &p.tokens[i]
@@ -12,11 +15,15 @@ func (p *parser) maskWord(i int) {
 		t.text = p.shortenPath(i)
 	}
 	named := p.isValue(i) || p.verdict || strings.HasPrefix(t.text, "test_") || strings.HasPrefix(t.text, "Test")
+	stem, address, _ := strings.Cut(t.text, "0x")
+	addressed := len(address) == addressLen && all(address, isHex)
 	switch {
 	case isUUID(t.text) && !p.isValue(i):
 		t.text = blank
 	case p.isWorkerTag(i):
 		t.text = blank
+	case addressed && !p.verdict: // table-0x55c59b9d4d10
+		t.text = stem + blank
 	case !named && (t.digits || strings.Contains(t.text, "tmp")):
 		t.text = maskIDs(t.text)
 	}
@@ -46,7 +53,9 @@ var checkouts = set(`repo repository src source app code work workdir workspace 
 func (p *parser) shortenPath(i int) string {
 	path := p.tokens[i].text
 	slash := strings.IndexByte(path, '/')
-	if slash <= 1 && p.at(i-1).text == "-" { // a flag, as in -I/tmp/x
+	if slash == 0 && p.at(i-1).in(".") && p.tokens[i].gap == 0 { // ./a/b.go
+		path = "." + path
+	} else if slash == 1 && (p.at(i-1).in("-") || path[0] == '_') { // after a prefix, as in -I/tmp/x
 		path = path[slash:]
 	}
 	if strings.HasPrefix(path, "///") { // a file URL
@@ -56,7 +65,7 @@ func (p *parser) shortenPath(i int) string {
 		path = path[3:]
 	}
 
-	source := p.at(i+1).joins(":(") && p.at(i+2).shape >= number ||
+	source := p.at(i+1).joins(":(") && p.at(i+2).shape >= number || isSourceFile(path) && p.at(i+1).in(":(#@") && p.at(i+3).digits ||
 		p.at(i+1).is(position) || p.at(i+2).is(position) || p.at(i+3).is(position)
 	base := path[strings.LastIndexByte(path, '/')+1:]
 	below, rooted := belowRoot(path)

@@ -12,8 +12,8 @@ func (p *parser) denoise() {
 		t := &p.tokens[i]
 		switch {
 		case t.masked || t.shape == mark:
-		case t.digits && p.isPosition(i):
-			t.masked, p.located = true, true
+		case t.digits && p.maskPlace(i):
+			p.located = true
 		case t.shape == stamp:
 			p.maskStamp(i)
 		case t.digits && p.maskMeasure(i):
@@ -22,30 +22,21 @@ func (p *parser) denoise() {
 			t.masked = true
 		case t.shape == number:
 			t.masked = p.isProcess(i) || p.isEphemeralPort(i) || !p.isValue(i) && p.isBareID(i)
-			if sign := p.at(i - 1); t.masked && t.gap == 0 && sign.in("-") {
-				sign.masked = true
-			}
 		default:
 			p.maskWord(i)
 		}
+		if sign := p.at(i - 1); t.masked && t.shape == number && t.gap == 0 && sign.in("-") {
+			sign.masked = true
+		}
 	}
-}
-
-// isValue reports whether token i may be one of the values that the line compares.
-func (p *parser) isValue(i int) bool {
-	if !p.compares {
-		return false
-	}
-	switch p.at(i - 1).text {
-	case "at", "in", "after":
-		return false
-	}
-	return true
 }
 
 // keyOf returns the index of the word that may name token i, as in `pid 7` or `"pid": "7"`.
 func (p *parser) keyOf(i int) int {
 	k := i - 1
+	if sign := p.at(k); sign.in("-") && p.at(i).gap == 0 && p.at(k-1).in(":=") {
+		k--
+	}
 	for k > i-7 && (p.at(k).in(`:="'#\<>[`) || p.at(k).text == "`" || p.at(k).text == "is" && p.at(k-1).is(ofRun)) {
 		k--
 	}
@@ -62,7 +53,7 @@ func (p *parser) isKeyed(i int) bool {
 	switch {
 	case key.masked || key.shape != word:
 		return false
-	case key.is(idKey), key.is(hasID) && strings.EqualFold(key.text, "id") && p.at(k-1).is(hasID):
+	case key.is(idKey), key.is(hasID) && strings.EqualFold(key.text, "id") && (p.at(k-1).is(hasID) || p.at(k-1).text == "has" && p.at(k-2).is(hasID)):
 		return t.digits || k < i-1 && len(t.text) >= 6 && t.traits == 0
 	case key.is(ofRun), key.is(actor) && !p.compares && !p.verdict:
 		return t.shape == number || isDuration(t.text) || t.digits && looksGenerated(t.text) || fits(t.text, "T0")
@@ -74,38 +65,6 @@ func (p *parser) isKeyed(i int) bool {
 	default: // "user 42" is no measure, but "user=4.2" and "time: 42" are
 		return key.is(timing) && t.shape == number && key.text != "user" && (k < i-1 || strings.Contains(key.text, "_"))
 	}
-}
-
-// isPosition reports whether token i is a line or a column in a file.
-func (p *parser) isPosition(i int) bool {
-	t, before, file := &p.tokens[i], p.at(i-1), p.at(i-2)
-	switch {
-	case t.shape == word:
-		return before.is(position) && startsWithDigit(t.text) // a range
-	case p.at(p.keyOf(i)).is(position):
-		if where := p.at(i - 2); p.verdict && where.shape == word { // else it is part of a test's name
-			return where.text == "at" || where.text == "on" || hasExtension(where.text)
-		}
-		return !p.compares || before.shape == word
-	case before.in("@"): // a.lua @ 3
-		return hasExtension(file.text) && !strings.Contains(t.text, ".")
-	case t.gap > 0: // the column of a.cs(3, 9)
-		return before.in(",") && file.masked && p.at(i-3).joins("(") && p.at(i+1).joins(")")
-	case before.joins(",") && file.masked: // and of a.ts(3,9)
-		return p.located && p.at(i+1).joins(")]")
-	case before.joins("("): // a.ts(3,9): but not the call a.f(3,9)
-		return hasExtension(file.text) && p.at(i+1).joins(",)") && (p.at(i+2).joins(":") || p.at(i+3).joins(")") && p.at(i+4).in(":"))
-	case before.joins("[") && file.joins(":"): // A.java:[3,9]
-		return hasExtension(p.at(i - 3).text)
-	case !before.joins(":") || strings.Contains(t.text, "."):
-		return false
-	case file.shape == mark: // <stdin>:3, [eval]:3
-		return file.joins(">]") && p.at(i-3).shape == word
-	case file.shape != word || isHost(file.text):
-		return false
-	}
-	return t.shape == stamp || hasExtension(file.text) || strings.Contains(file.text, "/") ||
-		strings.HasSuffix(file.text, "file") || p.at(i-3).joins(":") || i == 2 && p.at(i+1).joins(":")
 }
 
 var domains = set(`com org net io dev local localhost internal invalid example svc`)
@@ -197,6 +156,8 @@ func (p *parser) isOrdinal(i int) bool {
 		return after.is(counter) && !p.compares
 	case before.text == "ok": // in TAP, unless the number is all the name there is
 		return after.shape != none
+	case i == 1 && failMarks[before.text]: // "✘ 2 a.js", but not "✘ 2 items fit"
+		return isSourceFile(after.text) || after.in("[")
 	default:
 		return i == 1 && before.in("#")
 	}

@@ -7,11 +7,14 @@ func (p *parser) isMeter(redrawn bool) bool {
 	if p.compares || p.verdict || p.traits&(alarming|warning|crash) != 0 {
 		return false
 	}
+	if head := p.at(0); head.shape == mark && head.text >= "⠀" && head.text < "⤀" { // a spinner
+		return true
+	}
 	share, drawn := false, redrawn || p.at(p.first).is(chore)
 	for i := range p.tokens {
 		t := &p.tokens[i]
 		share = share || p.isShare(i) || redrawn && t.digits
-		drawn = drawn || p.isBar(i) || isRate(t.text) || t.text == "ETA"
+		drawn = drawn || p.isBar(i) || isRate(t.text) || t.text == "ETA" || t.in("%") && p.traits&advancing != 0
 	}
 	return share && drawn || p.isDots()
 }
@@ -59,27 +62,4 @@ func (p *parser) isWaiting() bool {
 		}
 	}
 	return true
-}
-
-// isChore reports whether the line announces a step of a build or echoes its command.
-func (p *parser) isChore() bool {
-	if p.at(0).in("[") && p.at(1).shape != none && p.isShare(1) { // "[3/10] CC a.o"
-		return true
-	}
-	lead := p.first
-	if p.at(lead + 1).joins(":[]") { // "make[1]: Entering directory"
-		for lead++; lead < len(p.tokens) && p.tokens[lead].shape != word; {
-			lead++
-		}
-	}
-	if p.at(p.first).is(chore) || p.at(lead).is(chore) || p.at(0).text == "--" && lead == 1 && p.at(1).gap == 1 {
-		return true
-	}
-	flags := 0
-	for i := 1; i < len(p.tokens)-1; i++ {
-		if t, next := &p.tokens[i], &p.tokens[i+1]; t.text[0] == '-' && t.gap > 0 && next.gap == 0 && next.shape == word {
-			flags++
-		}
-	}
-	return p.first == 0 && !p.at(1).joins(":") && flags >= 2
 }

@@ -137,13 +137,19 @@ func wordLen(s string) int {
 	return end
 }
 
+// dates are patterns for [fits], each before those that begin it.
+var dates = [...]string{
+	"0000-00-00", "0000/00/00", "00/00/0000", "00/0/0000", "0/00/0000", "0/0/0000", "00/00/00", "00.00.0000",
+	"00/aaa/0000", "00-aaa-0000", "00000000T000000Z", "00000000T000000",
+}
+
 // stampLen measures a date, a time or both at the start of s.
 func stampLen(s string) int {
 	if !isDigit(s[0]) {
 		return 0
 	}
 	n := 0
-	for _, date := range [...]string{"0000-00-00", "0000/00/00", "00/00/0000", "00/aaa/0000", "00-aaa-0000", "00/00/00"} {
+	for _, date := range dates {
 		if fits(s, date) {
 			n = len(date)
 			break

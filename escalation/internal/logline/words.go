@@ -11,20 +11,23 @@ const (
 	warning
 	crash
 	comparing  // the line holds values
-	faulting   // a duration just after it may be what is wrong
 	side       // so it does if this word begins it, as in "left: 3"
+	matching   // or if this word follows "not" or "to"
+	faulting   // a duration or a time just after it may be what is wrong
 	opensDiff  // a diff may follow
 	aboutFile  // a path on the line is the point of it
 	listsNames // a list on the line has no order
 	seeded     // a number on the line is a seed
 	waits
 	chore
+	advancing // a percentage on the line is how far the work has come
 	quietLevel
 	tally // what a test runner counts, other than failures
 	filler
 
 	// What the next token is.
-	position // a line or column
+	position // the number of a line
+	column   // that of a column, if it follows a line's
 	ofRun    // a pid, a seed or the time taken
 	actor    // the number of a thread or worker, unless it is a value or part of a name
 	idKey    // an id, whatever it looks like
@@ -48,7 +51,8 @@ var vocabulary = index(map[trait]string{
 	comparing: `expected expect expecting want wanted actual assert assertion assertionerror assertionfailederror
 		comparisonfailure mismatch instead`,
 	faulting:   `wrong incorrect unexpected bad invalid got`,
-	side:       `got received left right obtained but result which`,
+	side:       `got received found left right obtained evaluated but result which`,
+	matching:   `equal match contain include`,
 	opensDiff:  `diff differ differs equal equals`,
 	aboutFile:  `such missing found find exist exists denied enoent eacces eexist open read write stat load access rule`,
 	listsNames: `missing unknown unused required unsupported`,
@@ -57,20 +61,22 @@ var vocabulary = index(map[trait]string{
 	chore: `compiling compiled building built linking checking finished fresh downloading downloaded fetching fetched
 		installing installed resolving updating collecting unpacking generating scanning consolidate blocking
 		locking pulling cloning entering leaving progress detecting configuring transforming bundling
-		generated creating created copying copied configured`,
+		receiving uploading loading processing extracting generated creating created copying copied configured`,
+	advancing:  `done processed`,
 	quietLevel: `info debug trace notice inf dbg`,
 	tally:      `test tests subtests suites specs spec examples example runs assertions passed passing pass successes collected`,
 	filler: `a an the and of out in on to for from it is be yet so far again with run ran running total items item skipped
 		skips pending ignored measured filtered result finished ok todo cancelled files please still alive here ready elapsed`,
 
-	position: `line lines ln lineno col column`,
+	position: `line lines ln lineno`,
+	column:   `col column char character characters`,
 	ofRun:    `pid ppid tid pgid lwp threadid seed randseed shuffle took elapsed nonce`,
 	actor:    `process thread goroutine worker gw pool threadpoolexecutor forkpoolworker`,
 	idKey: `requestid reqid traceid spanid correlationid sessionid runid jobid buildid transactionid txid txnid
 		containerid connectionid connid messageid uuid guid ray`,
 	hasID: `id request req msg trace span session run job build transaction txn tx container commit sha head pod
 		connection conn tmp temp toolu chatcmpl resp`,
-	timing: `time timestamp ts duration latency uptime runtime eta ms ns us sec secs seconds millis nsec real user sys
+	timing: `time timestamp ts duration dur latency uptime runtime eta ms ns us sec secs seconds millis nsec real user sys
 		usr cusr csys cpu mem memory rss heap speed`,
 	counter: `attempt attempts retry retries try tries`,
 
@@ -123,6 +129,9 @@ func traitsOf(w string) trait {
 		return traits
 	}
 	traits := vocabulary[string(buf[beforeLast:n])]&(idKey|comparing) | vocabulary[string(buf[last:n])]&(keys|hasID)
+	if isUpper(w[len(w)-1]) { // a record's channel and level, as in app.INFO
+		traits |= vocabulary[string(buf[last:n])] & quietLevel
+	}
 	if strings.HasSuffix(w, "Error") || strings.HasSuffix(w, "Exception") {
 		traits |= alarming
 	}
@@ -134,6 +143,8 @@ func phraseTraits(w, after string) trait {
 	switch {
 	case strings.HasPrefix(after, "'t "): // can't, didn't
 		return alarming
+	case strings.HasSuffix(w, "SEED"): // as in PYTHONHASHSEED
+		return seeded | ofRun
 	case w == "still" || w == "Still": // "still running" waits, and "still 3 rows" does not
 		after = strings.TrimPrefix(after, " ")
 		if next := after[:span(after, isLetter)]; strings.HasSuffix(next, "ing") || next == "alive" || next == "here" {
