@@ -66,9 +66,9 @@ func (p *parser) kind(meter bool) Kind {
 	}
 }
 
-// isDecoration reports whether the line has nothing but marks and noise.
+// isDecoration reports whether the line has nothing but marks and noise, or heads a hunk of a diff.
 func (p *parser) isDecoration() bool {
-	return !p.verdict && !slices.ContainsFunc(p.tokens, func(t token) bool { return t.shape != mark && !t.masked })
+	return p.at(0).text == "@@" && p.at(1).in("-") || !p.verdict && !slices.ContainsFunc(p.tokens, func(t token) bool { return t.shape != mark && !t.masked })
 }
 
 // isDump reports whether the line is an address and the bytes there, which shift with it.

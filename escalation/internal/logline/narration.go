@@ -55,13 +55,13 @@ func (p *parser) isChore() bool {
 	}
 	verb := p.at(p.first)
 	return verb.is(chore) || p.at(lead).is(chore) || p.at(0).text == "--" && lead == 1 && p.at(1).gap == 1 ||
-		buildTags[verb.text] || p.isCommand()
+		buildTags[verb.text] || p.traits&idle != 0 || p.isCommand()
 }
 
 // buildTags stand before the file that a step makes, as in "CC a.o".
 var buildTags = set(`CC CXX CPP LD CCLD CXXLD AR AS GEN LINK INSTALL`)
 
-// isCommand reports whether the line is a program and its flags.
+// isCommand reports whether the line is a program with flags, or with a flag and a file.
 func (p *parser) isCommand() bool {
 	flags := 0
 	for i := 1; i < len(p.tokens)-1; i++ {
@@ -69,7 +69,8 @@ func (p *parser) isCommand() bool {
 			flags++
 		}
 	}
-	return p.first == 0 && !p.at(1).joins(":") && flags >= 2
+	file := slices.ContainsFunc(p.tokens[1:], func(t token) bool { return hasExtension(t.text) })
+	return p.first == 0 && !p.at(1).joins(":") && (flags >= 2 || flags == 1 && file && !p.detail)
 }
 
 // isBadStatus reports whether t may be an HTTP error's status.

@@ -97,7 +97,8 @@ func (p *parser) isEphemeralPort(i int) bool {
 	case p.at(i - 1).in(","): // ('127.0.0.1', 40000)
 		return strings.Count(p.at(i-3).text, ".") == 3
 	default:
-		return strings.HasSuffix(strings.ToLower(key.text), "port") && !p.compares
+		bare := key.text == "on" && text >= "32768" && p.traits&alarming == 0 && p.at(i+1).shape != word // "listening on 41233"
+		return (bare || strings.HasSuffix(strings.ToLower(key.text), "port")) && !p.compares
 	}
 }
 

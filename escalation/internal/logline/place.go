@@ -46,6 +46,9 @@ func (p *parser) followsPositionWord(i int) bool {
 	if key := p.at(p.keyOf(i)); !key.is(position) && (!key.is(column) || !p.located) {
 		return false
 	}
+	if isSourceFile(p.at(i + 1).text) { // "line: 3 a.cc"
+		return true
+	}
 	if where := p.at(i - 2); p.verdict && where.shape == word { // else it is part of a test's name
 		return where.text == "at" || where.text == "on" || hasExtension(where.text)
 	}

@@ -1,6 +1,7 @@
 package logline
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -11,11 +12,13 @@ const maxQuoted = 32
 // quotation finds source code that is quoted with line numbers around an error.
 // Only the line that is pointed at counts: an edit nearby changes the rest.
 // Numbered lines may also be a table's rows, so they are taken for code only if
-// one is pointed at, or if they count up just below a place in a file.
+// one is pointed at, if they count up just below a place in a file, or if the
+// output has pointed into code before, as a suggested fix follows its error.
 type quotation struct {
 	visit      func(Line)
 	held       []quoted
 	belowPlace bool
+	hasPointed bool
 }
 
 type quoted struct {
@@ -23,6 +26,7 @@ type quoted struct {
 	number  int // 0 for a pointer
 	code    string
 	pointed bool
+	barred  bool // a bar stands between the number and the code
 }
 
 func (q *quotation) add(l Line) {
@@ -45,8 +49,9 @@ func (q *quotation) add(l Line) {
 func (q *quotation) flush() {
 	source := q.belowPlace && len(q.held) > 1 && q.held[1].number == q.held[0].number+1
 	for _, l := range q.held {
-		source = source || l.pointed
+		source = source || l.pointed || q.hasPointed && l.barred
 	}
+	q.hasPointed = q.hasPointed || slices.ContainsFunc(q.held, func(l quoted) bool { return l.pointed && l.barred })
 	for _, l := range q.held {
 		switch {
 		case !source || l.number == 0:
@@ -69,7 +74,12 @@ func cutGutter(l Line) quoted {
 	}
 	number, _ := strconv.Atoi(text[:n]) // too large a number does no harm
 	margin := l.Text[:len(l.Text)-len(text)]
-	return quoted{l, number, strings.TrimLeft(text[n:], " \t|│:"), strings.ContainsAny(margin, ">❯→➜")}
+	gutter := strings.TrimLeft(text, "0123456789 ")
+	return quoted{
+		Line: l, number: number, code: strings.TrimLeft(text[n:], " \t|│:"),
+		pointed: strings.ContainsAny(margin, ">❯→➜"),
+		barred:  strings.HasPrefix(gutter, "|") || strings.HasPrefix(gutter, "│"),
+	}
 }
 
 // untagged drops a prefix such as "[error]".

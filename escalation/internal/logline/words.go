@@ -17,9 +17,10 @@ const (
 	opensDiff  // a diff may follow
 	aboutFile  // a path on the line is the point of it
 	listsNames // a list on the line has no order
-	seeded     // a number on the line is a seed
+	seeded     // a number on the line is a seed, or follows from one
 	waits
 	chore
+	idle      // a step had nothing to do
 	advancing // a percentage on the line is how far the work has come
 	quietLevel
 	tally // what a test runner counts, other than failures
@@ -56,7 +57,7 @@ var vocabulary = index(map[trait]string{
 	opensDiff:  `diff differ differs equal equals`,
 	aboutFile:  `such missing found find exist exists denied enoent eacces eexist open read write stat load access rule`,
 	listsNames: `missing unknown unused required unsupported`,
-	seeded:     `seed seeds randomized randomizing shuffle shuffled`,
+	seeded:     `seed seeds randomized randomizing shuffle shuffled shrinks shrunk`,
 	waits:      `waiting wait retrying polling sleeping heartbeat tick keepalive`,
 	chore: `compiling compiled building built linking checking finished fresh downloading downloaded fetching fetched
 		installing installed resolving updating collecting unpacking generating scanning consolidate blocking
@@ -145,6 +146,8 @@ func phraseTraits(w, after string) trait {
 		return alarming
 	case strings.HasSuffix(w, "SEED"): // as in PYTHONHASHSEED
 		return seeded | ofRun
+	case w == "up" && strings.HasPrefix(after, " to date"), w == "Nothing" && strings.HasPrefix(after, " to "):
+		return idle
 	case w == "still" || w == "Still": // "still running" waits, and "still 3 rows" does not
 		after = strings.TrimPrefix(after, " ")
 		if next := after[:span(after, isLetter)]; strings.HasSuffix(next, "ing") || next == "alive" || next == "here" {
