@@ -181,7 +181,7 @@ func maskIDs(name string) string {
 		switch {
 		case fits(rest, uuid):
 			n = len(uuid)
-		case fits(rest, "2000-00-00"):
+		case fits(rest, "2000-00-00"), fits(rest, "20000000-000000"):
 			dated = true
 		case dated && isDigit(part[0]):
 		case strings.HasPrefix(part, "tmp") && span(rest[:min(len(rest), tmpName+1)], isWordByte) == tmpName:

@@ -144,7 +144,7 @@ func isUnixTime(s string) bool {
 func (p *parser) isOrdinal(i int) bool {
 	t, before, after := &p.tokens[i], p.at(i-1), p.at(i+1)
 	if p.isShare(i) {
-		bracketed := before.in("[") || before.in("(") && i == 1
+		bracketed := before.in("[") || before.in("(") && (i == 1 || p.at(i-2).in("]"))
 		return !p.Stalled && (bracketed || i == 0 && t.shape == word && !after.is(alarming|tally) || i == 0 && p.at(2).in("#"))
 	}
 	if t.shape != number {

@@ -9,6 +9,9 @@ import (
 // maxQuoted is the most lines that are held back as one quotation.
 const maxQuoted = 32
 
+// placeReach is how many lines below a place in a file its code may begin.
+const placeReach = 2
+
 // quotation finds source code that is quoted with line numbers around an error.
 // Only the line that is pointed at counts: an edit nearby changes the rest.
 // Numbered lines may also be a table's rows, so they are taken for code only if
@@ -17,7 +20,7 @@ const maxQuoted = 32
 type quotation struct {
 	visit      func(Line)
 	held       []quoted
-	belowPlace bool
+	reach      int // for how many more lines the last place in a file is near
 	hasPointed bool
 }
 
@@ -37,7 +40,14 @@ func (q *quotation) add(l Line) {
 	case next.number == 0:
 		q.flush()
 		q.visit(l)
-		q.belowPlace = l.Located
+		switch {
+		case l.Located:
+			q.reach = placeReach
+		case l.Kind >= Value: // rows below it may be what it compares
+			q.reach = 0
+		default:
+			q.reach--
+		}
 		return
 	}
 	if len(q.held) == maxQuoted {
@@ -47,7 +57,7 @@ func (q *quotation) add(l Line) {
 }
 
 func (q *quotation) flush() {
-	source := q.belowPlace && len(q.held) > 1 && q.held[1].number == q.held[0].number+1
+	source := q.reach > 0 && len(q.held) > 1 && q.held[1].number == q.held[0].number+1
 	for _, l := range q.held {
 		source = source || l.pointed || q.hasPointed && l.barred
 	}
@@ -65,9 +75,12 @@ func (q *quotation) flush() {
 	q.held = q.held[:0]
 }
 
+// arrows point at a line from its margin.
+const arrows = ">❯❱→➜"
+
 // cutGutter reads a line such as "> 12 | code", "12: code" or "12  code".
 func cutGutter(l Line) quoted {
-	text := strings.TrimLeft(untagged(l.Text), " \t%>❯→➜=")
+	text := strings.TrimLeft(untagged(withoutFrame(l.Text)), " \t%="+arrows)
 	n := digitsLen(text)
 	if n == 0 || n < len(text) && !strings.ContainsAny(text[n:n+1], " \t|:") || fits(text[n:], ":0") {
 		return quoted{Line: l}
@@ -77,7 +90,7 @@ func cutGutter(l Line) quoted {
 	gutter := strings.TrimLeft(text, "0123456789 ")
 	return quoted{
 		Line: l, number: number, code: strings.TrimLeft(text[n:], " \t|│:"),
-		pointed: strings.ContainsAny(margin, ">❯→➜"),
+		pointed: strings.ContainsAny(margin, arrows),
 		barred:  strings.HasPrefix(gutter, "|") || strings.HasPrefix(gutter, "│"),
 	}
 }

@@ -208,6 +208,9 @@ func numberLen(s string) int {
 	n := digitsLen(s)
 	if n > 0 && fits(s[n:], ".0") {
 		n += 1 + digitsLen(s[n+1:])
+		if fits(s[n:], "e-0") || fits(s[n:], "E-0") {
+			n += 2 + digitsLen(s[n+2:])
+		}
 	}
 	return n
 }
