@@ -26,9 +26,9 @@ func (r recording) analyze() Failure {
 	return Analyze(Error, fmt.Sprint("exit status ", r.Exit), strings.NewReader(r.Output))
 }
 
-func readPairs(t testing.TB) []pair {
+func readPairs(t testing.TB, set string) []pair {
 	t.Helper()
-	file, err := os.Open(filepath.Join("testdata", "pairs.jsonl.gz"))
+	file, err := os.Open(filepath.Join("testdata", set+".jsonl.gz"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,32 +48,45 @@ func readPairs(t testing.TB) []pair {
 	return pairs
 }
 
+// TestPairs keeps the scores from falling. A rule that is fitted to the unseen
+// set makes it part of the tuning set, and a new one must then be recorded.
 func TestPairs(t *testing.T) {
-	pairs := readPairs(t)
-	var right, different, confused int
-	for _, p := range pairs {
-		same := p.A.analyze().Fingerprint == p.B.analyze().Fingerprint
-		if same == p.Same {
-			right++
-		} else {
-			t.Logf("wrong: %s (%s)", p.ID, p.Why)
-		}
-		if !p.Same {
-			different++
-			if same {
-				confused++
+	for _, set := range []struct {
+		name                   string
+		maxMissed, maxConfused int
+	}{
+		{"tuning", 33, 0},
+		{"unseen", 10, 1},
+	} {
+		t.Run(set.name, func(t *testing.T) {
+			pairs := readPairs(t, set.name)
+			var different, missed, confused int
+			for _, p := range pairs {
+				if !p.Same {
+					different++
+				}
+				switch same := p.A.analyze().Fingerprint == p.B.analyze().Fingerprint; {
+				case same == p.Same:
+					continue
+				case same:
+					confused++
+				default:
+					missed++
+				}
+				t.Logf("wrong: %s (%s)", p.ID, p.Why)
 			}
-		}
-	}
-	t.Logf("%d of %d pairs right; %d of %d different pairs called the same", right, len(pairs), confused, different)
-	if right*100 < len(pairs)*96 || confused > 0 || different == 0 {
-		t.Error("want 96% right, and no different pair called the same")
+			t.Logf("%d of %d pairs right; %d of %d different pairs called the same",
+				len(pairs)-missed-confused, len(pairs), confused, different)
+			if missed > set.maxMissed || confused > set.maxConfused || different == 0 {
+				t.Errorf("want at most %d repeats missed and %d different pairs called the same", set.maxMissed, set.maxConfused)
+			}
+		})
 	}
 }
 
 func BenchmarkAnalyze(b *testing.B) {
 	var recorded strings.Builder
-	for _, p := range readPairs(b) {
+	for _, p := range readPairs(b, "tuning") {
 		recorded.WriteString(p.B.Output)
 	}
 	for _, bench := range []struct{ name, output string }{
