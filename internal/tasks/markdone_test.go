@@ -156,3 +156,34 @@ func FuzzMarkingChangesOneTask(f *testing.F) {
 		expectTasks(t, source, list.Tasks)
 	})
 }
+
+func TestReopenUndoesMarkDone(t *testing.T) {
+	for _, s := range samples {
+		for name, save := range savings {
+			t.Run(s.source+"/"+name, func(t *testing.T) {
+				source, file := s.install(t, save)
+				want := testkit.Read(file)
+				for _, marked := range []bool{false, true} {
+					if marked {
+						mark(t, source, s.id)
+					}
+					if err := Reopen(source, s.id); err != nil {
+						t.Fatal(err)
+					}
+					if got := testkit.Read(file); got != want {
+						t.Fatalf("got %q\nwant %q", got, want)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestReopenLeavesABlockedTaskBlocked(t *testing.T) {
+	const content = "# T-1: a\n- Status: BLOCKED\n"
+	file := filepath.Join(t.TempDir(), "task.md")
+	testkit.Write(t, file, content)
+	if err := Reopen(file, "T-1"); err != nil || testkit.Read(file) != content {
+		t.Errorf("%v: %q", err, testkit.Read(file))
+	}
+}
