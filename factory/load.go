@@ -101,6 +101,7 @@ func (f *Factory) place(ctx context.Context, s Submission, definitions []beads.D
 		start.Prefix = repo.Prefix
 		start.Base, start.Target, obstacle = repo.Head(ctx)
 	}
+	nameTaken := obstacle == nil && repo.Git().Commit(ctx, "refs/heads/ralph") != ""
 	for i, d := range definitions {
 		switch w, key := d.Workflow, d.Workflow.NeedsWorktree(); {
 		case !wants(d):
@@ -111,6 +112,8 @@ func (f *Factory) place(ctx context.Context, s Submission, definitions []beads.D
 		case obstacle != nil:
 		case start.Target == "" && (w.Land == workflows.LandMerge || w.Land == workflows.LandPR):
 			return invalidf("%s: land: %s needs a branch to land on, and HEAD is detached; check one out", d.Source, w.Land)
+		case nameTaken:
+			return invalidf("git cannot make branches named ralph/ID beside your branch ralph; rename it with git branch -m")
 		default:
 			definitions[i].Git = &start
 		}

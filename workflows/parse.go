@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -39,7 +40,7 @@ func (d *decoder) parse() *yaml.Node {
 	}
 
 	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag, Line: 1, Column: 1}
-	documents := yaml.NewDecoder(bytes.NewReader(source))
+	documents := yaml.NewDecoder(bytes.NewReader(fitForYAML(source)))
 	for {
 		var document yaml.Node
 		switch err := documents.Decode(&document); {
@@ -56,6 +57,24 @@ func (d *decoder) parse() *yaml.Node {
 			return nil
 		}
 	}
+}
+
+var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u....|\\.`)
+
+// fitForYAML rewrites what is valid in a JSON file and refused by the YAML
+// parser: tabs, \/ and surrogate pairs. Every line keeps its number.
+func fitForYAML(source []byte) []byte {
+	if !json.Valid(source) {
+		return source
+	}
+	return jsonEscape.ReplaceAllFunc(bytes.ReplaceAll(source, []byte("\t"), []byte(" ")), func(escape []byte) []byte {
+		var meant string
+		if json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &meant) != nil {
+			return escape // It is the start of a \u that YAML knows.
+		}
+		quoted := strconv.QuoteToASCII(meant)
+		return []byte(quoted[1 : len(quoted)-1])
+	})
 }
 
 // readText returns a file as UTF-8, going by its byte-order mark if it has one.

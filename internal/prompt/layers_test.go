@@ -121,7 +121,7 @@ func TestOtherFaultsOfPromptFiles(t *testing.T) {
 		{"rules.md", "{{project.rules}}", "in the rules themselves"},
 		{"boot.md", "{{task.name}}", `unknown field "name"`},
 		{"boot.md", "{{steps.a.output}}", "belongs to one workflow"},
-		{"system.md", strings.Repeat("x", maxFile+1), "at most 256 KiB"},
+		{"system.md", strings.Repeat("x", MaxFile+1), "at most 256 KiB"},
 		{"system.md/inside", "", "must be a file"},
 		{"roles.md", "## Add: Engineer", `use "## Override:"`},
 		{"roles.md", "## Disable: Secruity", `did you mean "Security"`},

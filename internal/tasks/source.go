@@ -69,12 +69,12 @@ func (r *reader) folder(dir string) {
 	}
 	slices.SortStableFunc(files, func(a, b os.DirEntry) int { return strings.Compare(order(a), order(b)) })
 	for _, f := range files {
-		path, ext := filepath.Join(dir, f.Name()), strings.ToLower(filepath.Ext(f.Name()))
+		path := filepath.Join(dir, f.Name())
 		switch {
 		case strings.HasPrefix(f.Name(), ".") || aboutTasks.MatchString(f.Name()):
 		case f.IsDir():
 			r.folder(path)
-		case ext == ".md" || ext == ".markdown":
+		case mayHoldTasks(f.Name()):
 			if d, err := readDocument(path); err != nil {
 				r.problems = append(r.problems, err)
 			} else {
@@ -82,4 +82,15 @@ func (r *reader) folder(dir string) {
 			}
 		}
 	}
+}
+
+func mayHoldTasks(name string) bool {
+	ext := strings.ToLower(filepath.Ext(name))
+	return (ext == ".md" || ext == ".markdown") && !aboutTasks.MatchString(name)
+}
+
+// Includes reports whether a file is the source, or one that a folder's tasks are read from.
+func Includes(source, file string) bool {
+	rel, err := filepath.Rel(source, file)
+	return err == nil && (rel == "." || !strings.Contains("/"+rel, "/.") && mayHoldTasks(filepath.Base(rel)))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/evidence"
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/tasks"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -108,7 +109,7 @@ func (a *attempt) stage(ctx context.Context) (squashed string, staged bool, err 
 	}
 	if task := a.job.Task; task != nil && filepath.IsLocal(task.Source) { // Only the factory ticks a task.
 		changed, err := a.tree.Changed(ctx, "HEAD")
-		edits := slices.DeleteFunc(changed, func(path string) bool { return !within(path, task.Source) })
+		edits := slices.DeleteFunc(changed, func(path string) bool { return !tasks.Includes(task.Source, path) })
 		if err = errors.Join(err, a.tree.Restore(ctx, "HEAD", edits)); err != nil {
 			return "", false, err
 		}

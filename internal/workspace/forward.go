@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,6 +34,9 @@ func (r *Repo) moveNote() string { return r.lockFile("landing-move") }
 
 // make moves the branch. The caller holds the landing lock, and g has it.
 func (m move) make(ctx context.Context, r *Repo, g git.Git) error {
+	if r.rebasing(m.Ref) {
+		return errors.New("it is being rebased")
+	}
 	note, _ := json.Marshal(m) // It holds only text.
 	if err := store.WriteFile(r.moveNote(), note); err != nil {
 		return err
@@ -48,6 +52,17 @@ func (m move) make(ctx context.Context, r *Repo, g git.Git) error {
 		_ = os.Remove(r.moveNote()) // Left, it finds nothing to finish.
 	}
 	return err
+}
+
+// rebasing reports whether a branch is being rebased, in any checkout. An abort would undo a move.
+func (r *Repo) rebasing(ref string) bool {
+	common := os.DirFS(r.common)
+	own, _ := fs.Glob(common, "rebase-*/head-name") // The patterns are valid.
+	linked, _ := fs.Glob(common, "worktrees/*/rebase-*/head-name")
+	return slices.ContainsFunc(append(own, linked...), func(file string) bool {
+		name, _ := fs.ReadFile(common, file)
+		return string(name) == ref+"\n"
+	})
 }
 
 // finishMove deals with a move that was cut short. Its git is gone, or it would
@@ -119,5 +134,5 @@ func adoptWritten(ctx context.Context, g git.Git, to string) bool {
 }
 
 func fastForward(ctx context.Context, g git.Git, to string) error {
-	return g.Run(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", to)
+	return g.Run(ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", to)
 }

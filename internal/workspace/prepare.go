@@ -35,8 +35,18 @@ func (t *Tree) MarkPrepared(ctx context.Context, copied []string) error {
 	}
 	left := map[string]string{}
 	for _, c := range changes {
-		if left[c.path] = stateOf(filepath.Join(t.git.Dir, c.path)); slices.Contains(copied, t.repo.inProject(c.path)) {
-			left[c.path] = anyState
+		left[c.path] = stateOf(filepath.Join(t.git.Dir, c.path))
+	}
+	// Ignored ones are noted too, since a step may rewrite .gitignore.
+	if len(copied) > 0 {
+		tracked, err := t.git.Paths(ctx, "ls-files", "-z")
+		if err != nil {
+			return err
+		}
+		for _, path := range copied {
+			if _, found := slices.BinarySearch(tracked, t.repo.inRepository(path)); !found {
+				left[t.repo.inRepository(path)] = anyState
+			}
 		}
 	}
 	data, err := json.Marshal(left)
