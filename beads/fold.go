@@ -21,6 +21,7 @@ func (p *Pipeline) apply(e Event) error {
 	case PipelineCompleted:
 		p.end(PipelineIsCompleted, e.Time)
 	case PipelineAborted:
+		p.AbortedBy, p.AbortReason = e.By, e.Text
 		p.end(PipelineIsAborted, e.Time)
 	default:
 		return errUnknownType

@@ -22,6 +22,9 @@ func (p *Pipeline) fail(b *Bead, e Event) error {
 			b.Waited += e.Time.Sub(job.Started)
 		}
 	}
+	if e.Decision.Reason == escalation.SameError {
+		job.Spared = max(0, b.Step.Ladder.Attempts-b.Round().Spent())
+	}
 	if e.Decision.Spent {
 		b.Iterations = 0
 		if b.Next == Check || b.Next == Commit && e.Result.Failure.Type != escalation.MergeConflict {

@@ -57,6 +57,8 @@ type Job struct {
 	Result Result
 	// Decision is set if it failed.
 	Decision *escalation.Decision
+	// Spared counts the attempts that were left when its repeated error ended the round.
+	Spared int
 }
 
 // Result is how a job ended.

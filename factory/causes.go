@@ -18,7 +18,8 @@ type Cause struct {
 	// Error and Compared are those of the latest.
 	Error    string
 	Compared []string
-	Count    int
+	// Recovered counts those of Count whose step has since been done.
+	Count, Recovered int
 	// Usage is what the failed attempts used.
 	Usage       meter.Usage
 	First, Last time.Time
@@ -51,6 +52,9 @@ func viewCauses(state *beads.State, filter FailureFilter) ([]Cause, error) {
 		}
 		c := &causes[index[f.Fingerprint]]
 		c.Error, c.Compared, c.Last, c.Count, c.Usage = f.Error, f.Compared, f.Time, c.Count+1, c.Usage.Add(f.Usage)
+		if f.Recovered {
+			c.Recovered++
+		}
 		if !slices.Contains(c.Steps, f.Step) {
 			c.Steps = append(c.Steps, f.Step)
 		}

@@ -95,7 +95,9 @@ type Failure struct {
 	SeenBefore *beads.Resolution
 	// Response is what was done about it.
 	Response escalation.Response
-	Usage    meter.Usage
+	// Recovered reports that the step has since been done.
+	Recovered bool
+	Usage     meter.Usage
 }
 
 // FailureFilter picks failures. A zero field lets all through.

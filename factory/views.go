@@ -19,6 +19,7 @@ type question struct {
 	Asks      *selection     `json:",omitempty"`
 	Failures  *FailureFilter `json:",omitempty"`
 	Causes    *FailureFilter `json:",omitempty"`
+	Report    *ReportOptions `json:",omitempty"`
 	Audiences bool           `json:",omitempty"`
 	Usage     *time.Time     `json:",omitempty"`
 	Snapshot  *lookup        `json:",omitempty"`
@@ -81,6 +82,8 @@ func (f *Factory) answerQuestion(state *beads.State, q question) (any, error) {
 		return viewFailures(state, *q.Failures)
 	case q.Causes != nil:
 		return viewCauses(state, *q.Causes)
+	case q.Report != nil:
+		return f.viewReport(state, q.Report.Since)
 	case q.Audiences:
 		return viewAudiences(state), nil
 	case q.Usage != nil:
@@ -180,6 +183,7 @@ func viewFailures(state *beads.State, filter FailureFilter) ([]Failure, error) {
 				view := Failure{
 					Time: a.Ended, Pipeline: p.ID, Name: p.Workflow.Name, Step: b.Step.ID, Agent: a.Agent, Attempt: a.Attempt,
 					Type: failure.Type, Fingerprint: failure.Fingerprint, Error: failure.Error, Response: a.Decision.Response, Usage: a.Result.Usage,
+					Recovered: b.State == beads.Done,
 				}
 				if filter.admits(view) {
 					view.Compared, view.SeenBefore = failure.Compared, history.Precedent(failure.Fingerprint, a.Ended)

@@ -121,7 +121,7 @@ file; 3 waiting for the operator; 130 interrupted by SIGINT, 143 by SIGTERM.`,
 	flags.StringVar(&a.state, "state", "", "keep state in `DIR` (default $RALPH_STATE, else the project's own)")
 	flags.BoolVar(&a.debug, "debug", false, "print the factory's own diagnostics on stderr")
 
-	addGroup(root, "Start work:", newInit(a), newRun(a), newResume(a), newValidate(a), newShow(a), newDoctor(a))
+	addGroup(root, "Start work:", newInit(a), newRun(a), newResume(a), newValidate(a), newGraph(a), newShow(a), newDoctor(a))
 	addGroup(root, "See what happened:", newStatus(a), newAsks(a), newFailures(a), newReport(a), newLogs(a), newEvents(a), newDiff(a))
 	addGroup(root, "Step in:", newAnswer(a), newLessons(a), newPause(a), newCancel(a), newShell(a), newGC(a))
 	root.AddCommand(newVersion(a), newCompletion(a), newMCP(a))

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -112,20 +110,7 @@ func (a *app) printNextSteps(pipelines []factory.Pipeline) {
 	}
 }
 
-func cost(u meter.Usage) string {
-	switch usd, whole := u.Cost(); {
-	case u == meter.Usage{}:
-		return "-"
-	case u.CostUSD == nil:
-		return "unknown"
-	case !whole:
-		return fmt.Sprintf("$%.2f + unknown", usd)
-	case usd > 0 && usd < 0.01:
-		return "<$0.01"
-	default:
-		return fmt.Sprintf("$%.2f", usd)
-	}
-}
+func cost(u meter.Usage) string { return text.Cost(u) }
 
 func tokens(n int64) string {
 	if n == 0 {
@@ -136,18 +121,4 @@ func tokens(n int64) string {
 
 func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
 
-// table prints rows in columns, each cell as one printable line.
-func table(w io.Writer, rows [][]string) {
-	var aligned strings.Builder
-	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for _, cell := range row {
-			fmt.Fprint(columns, text.Line(cell), "\t")
-		}
-		fmt.Fprintln(columns)
-	}
-	_ = columns.Flush() // A Builder does not fail.
-	for line := range strings.Lines(aligned.String()) {
-		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
-	}
-}
+func table(w io.Writer, rows [][]string) { fmt.Fprint(w, text.Table(rows)) }

@@ -106,21 +106,23 @@ type ask struct {
 
 // Asks writes the array of asks --json.
 func Asks(w io.Writer, asks []factory.Ask) error {
-	return writeArray(w, asks, func(a factory.Ask) ask {
-		view := ask{
-			ID: a.ID, Kind: a.Kind, Time: a.Opened, Pipeline: a.Pipeline, Name: a.Name, Step: a.Step,
-			FailureType: orNull(a.FailureType), Reason: orNull(a.Reason),
-			Actions: a.Actions, Handoff: orNull(a.Handoff),
-			Fingerprint: orNull(a.Fingerprint), Alike: a.Alike, SeenBefore: resolutionOf(a.SeenBefore),
-		}
-		if a.Kind != beads.ApprovalAsk {
-			view.Error, view.Attempts = &a.Text, &a.Attempts
-		}
-		if a.Kind != beads.FailureAsk {
-			view.Question = &a.Text
-		}
-		return view
-	})
+	return writeArray(w, asks, askOf)
+}
+
+func askOf(a factory.Ask) ask {
+	view := ask{
+		ID: a.ID, Kind: a.Kind, Time: a.Opened, Pipeline: a.Pipeline, Name: a.Name, Step: a.Step,
+		FailureType: orNull(a.FailureType), Reason: orNull(a.Reason),
+		Actions: a.Actions, Handoff: orNull(a.Handoff),
+		Fingerprint: orNull(a.Fingerprint), Alike: a.Alike, SeenBefore: resolutionOf(a.SeenBefore),
+	}
+	if a.Kind != beads.ApprovalAsk {
+		view.Error, view.Attempts = &a.Text, &a.Attempts
+	}
+	if a.Kind != beads.FailureAsk {
+		view.Question = &a.Text
+	}
+	return view
 }
 
 type failure struct {
@@ -171,31 +173,23 @@ func Event(w io.Writer, e factory.Event) error {
 	})
 }
 
-type stepUsage struct {
-	Name     string `json:"name"`
-	Step     string `json:"step"`
-	Runs     int    `json:"runs"`
-	Attempts int    `json:"attempts"`
-	Usage    usage  `json:"usage"`
-	Least    int64  `json:"least_tokens"`
-	Most     int64  `json:"most_tokens"`
-}
-
-// Usage writes the array of report --json.
-func Usage(w io.Writer, steps []factory.StepUsage) error {
-	return writeArray(w, steps, func(s factory.StepUsage) stepUsage {
-		return stepUsage{s.Name, s.Step, s.Runs, s.Attempts, usageOf(s.Usage), s.LeastTokens, s.MostTokens}
-	})
-}
-
 func writeArray[T, V any](w io.Writer, items []T, convert func(T) V) error {
+	return writeIndented(w, viewsOf(items, convert))
+}
+
+// viewsOf never returns nil, so that an empty list is not null.
+func viewsOf[T, V any](items []T, convert func(T) V) []V {
 	views := make([]V, len(items))
 	for i, item := range items {
 		views[i] = convert(item)
 	}
+	return views
+}
+
+func writeIndented(w io.Writer, view any) error {
 	out := encoder(w)
 	out.SetIndent("", "  ")
-	return out.Encode(views)
+	return out.Encode(view)
 }
 
 func encoder(w io.Writer) *json.Encoder {

@@ -38,6 +38,7 @@ type cause struct {
 	Fingerprint string          `json:"fingerprint"`
 	FailureType escalation.Type `json:"failure_type"`
 	Count       int             `json:"count"`
+	Recovered   int             `json:"recovered"`
 	Usage       usage           `json:"usage"`
 	FirstSeen   time.Time       `json:"first_seen"`
 	LastSeen    time.Time       `json:"last_seen"`
@@ -51,7 +52,7 @@ type cause struct {
 
 func causeOf(c factory.Cause) cause {
 	return cause{
-		c.Fingerprint, c.Type, c.Count, usageOf(c.Usage), c.First, c.Last, c.Error, c.Compared,
+		c.Fingerprint, c.Type, c.Count, c.Recovered, usageOf(c.Usage), c.First, c.Last, c.Error, c.Compared,
 		c.Pipelines, c.Steps, append([]string{}, c.Asks...), resolutionOf(c.Resolution),
 	}
 }

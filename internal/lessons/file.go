@@ -73,7 +73,7 @@ func (f *file) write() error {
 	if len(data) > prompt.MaxFile {
 		return fmt.Errorf("%s would grow past %d KiB, the most that goes into a prompt; remove some lessons", f.name, prompt.MaxFile>>10)
 	}
-	if err := os.MkdirAll(filepath.Dir(f.path), 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o750); err != nil {
 		return err
 	}
 	draft, err := os.CreateTemp(filepath.Dir(f.path), ".draft-")

@@ -151,14 +151,14 @@ func (f *file) find(l Lesson) (entry, bool) {
 // edit calls change under a lock. That is on a folder, so it leaves no file in the project.
 func (b Book) edit(ctx context.Context, name string, change func(*file) error) error {
 	folder := b.Project.Path(path.Dir(routerNotes))
-	if err := os.MkdirAll(folder, 0o755); err != nil {
+	if err := os.MkdirAll(folder, 0o750); err != nil {
 		return err
 	}
 	lock := flock.New(folder, flock.SetFlag(os.O_RDONLY))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return fmt.Errorf("lock %s: %w", folder, err)
 	}
-	defer lock.Close()
+	defer lock.Close() //nolint:errcheck // Nothing was written through it.
 	f, err := b.read(name)
 	if err != nil {
 		return err
