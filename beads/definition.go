@@ -14,6 +14,8 @@ type Definition struct {
 	Root string `json:"root"`
 	// Source is the workflow's file. If relative, it is to the project root.
 	Source string `json:"source"`
+	// Home is set on a cluster. It identifies the checkout that the pipeline was started from.
+	Home string `json:"home,omitempty"`
 	// Git is set if the pipeline works in worktrees.
 	Git *Git `json:"git,omitempty"`
 	// Task is set if it does one of a list of tasks, and After then names the

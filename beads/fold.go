@@ -10,6 +10,7 @@ func (p *Pipeline) apply(e Event) error {
 		return p.define(e.Definition)
 	case PipelineDriven:
 		p.Driver = e.Worker
+		p.Stays++
 	case PipelineReleased:
 		p.Driver = ""
 	case PipelinePaused:
@@ -156,6 +157,7 @@ func (p *Pipeline) endJob(b *Bead, e Event) {
 	}
 	b.Active, b.Executed, b.Waited = nil, max(b.Executed, j.Attempt), 0
 	p.Usage, p.Counts = p.Usage.Add(j.Result.Usage), p.Counts.Add(j.Result.Counts)
+	p.keep(j.Result.Checkpoints)
 	p.Tally.end(e.Time, j.Result)
 	p.Top(b).Tally.end(e.Time, j.Result)
 	if j.Result.Lost {

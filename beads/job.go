@@ -82,6 +82,8 @@ type Result struct {
 	URL    string `json:"url,omitempty"`
 	// Dirty reports that the job's worktree was left with work that the factory has not committed.
 	Dirty bool `json:"dirty,omitempty"`
+	// Checkpoints are those of the worktrees that it changed, on a cluster.
+	Checkpoints []Checkpoint `json:"checkpoints,omitempty"`
 	// Usage is zero if the job reported none.
 	Usage  meter.Usage `json:"usage,omitzero"`
 	Counts Counts      `json:"counts,omitzero"`

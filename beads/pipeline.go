@@ -32,6 +32,9 @@ type Pipeline struct {
 	AbortReason, AbortedBy string
 	// Driver is the worker that its attempts go to, or "".
 	Driver string
+	// Stays counts its changes of driver. On a cluster, Checkpoints are what the next one starts from.
+	Stays       int
+	Checkpoints map[Tree]Checkpoint
 	// Held is set while the operator has paused it by hand.
 	Held bool
 	// Blocked is set until the pipelines that it comes after have completed.
@@ -135,10 +138,12 @@ func (p *Pipeline) Finished() bool {
 	return true
 }
 
+var afterAllWaits = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
 // CanMove reports whether anything more can happen without the operator.
 func (p *Pipeline) CanMove() bool {
-	if slices.ContainsFunc(p.Beads, func(b *Bead) bool { return b.Active != nil || !b.RetryAt.IsZero() }) {
+	if slices.ContainsFunc(p.Beads, func(b *Bead) bool { return b.Active != nil }) {
 		return true
 	}
-	return p.Outcome == "" && (p.Finished() || len(p.Ready(time.Time{})) > 0)
+	return p.Outcome == "" && (p.Finished() || len(p.Ready(afterAllWaits)) > 0)
 }

@@ -1,8 +1,10 @@
 package beads
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // Tree names one of a pipeline's worktrees: by the number of the first job that
@@ -18,6 +20,32 @@ func (t Tree) Name(pipeline string) string {
 		return pipeline
 	}
 	return fmt.Sprint(pipeline, "-", int(t))
+}
+
+// Checkpoint is a worktree's state as a cluster keeps it, for another worker to go on from.
+type Checkpoint struct {
+	Tree Tree `json:"tree"`
+	// Head is its commit, and Work a commit on top of that with all that is uncommitted, or Head again.
+	Head string `json:"head"`
+	Work string `json:"work"`
+	// Bundle names the file that holds them, or is "" if they are the pipeline's base.
+	Bundle string `json:"bundle,omitempty"`
+	// Ignored lists the steps' declared files that Work holds although git ignores them.
+	Ignored []string `json:"ignored,omitempty"`
+	// Stay and Taken order it among others: jobs may report in another order than they ended in.
+	Stay  int       `json:"stay"`
+	Taken time.Time `json:"taken"`
+}
+
+func (p *Pipeline) keep(checkpoints []Checkpoint) {
+	for _, c := range checkpoints {
+		if p.Checkpoints == nil {
+			p.Checkpoints = map[Tree]Checkpoint{}
+		}
+		if old := p.Checkpoints[c.Tree]; cmp.Or(c.Stay-old.Stay, c.Taken.Compare(old.Taken)) > 0 {
+			p.Checkpoints[c.Tree] = c
+		}
+	}
 }
 
 // Credit says who made a change.

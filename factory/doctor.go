@@ -35,6 +35,9 @@ const lowSpace = 200 << 20
 func (f *Factory) Diagnose(ctx context.Context) []Finding {
 	definitions, files := f.diagnoseFiles(ctx)
 	findings := []Finding{f.diagnoseGit(ctx), files, f.diagnoseState(ctx)}
+	if f.OnCluster() {
+		findings = append(findings, f.diagnoseCluster(ctx)...)
+	}
 
 	config, _ := workflows.LoadConfig(f.project.ConfigFile()) // Its errors are in files.
 	known, needed := map[string]workflows.Agent{}, map[string]bool{}
@@ -99,6 +102,9 @@ func (f *Factory) diagnoseState(ctx context.Context) Finding {
 	}
 	if info.Mode().Perm()&0o077 != 0 {
 		return problem("others can read it", "chmod 700 "+text.ShellWord(dir))
+	}
+	if f.OnCluster() {
+		return Finding{Subject: "state", Detail: dir + ": this host's copies"}
 	}
 	pipelines, err := f.Pipelines(ctx)
 	if err != nil {

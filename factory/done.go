@@ -30,6 +30,9 @@ func (f *Factory) checkDone(ctx context.Context, p *beads.Pipeline, ask *beads.A
 		return err
 	}
 
+	if f.OnCluster() && p.Bead(ask.Step).Lands() {
+		p.Driver = "" // It is this checkout that the operator has merged in.
+	}
 	verdict, err := f.check(ctx, p, protocol.NewJob(p, p.Bead(ask.Step)))
 	if err == nil && verdict.Problem != "" {
 		return fmt.Errorf("the step %s is not done, so the Ask %s stays open: %s", ask.Step, ask.ID, verdict.Problem)
@@ -40,14 +43,14 @@ func (f *Factory) checkDone(ctx context.Context, p *beads.Pipeline, ask *beads.A
 
 // check has the job's evidence checked by the worker that drives p, or here if there is none.
 func (f *Factory) check(ctx context.Context, p *beads.Pipeline, job *protocol.Job) (protocol.Verdict, error) {
-	for p.Driver != "" {
+	for p.Driver != "" && p.Driver != protocol.Pool {
 		var verdict *protocol.Verdict
 		err := f.link.Do(ctx, func(call context.Context, conn *nats.Conn) error {
 			call, cancel := context.WithCancel(call)
 			defer cancel()
-			go f.cancelIfGone(call, p.Driver, cancel) // A worker that dies sends no verdict.
+			go f.cancelIfGone(call, p, cancel) // A worker that dies sends no verdict.
 			err := protocol.Call(call, conn, f.subjects.Checks(p.Driver), job, &verdict)
-			if errors.Is(err, nats.ErrNoResponders) || !f.store.Alive(p.Driver) {
+			if errors.Is(err, nats.ErrNoResponders) || f.gone(ctx, p) {
 				return nil
 			}
 			return err
@@ -69,10 +72,19 @@ func (f *Factory) check(ctx context.Context, p *beads.Pipeline, job *protocol.Jo
 	return f.runner.Check(ctx, job), nil
 }
 
-func (f *Factory) cancelIfGone(ctx context.Context, worker string, cancel func()) {
+func (f *Factory) cancelIfGone(ctx context.Context, p *beads.Pipeline, cancel func()) {
 	for pause(ctx) == nil {
-		if !f.store.Alive(worker) {
+		if f.gone(ctx, p) {
 			cancel()
 		}
 	}
+}
+
+// gone reports whether the worker that drove p is no more.
+func (f *Factory) gone(ctx context.Context, p *beads.Pipeline) bool {
+	if !f.OnCluster() {
+		return !f.store.Alive(p.Driver)
+	}
+	now, err := f.snapshot(ctx, p.ID)
+	return err == nil && now.Driver != p.Driver
 }

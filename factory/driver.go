@@ -29,7 +29,9 @@ const (
 type driver struct {
 	factory *Factory
 	id      string
-	worker  *worker.Worker
+	// owner is who its pipelines are given to: its worker, or on a cluster the pool.
+	owner  string
+	worker *worker.Worker
 	// life ends when the worker has stopped serving, with the cause.
 	life  context.Context
 	close func() error
@@ -87,6 +89,9 @@ func (f *Factory) startDriver(ctx context.Context) (*driver, error) {
 	}
 	d := &driver{factory: f, id: uuid.NewString(), taken: map[string]bool{}, batches: make(chan *nats.Msg, outputBacklog)}
 	d.narrator = narrator{stories: map[string]*story{}, early: map[protocol.JobID][]earlyBatch{}}
+	if d.owner = d.id; f.OnCluster() {
+		d.owner = protocol.Pool
+	}
 	var leave func() error
 	if d.cursor, err = f.journalEnd(ctx); err == nil {
 		leave, err = f.store.Enter(d.id)
@@ -96,10 +101,14 @@ func (f *Factory) startDriver(ctx context.Context) (*driver, error) {
 		return nil, err
 	}
 
-	d.worker = worker.New(worker.Options{ID: d.id, Slots: slots, Subjects: f.subjects, Runner: f.runner, Logger: f.opts.Logger})
+	d.worker = worker.New(worker.Options{ID: d.id, Slots: max(slots, 0), Offer: f.offer(), Subjects: f.subjects, Runner: f.runner, Logger: f.opts.Logger})
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	var serving sync.WaitGroup
-	serving.Go(func() { end(f.persist(life, f.listening(d.batches, d.worker.Serve))) })
+	serve := d.worker.Serve
+	if !f.works.Load() { // Only one that follows needs every worker's output.
+		serve = f.listening(d.batches, serve)
+	}
+	serving.Go(func() { end(f.persist(life, serve)) })
 	d.life, d.close = life, func() error {
 		end(errClosed)
 		serving.Wait()
@@ -117,14 +126,21 @@ func (f *Factory) journalEnd(ctx context.Context) (end journal.Cursor, err error
 	return end, err
 }
 
-// persist is link.Do for work that outwaits a host that has been stopped.
+// persist is link.Do for work that outwaits a host that has been stopped, or a cluster that is down.
 func (f *Factory) persist(ctx context.Context, work func(context.Context, *nats.Conn) error) error {
-	for {
+	const warnEvery = 30 * time.Second
+	for warned := (time.Time{}); ; {
 		err := f.link.Do(ctx, work)
 		if !errors.Is(err, bus.ErrUnreachable) {
 			return err
 		}
-		f.opts.Logger.Warn().Err(err).Msg("still waiting")
+		if time.Since(warned) > warnEvery {
+			f.opts.Logger.Warn().Err(err).Msg("still waiting")
+			warned = time.Now()
+		}
+		if err := pause(ctx); err != nil {
+			return err
+		}
 	}
 }
 

@@ -48,6 +48,7 @@ const eventsPerVisit = 100_000
 // Events calls visit with the journal's events, in order, until it returns an
 // error. The store is not held during those calls, so visit may be slow.
 func (f *Factory) Events(ctx context.Context, filter EventFilter, visit func(Event) error) error {
+	defer f.stayConnected(ctx)()
 	r := eventReader{factory: f}
 	if filter.Pipeline != "" {
 		p, err := f.one(ctx, filter.Pipeline)
@@ -66,7 +67,7 @@ func (f *Factory) Events(ctx context.Context, filter EventFilter, visit func(Eve
 		if err != nil || !full && (!filter.Follow || r.ended) {
 			return err
 		}
-		for !full && journal.Mark(f.store.Mark()).Read() <= r.seen {
+		for !full && !r.grown(ctx) {
 			if err := pause(ctx); err != nil {
 				return err
 			}
@@ -84,10 +85,19 @@ type eventReader struct {
 	ended bool
 }
 
+// grown reports whether there may be more to read. On one machine it leaves the store alone to find out.
+func (r *eventReader) grown(ctx context.Context) bool {
+	if !r.factory.OnCluster() {
+		return journal.Mark(r.factory.store.Mark()).Read() > r.seen
+	}
+	end, err := r.factory.journalEnd(ctx)
+	return err != nil || r.cursor.Behind(end)
+}
+
 // next reads on, and reports whether it stopped short of the journal's end.
 func (r *eventReader) next(ctx context.Context) (page []Event, full bool, err error) {
 	f := r.factory
-	if !f.store.Exists() {
+	if !f.exists() {
 		return nil, false, nil
 	}
 	err = f.link.Do(ctx, func(ctx context.Context, conn *nats.Conn) error {

@@ -16,6 +16,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
@@ -39,6 +40,9 @@ var (
 
 var errClosed = errors.New("the factory is closed")
 
+// NoSlots is a value for [Options.Slots].
+const NoSlots = -1
+
 // Options configure [Open]. The zero value opens the project of the current folder.
 type Options struct {
 	// Dir is where the search for the project's root starts, and what
@@ -48,7 +52,10 @@ type Options struct {
 	// $RALPH_STATE, else a folder of the project's own.
 	StateDir string
 	// Slots is how many attempts run at once. The default is the configuration's, else 8.
+	// With [NoSlots], [Factory.Serve] makes none itself.
 	Slots int
+	// Cluster, if set, is where the factory is. The state folder then holds only this host's copies.
+	Cluster *Cluster
 	// Env is the environment that steps start from. If nil, it is this process's.
 	Env []string
 	// Executable is the path of the factory command, which serves agents their
@@ -71,6 +78,8 @@ type Factory struct {
 	runner   *worker.Runner
 	// hurry has stopped processes killed without grace.
 	hurry func()
+	// works is set in a process that makes attempts for a cluster.
+	works atomic.Bool
 
 	mu     sync.Mutex
 	driver *driver // nil until there is something to drive
@@ -80,7 +89,7 @@ type Factory struct {
 // Open finds the project and its state folder. Nothing is written until a
 // workflow is submitted.
 func Open(ctx context.Context, opts Options) (*Factory, error) {
-	if opts.Slots < 0 {
+	if opts.Slots < NoSlots {
 		return nil, invalidf("slots must be at least 1, not %d", opts.Slots)
 	}
 	if opts.Env == nil {
@@ -115,6 +124,9 @@ func Open(ctx context.Context, opts Options) (*Factory, error) {
 		runner:   &worker.Runner{Store: dir, Env: opts.Env, Adapter: opts.adapter, BuiltIn: builtIn, Executable: opts.Executable, Hurry: hurry, Logger: opts.Logger},
 		hurry:    sync.OnceFunc(func() { close(hurry) }),
 	}
+	if opts.Cluster != nil {
+		return f, f.joinCluster(*opts.Cluster)
+	}
 	f.link = bus.New(bus.Options{Dir: dir, Service: f.startRouter, Logger: opts.Logger})
 	return f, nil
 }
@@ -144,13 +156,13 @@ func (f *Factory) Suspend(pause func()) { f.link.StepAside(pause) }
 // ask sends a request to the Router, wherever that runs, until it is answered.
 func (f *Factory) ask(ctx context.Context, request protocol.Request, value any) error {
 	return f.link.Do(ctx, func(ctx context.Context, conn *nats.Conn) error {
-		return f.subjects.Ask(ctx, conn, request, value)
+		return f.call(ctx, conn, request, value)
 	})
 }
 
 // mayChange keeps an agent from approving itself. It is a guard, not a sandbox.
 func (f *Factory) mayChange() error {
-	if worker.Inside(os.Environ(), f.store) {
+	if f.runner.Inside(os.Environ()) {
 		return errors.New("refused: a step cannot change the factory that runs it")
 	}
 	return nil

@@ -55,6 +55,9 @@ func (f *Factory) Follow(ctx context.Context, opts FollowOptions) ([]Pipeline, e
 	if err := f.persist(ctx, follower{d, opts}.follow); err != nil {
 		return nil, err
 	}
+	if err := f.Collect(ctx); err != nil {
+		return nil, err
+	}
 	return f.some(ctx, d.all())
 }
 
@@ -68,7 +71,10 @@ func (f follower) follow(ctx context.Context, conn *nats.Conn) error {
 	subjects := f.factory.subjects
 	tryRelease := func() error {
 		release := &protocol.Release{Worker: f.id, OnlyEnded: f.opts.Wait}
-		return subjects.Ask(ctx, conn, protocol.Request{Release: release}, &f.released)
+		if f.factory.OnCluster() {
+			release.Pipelines = f.all()
+		}
+		return f.factory.call(ctx, conn, protocol.Request{Release: release}, &f.released)
 	}
 	between, stop := f.interleave()
 	defer stop()

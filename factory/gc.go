@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
@@ -36,6 +37,7 @@ func (f *Factory) GC(ctx context.Context, opts GCOptions) ([]Garbage, error) {
 		return nil, err
 	}
 	var found []Garbage
+	old := map[string]bool{}
 	for _, p := range pipelines {
 		if p.Ended.IsZero() || p.Ended.After(opts.EndedBefore) {
 			continue
@@ -45,12 +47,34 @@ func (f *Factory) GC(ctx context.Context, opts GCOptions) ([]Garbage, error) {
 				err = errors.Join(err, os.RemoveAll(logs))
 			}
 		}
-		if p.Branch != "" {
+		if old[p.ID] = true; p.Branch != "" && !f.OnCluster() {
 			trees, treeErr := f.collectTrees(ctx, p.ID, opts.DryRun)
 			found, err = append(found, trees...), errors.Join(err, treeErr)
 		}
 	}
+	if f.OnCluster() && len(old) > 0 {
+		found = append(found, Garbage{Path: "the cluster's logs and earlier checkpoints of " + text.Count(len(old), "pipeline")})
+		if !opts.DryRun {
+			err = errors.Join(err, f.forget(ctx, old))
+		}
+	}
 	return found, err
+}
+
+// forget keeps the last checkpoint of each worktree.
+func (f *Factory) forget(ctx context.Context, pipelines map[string]bool) error {
+	defer f.stayConnected(ctx)()
+	keep := map[string]bool{}
+	for id := range pipelines {
+		p, err := f.snapshot(ctx, id)
+		if err != nil {
+			return err
+		}
+		for _, c := range p.Checkpoints {
+			keep[c.Bundle] = true
+		}
+	}
+	return f.remote().Forget(ctx, pipelines, keep)
 }
 
 func (f *Factory) collectTrees(ctx context.Context, id string, dryRun bool) (found []Garbage, err error) {

@@ -63,7 +63,9 @@ func (f *Factory) AddLesson(ctx context.Context, l Lesson) (Lesson, error) {
 	}
 	lesson, added, err := f.book().Add(ctx, lesson)
 	l = lessonOf(lesson)
-	l.Known = !added
+	if l.Known = !added; err == nil {
+		err = f.sendRules(ctx)
+	}
 	return l, err
 }
 
@@ -155,7 +157,7 @@ func (f *Factory) RemoveLesson(ctx context.Context, name string) (Lesson, error)
 	case 0:
 		return Lesson{}, invalidf("there is no lesson %q; lessons list shows their ids", name)
 	case 1:
-		return lessonOf(found), f.book().Remove(ctx, found)
+		return lessonOf(found), errors.Join(f.book().Remove(ctx, found), f.sendRules(ctx))
 	default:
 		return Lesson{}, invalidf("%q fits %d lessons; name one of %s", name, len(ids), text.List(ids))
 	}
@@ -180,13 +182,19 @@ func (f *Factory) answerWithLesson(ctx context.Context, p *beads.Pipeline, answe
 	if err := lesson.Check(); err != nil {
 		return nil, invalid{err}
 	}
+	if f.OnCluster() && p.Home != f.remote().Home {
+		return nil, invalidf("a lesson is a file of the checkout that the pipeline was started from, %s; give it there", p.Root)
+	}
 	book := lessons.Book{Project: project.Project(f.store.DecodeRoot(p.Root))}
 	lesson, added, err := book.Add(ctx, lesson)
 	if err != nil {
 		return nil, err
 	}
-	if err = f.ask(ctx, protocol.Request{Answer: answer}, answered); err != nil && added {
-		err = errors.Join(err, book.Remove(context.WithoutCancel(ctx), lesson))
+	if err = f.sendRules(ctx); err == nil {
+		err = f.ask(ctx, protocol.Request{Answer: answer}, answered)
+	}
+	if err != nil && added {
+		err = errors.Join(err, book.Remove(context.WithoutCancel(ctx), lesson), f.sendRules(ctx))
 	}
 	view := lessonOf(lesson)
 	view.Known = !added

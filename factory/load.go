@@ -90,7 +90,7 @@ func (f *Factory) place(ctx context.Context, s Submission, definitions []beads.D
 	wants := func(d beads.Definition) bool {
 		w := d.Workflow
 		hasAgent := slices.ContainsFunc(w.Steps, func(s workflows.Step) bool { return s.Agent != "" })
-		return w.NeedsWorktree() != "" || w.Workspace == "" && (hasAgent || w.Land != "" || len(w.Setup)+len(w.Copy) > 0)
+		return w.NeedsWorktree() != "" || w.Workspace == "" && (hasAgent || f.OnCluster() || w.Land != "" || len(w.Setup)+len(w.Copy) > 0)
 	}
 	if !slices.ContainsFunc(definitions, wants) {
 		return nil
@@ -107,7 +107,7 @@ func (f *Factory) place(ctx context.Context, s Submission, definitions []beads.D
 		case !wants(d):
 		case obstacle != nil && key != "":
 			return invalidf("%s: %s needs a git repository with a commit, and %v", d.Source, key, obstacle)
-		case obstacle != nil && len(w.Setup)+len(w.Copy) > 0:
+		case obstacle != nil && !f.OnCluster() && len(w.Setup)+len(w.Copy) > 0:
 			s.warn(fmt.Sprintf("%s works in the project's own folder, so setup and copy do not run: %v", w.Name, obstacle))
 		case obstacle != nil:
 		case start.Target == "" && (w.Land == workflows.LandMerge || w.Land == workflows.LandPR):

@@ -30,6 +30,7 @@ func (f *Factory) Logs(ctx context.Context, w io.Writer, filter LogFilter) error
 	if filter.Attempt < 0 {
 		return invalidf("attempts are counted from 1")
 	}
+	defer f.stayConnected(ctx)()
 	l := logCopier{factory: f, to: w, copied: map[int]int64{}}
 	for {
 		p, err := f.snapshot(ctx, filter.Pipeline)
@@ -43,7 +44,7 @@ func (f *Factory) Logs(ctx context.Context, w io.Writer, filter LogFilter) error
 		}
 		l.headings = filter.Step == "" || len(picked) > 1
 		for _, a := range picked {
-			if err := l.copy(p.ID, a); err != nil {
+			if err := l.copy(ctx, p.ID, a); err != nil {
 				return err
 			}
 		}
@@ -97,7 +98,10 @@ type logCopier struct {
 	last   int
 }
 
-func (l *logCopier) copy(pipeline string, a stepAttempt) error {
+func (l *logCopier) copy(ctx context.Context, pipeline string, a stepAttempt) error {
+	if err := l.factory.fetchLog(ctx, pipeline, a.step, a.Number); err != nil {
+		return err
+	}
 	log, err := os.Open(l.factory.store.Log(pipeline, a.Number, a.step))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // It has printed nothing.

@@ -37,7 +37,7 @@ const outputBacklog = 512
 // Outputs calls visit with what any pipeline's steps say from now on, until ctx
 // ends. It keeps the store in use for that long.
 func (f *Factory) Outputs(ctx context.Context, visit func(Output)) error {
-	for !f.store.Exists() {
+	for !f.exists() {
 		if err := pause(ctx); err != nil {
 			return err
 		}

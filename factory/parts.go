@@ -69,7 +69,12 @@ func servers(listed []workflows.MCPServer) (all []agents.Server) {
 
 // startRouter is called whenever this process becomes the store's host.
 func (f *Factory) startRouter(ctx context.Context, conn *nats.Conn) (func(context.Context) error, error) {
-	r, err := router.New(ctx, router.Options{
+	return f.newRouter(ctx, conn, nil)
+}
+
+// newRouter takes leads on a cluster, as [router.Options] do.
+func (f *Factory) newRouter(ctx context.Context, conn *nats.Conn, leads func() bool) (func(context.Context) error, error) {
+	opts := router.Options{
 		Conn:     conn,
 		Factory:  string(f.subjects),
 		MarkFile: f.store.Mark(),
@@ -77,7 +82,11 @@ func (f *Factory) startRouter(ctx context.Context, conn *nats.Conn) (func(contex
 		View:     f.view,
 		Handoff:  f.writeHandoff,
 		Logger:   f.opts.Logger,
-	})
+	}
+	if leads != nil { // There each reader writes its own handoff pages.
+		opts.Leads, opts.MarkFile, opts.Handoff = leads, "", func(*beads.State, *beads.Pipeline, *beads.Ask) error { return nil }
+	}
+	r, err := router.New(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -96,5 +105,17 @@ func (f *Factory) writeHandoff(state *beads.State, p *beads.Pipeline, ask *beads
 	if usual != f.store {
 		cmd += " --state " + text.ShellWord(string(f.store))
 	}
-	return store.WriteFile(path, handoff.Page(p, ask, state.History().Precedent(ask.Fingerprint, ask.Opened), f.store, cmd))
+	return store.WriteFile(path, pageRequest{ask.ID, f.store, cmd}.render(state, p))
+}
+
+// pageRequest is for an Ask's handoff page, as the host with that state folder is to read it.
+type pageRequest struct {
+	Ask     string
+	Dir     store.Dir
+	Command string
+}
+
+func (r pageRequest) render(state *beads.State, p *beads.Pipeline) []byte {
+	ask := p.Ask(r.Ask)
+	return handoff.Page(p, ask, state.History().Precedent(ask.Fingerprint, ask.Opened), r.Dir, r.Command)
 }

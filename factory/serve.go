@@ -11,14 +11,22 @@ import (
 )
 
 // Serve drives the pipelines that nobody else does, as they come free, until
-// ctx ends; it then returns nil. It leaves alone a pause made by hand. Call
-// [Factory.Close] afterwards.
+// ctx ends; it then returns nil. It leaves alone a pause made by hand. On a
+// cluster it works as [Factory.Work] does, and is the Router whenever no other
+// process is. Call [Factory.Close] afterwards.
 func (f *Factory) Serve(ctx context.Context) error {
 	if err := f.mayChange(); err != nil {
 		return err
 	}
+	f.works.Store(true)
 	d, err := f.drive(ctx)
-	if err == nil {
+	switch {
+	case err != nil:
+	case f.OnCluster():
+		err = f.stand(ctx)
+	case f.opts.Slots == NoSlots:
+		<-ctx.Done()
+	default:
 		err = f.persist(ctx, d.takeUp)
 	}
 	if ctx.Err() != nil {

@@ -18,6 +18,8 @@ type Pipeline struct {
 	// Branch is "" in a shared workspace, and URL that of its pull request, if any.
 	Branch, URL string
 	State       beads.PipelineState
+	// Stalled says, on a cluster, why a step that could start has no worker.
+	Stalled string
 	// Ended is zero until it is completed or aborted.
 	Started, Ended time.Time
 	// Usage is zero if no attempt reported any.
@@ -132,7 +134,12 @@ func (f *Factory) one(ctx context.Context, name string) (Pipeline, error) {
 
 // Asks returns the open Asks of the named pipelines, or of all, oldest first.
 func (f *Factory) Asks(ctx context.Context, pipelines ...string) ([]Ask, error) {
-	return query[[]Ask](ctx, f, question{Asks: &selection{pipelines}})
+	defer f.stayConnected(ctx)()
+	asks, err := query[[]Ask](ctx, f, question{Asks: &selection{pipelines}})
+	if err != nil {
+		return nil, err
+	}
+	return asks, f.bringHandoffs(ctx, asks)
 }
 
 // Failures returns failed attempts, oldest first, those that were recovered from too.

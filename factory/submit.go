@@ -3,7 +3,9 @@ package factory
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -38,6 +40,10 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 	if err == nil {
 		err = f.place(ctx, s, definitions)
 	}
+	defer f.stayConnected(ctx)()
+	if err == nil && f.OnCluster() {
+		err = f.send(ctx, s, definitions)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +56,7 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 		return nil, err
 	}
 	var ids []string
-	if err := f.ask(ctx, protocol.Request{Submit: &protocol.Submit{Worker: d.id, Pipelines: submissions}}, &ids); err != nil {
+	if err := f.ask(ctx, protocol.Request{Submit: &protocol.Submit{Worker: d.owner, Pipelines: submissions}}, &ids); err != nil {
 		return nil, err
 	}
 	var earlier []string
@@ -66,7 +72,11 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 			return nil, err
 		}
 	}
-	return f.Pipelines(ctx, ids...)
+	pipelines, err := f.Pipelines(ctx, ids...)
+	if i := slices.IndexFunc(pipelines, func(p Pipeline) bool { return p.Stalled != "" }); i >= 0 {
+		s.warn(pipelines[i].Name + " waits at " + pipelines[i].Stalled)
+	}
+	return pipelines, err
 }
 
 // rejoin takes up the pipelines that earlier runs have started for tasks.
@@ -103,12 +113,15 @@ func (f *Factory) Resume(ctx context.Context, pipelines ...string) (Resumed, err
 	if err := f.mayChange(); err != nil {
 		return Resumed{}, err
 	}
-	if !f.store.Exists() {
+	if !f.exists() {
 		_, err := f.Pipelines(ctx, pipelines...)
 		return Resumed{}, err
 	}
 	d, err := f.drive(ctx)
 	if err != nil {
+		return Resumed{}, err
+	}
+	if err := errors.Join(f.sendRules(ctx), f.Collect(ctx)); err != nil {
 		return Resumed{}, err
 	}
 	named, err := f.some(ctx, pipelines)
@@ -131,7 +144,7 @@ func (f *Factory) Resume(ctx context.Context, pipelines ...string) (Resumed, err
 }
 
 func (d *driver) adopt(ctx context.Context, adopt protocol.Adopt) (adopted protocol.Adopted, err error) {
-	adopt.Worker = d.id
+	adopt.Worker = d.owner
 	if err := d.factory.ask(ctx, protocol.Request{By: operator(), Adopt: &adopt}, &adopted); err != nil {
 		return adopted, err
 	}

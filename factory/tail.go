@@ -26,7 +26,7 @@ func (f *Factory) Tail(ctx context.Context, opts TailOptions) error {
 		last   uint64
 		err    error
 	)
-	if f.store.Exists() {
+	if f.exists() {
 		// In this order, so that the cursor is not ahead of the number.
 		if cursor, err = f.journalEnd(ctx); err != nil {
 			return err
@@ -36,7 +36,7 @@ func (f *Factory) Tail(ctx context.Context, opts TailOptions) error {
 		}
 	}
 	opts.OnStart(last)
-	for !f.store.Exists() {
+	for !f.exists() {
 		if err := pause(ctx); err != nil {
 			return err
 		}

@@ -70,6 +70,9 @@ func (f *Factory) warnings(loaded []*workflows.Workflow) (warnings []string) {
 			}
 		}
 		for _, step := range w.Steps {
+			if len(step.RunsOn) > 0 && !f.OnCluster() {
+				add("runs_on picks among a cluster's workers; here every step runs on this machine")
+			}
 			add(untested(w, step))
 			for _, name := range w.Chain(step.Agent) {
 				add(f.unenforceable(w, step, name))

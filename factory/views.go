@@ -22,6 +22,8 @@ type question struct {
 	Report    *ReportOptions `json:",omitempty"`
 	Audiences bool           `json:",omitempty"`
 	Usage     *time.Time     `json:",omitempty"`
+	Page      *pageRequest   `json:",omitempty"`
+	Arrivals  string         `json:",omitempty"`
 	Snapshot  *lookup        `json:",omitempty"`
 	Detail    *lookup        `json:",omitempty"`
 	Hourly    *time.Time     `json:",omitempty"`
@@ -45,7 +47,7 @@ type snapshot struct {
 
 // query returns the answer to q, which must be a T.
 func query[T any](ctx context.Context, f *Factory, q question) (answer T, err error) {
-	if !f.store.Exists() { // Reading must not make a store.
+	if !f.exists() {
 		value, err := f.answerQuestion(&beads.State{}, q)
 		answer, _ = value.(T)
 		return answer, err
@@ -64,12 +66,28 @@ func (f *Factory) snapshot(ctx context.Context, pipeline string) (*beads.Pipelin
 }
 
 // view is the Router's end of query.
-func (f *Factory) view(state *beads.State, data []byte) (any, error) {
+func (f *Factory) view(state *beads.State, unmet func(*beads.Pipeline, *beads.Bead) string, data []byte) (any, error) {
 	var q question
 	if err := json.Unmarshal(data, &q); err != nil {
 		return nil, err
 	}
-	return f.answerQuestion(state, q)
+	answer, err := f.answerQuestion(state, q)
+	if pipelines, ok := answer.([]Pipeline); ok && f.OnCluster() {
+		for i, view := range pipelines {
+			pipelines[i].Stalled = stalled(state.Pipeline(view.ID), unmet)
+		}
+	}
+	return answer, err
+}
+
+// stalled says why a step of p that could start has no worker, or returns "".
+func stalled(p *beads.Pipeline, unmet func(*beads.Pipeline, *beads.Bead) string) string {
+	for _, b := range p.Ready(time.Now()) {
+		if why := unmet(p, b); why != "" {
+			return b.Step.ID + ": " + why
+		}
+	}
+	return ""
 }
 
 func (f *Factory) answerQuestion(state *beads.State, q question) (any, error) {
@@ -94,6 +112,14 @@ func (f *Factory) answerQuestion(state *beads.State, q question) (any, error) {
 		return viewHourly(state, *q.Hourly), nil
 	case q.LastSeq:
 		return state.Seq, nil
+	case q.Page != nil:
+		found, err := findAsk(state, q.Page.Ask)
+		if err != nil {
+			return nil, err
+		}
+		return q.Page.render(state, found.Pipeline), nil
+	case q.Arrivals != "":
+		return viewArrivals(state, q.Arrivals), nil
 	case q.Snapshot != nil && q.Snapshot.IsAsk:
 		return findAsk(state, q.Snapshot.Name)
 	case q.Snapshot != nil:

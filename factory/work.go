@@ -11,6 +11,7 @@ import (
 
 // Workspace returns the folder that a pipeline works in or, if a step is named,
 // the one that has that step's work. A worktree that has been removed is checked out again.
+// On a cluster it is a copy, and changes to it go nowhere.
 func (f *Factory) Workspace(ctx context.Context, pipeline, step string) (string, error) {
 	p, tree, err := f.treeOf(ctx, pipeline, step)
 	switch {
@@ -72,6 +73,14 @@ func (f *Factory) treeOf(ctx context.Context, pipeline, step string) (*beads.Pip
 	}
 	if p.Git == nil {
 		return p, nil, nil
+	}
+	if f.OnCluster() {
+		number := beads.MainTree
+		if b != nil && !b.State.Final() {
+			number = p.Tree(b)
+		}
+		tree, err := f.copyOf(ctx, p, number)
+		return p, tree, err
 	}
 	repo, err := workspace.Open(ctx, f.store.DecodeRoot(p.Root), f.opts.Env)
 	if err != nil {

@@ -18,6 +18,8 @@ type core struct {
 	state *beads.State
 	now   time.Time
 	out   output
+	// pooled is set on a cluster, where the core chooses each pipeline's worker.
+	pooled bool
 
 	// The rest is derived from state and from the workers' hellos.
 
@@ -45,10 +47,11 @@ type order struct {
 }
 
 // newCore carries on from a replayed state.
-func newCore(state *beads.State, now time.Time) *core {
+func newCore(state *beads.State, now time.Time, pooled bool) *core {
 	c := &core{
 		state:      state,
 		now:        now,
+		pooled:     pooled,
 		workers:    map[string]*worker{},
 		alarms:     map[*beads.Pipeline]time.Time{},
 		busyAgents: map[string]int{},
@@ -108,6 +111,8 @@ func (c *core) request(r protocol.Request) (any, error) {
 		return c.submit(*r.Submit)
 	case r.Adopt != nil:
 		return c.adopt(*r.Adopt, r.By)
+	case r.Release != nil && c.pooled:
+		return c.atRest(*r.Release), nil
 	case r.Release != nil:
 		return c.release(*r.Release), nil
 	case r.Leave != nil:

@@ -13,16 +13,20 @@ import (
 // dispatch fills each worker's free slots.
 func (c *core) dispatch() {
 	for _, id := range slices.Sorted(maps.Keys(c.workers)) {
-		for w := c.workers[id]; len(w.jobs) < w.slots; {
-			p, b := c.choose(w)
-			if b == nil {
-				break
-			}
-			if c.turnAway(p, b) {
-				c.advance(p)
-			} else {
-				c.start(w, p, b)
-			}
+		c.fill(c.workers[id])
+	}
+	c.handOut()
+}
+
+func (c *core) fill(w *worker) {
+	for w.room() > 0 {
+		switch p, b := c.choose(w); {
+		case b == nil:
+			return
+		case c.turnAway(p, b):
+			c.advance(p)
+		default:
+			c.start(w, p, b)
 		}
 	}
 }
@@ -45,7 +49,9 @@ func (c *core) choose(w *worker) (*beads.Pipeline, *beads.Bead) {
 		if len(ready) == 0 {
 			w.dequeue(p)
 			c.setAlarm(p) // A clock set back can make a bead that was due wait again.
-		} else if i := slices.IndexFunc(ready, func(b *beads.Bead) bool { return c.admits(p, b) }); i >= 0 {
+		} else if c.stuck(w, p, ready) {
+			c.toPool(p)
+		} else if i := slices.IndexFunc(ready, func(b *beads.Bead) bool { return c.fits(w, p, b) && c.admits(p, b) }); i >= 0 {
 			best, bead = p, ready[i]
 		}
 	}
@@ -120,7 +126,7 @@ func (c *core) occupy(w *worker, p *beads.Pipeline, b *beads.Bead) {
 	w.drives[p].running++
 	c.busyAgents[b.Active.Agent]++
 	if merges(p, b) {
-		c.merging[p.Root] = true
+		c.merging[p.Home+p.Root] = true
 	}
 }
 
@@ -130,7 +136,7 @@ func (c *core) vacate(w *worker, p *beads.Pipeline, b *beads.Bead) {
 	w.drives[p].running--
 	c.busyAgents[b.Active.Agent]--
 	if merges(p, b) {
-		delete(c.merging, p.Root)
+		delete(c.merging, p.Home+p.Root)
 	}
 }
 

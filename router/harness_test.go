@@ -26,7 +26,7 @@ type bench struct {
 }
 
 func newBench(t fataler) *bench {
-	return &bench{core: newCore(&beads.State{}, time.Unix(0, 0).UTC()), t: t}
+	return &bench{core: newCore(&beads.State{}, time.Unix(0, 0).UTC(), false), t: t}
 }
 
 // commit journals the core's output, through JSON as the shell does.
@@ -55,7 +55,7 @@ func (b *bench) replay() *beads.State {
 }
 
 // restart replaces the core, and loses what it has not committed.
-func (b *bench) restart() { b.core = newCore(b.replay(), b.now) }
+func (b *bench) restart() { b.core = newCore(b.replay(), b.now, b.pooled) }
 
 func (b *bench) add(id, worker string, steps ...workflows.Step) {
 	b.t.Helper()

@@ -29,12 +29,16 @@ type Options struct {
 	Conn *nats.Conn
 	// Factory is the name in the subjects and the journal's stream.
 	Factory string
-	// MarkFile keeps the journal's high-water mark.
+	// Leads is set on a cluster, and reports whether this Router still holds the
+	// lease. It then chooses each pipeline's worker, and knows workers by their hellos.
+	Leads func() bool
+	// On one machine MarkFile keeps the journal's high-water mark, and Alive
+	// reports whether a worker still exists.
 	MarkFile string
-	// Alive reports whether a worker still exists.
-	Alive func(worker string) bool
-	// View answers a query about the state with a value for JSON.
-	View func(state *beads.State, query []byte) (any, error)
+	Alive    func(worker string) bool
+	// View answers a query about the state with a value for JSON. Unmet says
+	// why no worker could take a bead's next job, or gives "".
+	View func(state *beads.State, unmet func(*beads.Pipeline, *beads.Bead) string, query []byte) (any, error)
 	// Handoff writes the page of an escalation. It is called again for each
 	// open one whenever a Router starts.
 	Handoff func(*beads.State, *beads.Pipeline, *beads.Ask) error
@@ -51,6 +55,10 @@ const (
 	rollCallEvery = 2 * time.Second
 	// commitTimeout outlasts a disk that stalls.
 	commitTimeout = 2 * time.Minute
+	// On a cluster a write that takes longer has gone to a leader that is no
+	// more, and a worker is lost once it has missed several hellos.
+	clusterCommitTimeout = 4 * time.Second
+	maxSilence           = 7 * time.Second
 )
 
 // Router is the shell around the core: it owns the clock, the journal and the connection.
@@ -64,6 +72,10 @@ type Router struct {
 	joiner   protocol.Joiner
 	// pending are the requests of the batch under way, answered after its commit.
 	pending []pending
+
+	// On a cluster, epoch goes with each order, and heard holds when each worker last said hello.
+	epoch uint64
+	heard map[string]time.Time
 }
 
 type pending struct {
@@ -82,7 +94,15 @@ func New(ctx context.Context, opts Options) (*Router, error) {
 	if r.journal, err = journal.Open(ctx, opts.Conn, r.subjects, journal.Mark(opts.MarkFile), &state); err != nil {
 		return nil, err
 	}
-	r.core = newCore(&state, now())
+	if opts.Leads != nil {
+		fence, cancel := context.WithTimeout(ctx, clusterCommitTimeout)
+		defer cancel()
+		if r.epoch, err = r.journal.Fence(fence); err != nil {
+			return nil, err
+		}
+		r.heard, r.opts.Alive = map[string]time.Time{}, r.heardLately
+	}
+	r.core = newCore(&state, now(), opts.Leads != nil)
 	for _, p := range state.Pipelines {
 		for _, ask := range p.OpenAsks() {
 			r.handoff(p, ask)
@@ -112,7 +132,7 @@ func (r *Router) Run(ctx context.Context) (err error) {
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
 
-	for {
+	for due := false; ; {
 		select {
 		case <-ctx.Done():
 			return nil
@@ -120,11 +140,15 @@ func (r *Router) Run(ctx context.Context) (err error) {
 			r.receive(msg)
 		case <-alarm.C:
 		case <-rollCalls.C:
-			r.rollCall()
+			due = true
 		}
 		// Group commit: whatever came during the last sync shares the next.
 		for range min(len(r.inbox), maxBatch) {
 			r.receive(<-r.inbox)
+		}
+		if due && len(r.inbox) < maxBatch { // Otherwise a hello may be among what waits.
+			r.rollCall()
+			due = false
 		}
 		r.core.now = now()
 		r.core.wake()
@@ -157,7 +181,7 @@ func (r *Router) receive(msg *nats.Msg) {
 	var err error
 	switch msg.Subject {
 	case r.subjects.Hellos():
-		err = handle(data, r.core.hello)
+		err = handle(data, r.hello)
 	case r.subjects.Progress():
 		err = handle(data, r.core.progress)
 	case r.subjects.Requests():
@@ -183,13 +207,34 @@ func handle[T any](data []byte, take func(T)) error {
 
 func (r *Router) request(req protocol.Request, replyTo string) {
 	// No reply may rest on a worker that has died.
-	r.rollCall()
+	if r.heard == nil {
+		r.rollCall()
+	}
 	if req.View != nil {
-		r.pending = append(r.pending, pending{replyTo, func() (any, error) { return r.opts.View(r.core.state, *req.View) }})
+		r.pending = append(r.pending, pending{replyTo, func() (any, error) { return r.opts.View(r.core.state, r.core.unmet(), *req.View) }})
 		return
 	}
 	value, err := r.core.request(req)
 	r.pending = append(r.pending, pending{replyTo, func() (any, error) { return value, err }})
+}
+
+func (r *Router) hello(h protocol.Hello) {
+	if r.heard != nil {
+		r.heard[h.Worker] = time.Now()
+	}
+	r.core.hello(h)
+}
+
+// heardLately gives a worker that this Router has yet to hear from the same time as any other.
+func (r *Router) heardLately(worker string) bool {
+	if r.heard[worker].IsZero() {
+		r.heard[worker] = time.Now()
+	}
+	if worker == protocol.Pool || time.Since(r.heard[worker]) < maxSilence {
+		return true
+	}
+	delete(r.heard, worker)
+	return false
 }
 
 func (r *Router) rollCall() {
@@ -204,15 +249,22 @@ func (r *Router) rollCall() {
 
 // commit journals the batch's events, and then carries out its effects.
 func (r *Router) commit(ctx context.Context) error {
-	out := r.core.flush()
+	out, timeout := r.core.flush(), commitTimeout
+	if r.opts.Leads != nil {
+		// The journal is fenced in any case. This keeps stale replies from going out.
+		if timeout = clusterCommitTimeout; !r.opts.Leads() {
+			return errors.New("this Router no longer leads")
+		}
+	}
 	if len(out.events) > 0 {
-		ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		if err := r.journal.Commit(ctx, out.events); err != nil {
 			return err
 		}
 	}
 	for _, o := range out.orders {
+		o.Epoch = r.epoch
 		r.send(r.subjects.Work(o.worker), o.Order)
 	}
 	for _, e := range out.events {

@@ -32,6 +32,10 @@ func (c *core) advance(p *beads.Pipeline) {
 		c.tellDependants(p)
 		return
 	}
+	if c.pooled && w.leaving && w.drives[p].running == 0 {
+		c.toPool(p)
+		return
+	}
 	c.setAlarm(p)
 }
 

@@ -1,19 +1,18 @@
 package router
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
-	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 const simulatedSlots = 3
@@ -22,73 +21,122 @@ const simulatedSlots = 3
 // with messages lost, late and repeated.
 type simulation struct {
 	*bench
-	worker string
-	holds  []protocol.JobID
+	// holds has the jobs of each worker that lives.
+	holds map[string][]*protocol.Job
+	born  int
 	// sent are all the completions so far, any of which may come again.
 	sent []protocol.Completion
 }
 
+// TestSimulation takes -rapid.checks=N for more schedules, and -rapid.seed=N to repeat one.
 func TestSimulation(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := &simulation{bench: newBench(t), worker: "w"}
+		s := &simulation{bench: newBench(t), holds: map[string][]*protocol.Job{}}
+		s.pooled = rapid.Bool().Draw(t, "cluster")
+		s.hire()
+		s.hire()
+		s.submitOne(t)
 		t.Repeat(map[string]func(*rapid.T){
-			"submit":   s.submitSome,
-			"complete": s.completeOne,
-			"succeed":  s.completeOne,
-			"repeat":   s.repeatOne,
-			"answer":   s.answerOne,
-			"operate":  s.operate,
-			"hello":    func(*rapid.T) { s.sayHello() },
-			"wait":     func(*rapid.T) { s.pass(time.Second) },
-			"kill":     s.killWorker,
-			"":         s.deliver,
+			"submit":  s.submitOne,
+			"work":    s.work,
+			"toil":    s.work,
+			"labour":  s.work,
+			"repeat":  s.repeatOne,
+			"answer":  s.answerAll,
+			"operate": s.operate,
+			"hello":   func(*rapid.T) { s.sayHello() },
+			"wait":    func(t *rapid.T) { s.pass(rapid.SampledFrom([]time.Duration{time.Second, time.Hour}).Draw(t, "time")) },
+			"kill":    s.killWorker,
+			"":        s.deliver,
 		})
 		s.drain(t)
+		if replayed, live := encoded(s.replay()), encoded(s.state); replayed != live {
+			t.Fatalf("replay differs from the live state:\n%s", cmp.Diff(replayed, live))
+		}
 		checkJournal(t, s.journal)
 	})
 }
 
-func (s *simulation) submitSome(t *rapid.T) {
-	var steps []workflows.Step
-	for i := range rapid.IntRange(1, 4).Draw(t, "steps") {
-		next := step(fmt.Sprint(i))
-		for _, earlier := range steps {
-			if rapid.Bool().Draw(t, "needs") {
-				next.Needs = append(next.Needs, earlier.ID)
-			}
-		}
-		switch rapid.IntRange(0, 5).Draw(t, "kind") {
-		case 0:
-			next.Run, next.Approve = "", "ok?"
-		case 1:
-			next.When = "x"
-		case 2:
-			next.Advisory = true
-		}
-		steps = append(steps, next)
-	}
-	s.add(fmt.Sprint("p", len(s.state.Pipelines)), s.worker, steps...)
+func encoded(state *beads.State) string {
+	data, _ := json.Marshal(state)
+	return string(data)
 }
 
-func (s *simulation) completeOne(t *rapid.T) {
-	if len(s.holds) == 0 {
+func (s *simulation) hire() {
+	s.born++
+	s.holds[fmt.Sprint("w", s.born)] = nil
+	s.sayHello()
+}
+
+func (s *simulation) living() []string { return slices.Sorted(maps.Keys(s.holds)) }
+
+// owner returns who a command gives its pipelines to.
+func (s *simulation) owner(worker string) string {
+	if s.pooled {
+		return protocol.Pool
+	}
+	return worker
+}
+
+func (s *simulation) submitOne(t *rapid.T) {
+	if len(s.state.Pipelines) >= 4 {
 		t.Skip()
 	}
-	done := protocol.Completion{Worker: s.worker, Job: rapid.SampledFrom(s.holds).Draw(t, "job")}
-	if rapid.Bool().Draw(t, "fails") {
-		done.Result = failure(rapid.SampledFrom(escalation.Types()).Draw(t, "type"), rapid.StringMatching("[abc]").Draw(t, "fingerprint"))
-	} else if rapid.Bool().Draw(t, "skips") {
-		done.Skip = "no"
+	sub := protocol.Submission{ID: fmt.Sprint("p", s.state.Seq), Definition: randomDefinition(t)}
+	if rapid.IntRange(0, 3).Draw(t, "task") == 0 {
+		sub.Definition.Task = &beads.Task{ID: sub.ID}
+		for _, p := range s.state.Pipelines {
+			if p.Task != nil {
+				sub.Depends = append(sub.Depends, p.Task.Key())
+			}
+		}
 	}
-	s.sent = append(s.sent, done)
+	if _, err := s.submit(protocol.Submit{Worker: s.owner(rapid.SampledFrom(s.living()).Draw(t, "worker")), Pipelines: []protocol.Submission{sub}}); err != nil {
+		t.Fatalf("submit: %v", err)
+	}
+}
+
+// work ends a few jobs, each before the next starts.
+func (s *simulation) work(t *rapid.T) {
+	for range rapid.IntRange(1, 6).Draw(t, "jobs") {
+		busy := slices.DeleteFunc(s.living(), func(w string) bool { return len(s.holds[w]) == 0 })
+		if len(busy) == 0 {
+			return
+		}
+		worker := rapid.SampledFrom(busy).Draw(t, "worker")
+		job := s.holds[worker][rapid.IntRange(0, len(s.holds[worker])-1).Draw(t, "job")]
+		done := randomCompletion(t, job, s.now)
+		done.Worker = worker
+		s.sent = append(s.sent, done)
+		s.pass(time.Millisecond)
+		s.accept(t, done)
+		s.deliver(t)
+	}
+}
+
+// accept also checks that a result changes no other pipeline, but for the tasks that wait for this one.
+func (s *simulation) accept(t *rapid.T, done protocol.Completion) {
+	before := len(s.out.events)
 	s.complete(done)
+	for _, e := range s.out.events[before:] {
+		if e.Pipeline != done.Job.Pipeline && len(s.state.Pipeline(e.Pipeline).After) == 0 {
+			t.Fatalf("a result of %s led to %s in %s", done.Job.Pipeline, e.Type, e.Pipeline)
+		}
+	}
 }
 
 func (s *simulation) repeatOne(t *rapid.T) {
 	if len(s.sent) == 0 {
 		t.Skip()
 	}
-	s.complete(rapid.SampledFrom(s.sent).Draw(t, "completion"))
+	done, before := s.sent[rapid.IntRange(0, len(s.sent)-1).Draw(t, "completion")], s.state.Seq
+	p, running := s.state.Pipeline(done.Job.Pipeline), false
+	if b := p.Bead(done.Job.Step); b != nil && b.Active != nil {
+		running = b.Active.Number == done.Job.Number
+	}
+	if s.accept(t, done); !running && s.state.Seq != before {
+		t.Fatalf("the result of %v was accepted twice", done.Job)
+	}
 }
 
 func (s *simulation) somePipeline(t *rapid.T) *beads.Pipeline {
@@ -98,29 +146,42 @@ func (s *simulation) somePipeline(t *rapid.T) *beads.Pipeline {
 	return s.state.Pipelines[rapid.IntRange(0, len(s.state.Pipelines)-1).Draw(t, "pipeline")]
 }
 
-func (s *simulation) answerOne(t *rapid.T) {
+func (s *simulation) answerAll(t *rapid.T) {
 	p := s.somePipeline(t)
 	for _, ask := range p.OpenAsks() {
-		answer := beads.Answer{Action: rapid.SampledFrom(p.Actions(ask)).Draw(t, "action"), Token: "t"}
-		if _, err := s.answer(protocol.Answer{Pipeline: p.ID, Ask: ask.ID, Answer: answer}); err != nil && p.Outcome == "" {
-			t.Fatalf("answer: %v", err)
+		answer := protocol.Answer{Pipeline: p.ID, Ask: ask.ID, Answer: beads.Answer{Action: rapid.SampledFrom(p.Actions(ask)).Draw(t, "action"), Token: "t"}}
+		if answer.Answer.Action == beads.Reassign {
+			answer.Answer.Agent = "second"
+		}
+		if rapid.IntRange(0, 4).Draw(t, "reload") == 4 {
+			answer.Reload = new(p.Definition)
+		}
+		if open := ask.Open; open && answer.Answer.Action != beads.Abort || rapid.Bool().Draw(t, "means it") {
+			if _, err := s.answer(answer); err != nil && open && answer.Answer.Action != beads.Reassign {
+				t.Fatalf("answer: %v", err)
+			}
 		}
 	}
 }
 
 // operate does what an operator might. A refusal is as good as success here.
 func (s *simulation) operate(t *rapid.T) {
-	id := s.somePipeline(t).ID
-	_, _ = s.request(rapid.SampledFrom([]protocol.Request{
-		{Pause: &protocol.Pause{Pipeline: id}},
-		{Cancel: &protocol.Cancel{Pipeline: id}},
-		{Adopt: &protocol.Adopt{Worker: s.worker, Unpause: true}},
-		{Release: &protocol.Release{Worker: s.worker}},
-	}).Draw(t, "request"))
+	id, worker := s.somePipeline(t).ID, rapid.SampledFrom(s.living()).Draw(t, "worker")
+	resume := protocol.Request{Adopt: &protocol.Adopt{Worker: s.owner(worker), Unpause: true}}
+	requests := []protocol.Request{
+		resume, resume, resume, {Pause: &protocol.Pause{Pipeline: id}}, {Release: &protocol.Release{Worker: worker}}, {Cancel: &protocol.Cancel{Pipeline: id}},
+	}
+	_, _ = s.request(requests[rapid.IntRange(0, len(requests)-1).Draw(t, "request")])
 }
 
 func (s *simulation) sayHello() {
-	s.hello(protocol.Hello{Worker: s.worker, Slots: simulatedSlots, Holds: s.holds})
+	for i, worker := range s.living() {
+		hello := protocol.Hello{Worker: worker, Slots: simulatedSlots, Offer: protocol.Offer{Labels: []string{fmt.Sprint(i)}}}
+		for _, job := range s.holds[worker] {
+			hello.Holds = append(hello.Holds, job.ID)
+		}
+		s.hello(hello)
+	}
 }
 
 func (s *simulation) pass(d time.Duration) {
@@ -128,102 +189,71 @@ func (s *simulation) pass(d time.Duration) {
 	s.wake()
 }
 
-func (s *simulation) killWorker(*rapid.T) {
-	s.lose(s.worker)
-	s.commit()
-	s.worker, s.holds = s.worker+"'", nil
+func (s *simulation) killWorker(t *rapid.T) {
+	worker := rapid.SampledFrom(s.living()).Draw(t, "worker")
+	delete(s.holds, worker)
+	s.lose(worker)
+	s.obey(s.commit())
+	s.hire()
 }
 
 // deliver follows every action: the Router commits or crashes, and its orders may be lost.
 func (s *simulation) deliver(t *rapid.T) {
-	switch rapid.IntRange(0, 9).Draw(t, "fate") {
-	case 9:
+	switch rapid.IntRange(0, 19).Draw(t, "fate") {
+	case 19:
 		s.restart()
-	case 8:
+		s.sayHello()
+	case 18:
 		s.commit()
 	default:
 		s.obey(s.commit())
 	}
-	if diff := cmp.Diff(s.replay(), s.state, cmpopts.IgnoreUnexported(beads.State{}, beads.Pipeline{})); diff != "" {
-		t.Fatalf("replay differs from the live state:\n%s", diff)
-	}
-	if w := s.workers[s.worker]; w != nil && len(w.jobs) > simulatedSlots {
-		t.Fatalf("%d jobs run in %d slots", len(w.jobs), simulatedSlots)
+	for _, w := range s.workers {
+		if len(w.jobs) > simulatedSlots {
+			t.Fatalf("%d jobs run in %d slots", len(w.jobs), simulatedSlots)
+		}
 	}
 }
 
 func (s *simulation) obey(out output) {
 	for _, o := range out.orders {
+		jobs, lives := s.holds[o.worker]
+		is := func(id protocol.JobID) func(*protocol.Job) bool {
+			return func(job *protocol.Job) bool { return job.ID == id }
+		}
 		switch {
-		case o.worker != s.worker:
-		case o.Start != nil && !slices.Contains(s.holds, o.Start.ID):
-			s.holds = append(s.holds, o.Start.ID)
-		case o.Stop != nil && !slices.Contains(s.holds, *o.Stop):
-			s.holds = append(s.holds, *o.Stop)
+		case !lives:
+		case o.Start != nil && !slices.ContainsFunc(jobs, is(o.Start.ID)):
+			s.holds[o.worker] = append(jobs, o.Start)
+		case o.Stop != nil && !slices.ContainsFunc(jobs, is(*o.Stop)):
+			s.holds[o.worker] = append(jobs, &protocol.Job{ID: *o.Stop})
 		case o.Confirm != nil:
-			s.holds = slices.DeleteFunc(s.holds, func(id protocol.JobID) bool { return id == *o.Confirm })
+			s.holds[o.worker] = slices.DeleteFunc(jobs, is(*o.Confirm))
 		}
 	}
 }
 
 // drain lets everything succeed from here on. Each pipeline must then end, or wait on an Ask.
 func (s *simulation) drain(t *rapid.T) {
-	if _, err := s.adopt(protocol.Adopt{Worker: s.worker, Unpause: true}, ""); err != nil {
+	if _, err := s.adopt(protocol.Adopt{Worker: s.owner(s.living()[0]), Unpause: true}, ""); err != nil {
 		t.Fatalf("adopt: %v", err)
 	}
-	for range 1000 {
+	for rounds, idle := 0, 0; rounds < 1000 && idle < 3; rounds++ {
 		s.sayHello()
-		s.pass(time.Hour)
-		if s.obey(s.commit()); len(s.holds) == 0 {
-			break
-		}
-		for _, job := range s.holds {
-			s.complete(protocol.Completion{Worker: s.worker, Job: job})
+		s.pass(24 * time.Hour)
+		s.obey(s.commit())
+		idle++
+		for _, worker := range s.living() {
+			for _, job := range s.holds[worker] {
+				s.complete(protocol.Completion{Worker: worker, Job: job.ID, Result: success(job)})
+				idle = 0
+			}
 		}
 	}
 	for _, p := range s.state.Pipelines {
-		if p.CanMove() || p.Outcome == "" && len(p.OpenAsks()) == 0 {
-			t.Fatalf("%s is stuck, %s", p.ID, p.State())
+		waits := len(p.OpenAsks()) > 0 || slices.ContainsFunc(p.After, func(id string) bool { return s.state.Pipeline(id).Outcome == "" })
+		if p.CanMove() || p.Outcome == "" && !waits {
+			t.Fatalf("%s is stuck, %s, after:\n%s", p.ID, p.State(), story(s.journal, p.ID))
 		}
-	}
-}
-
-// checkJournal checks each event against the state just before it.
-func checkJournal(t *rapid.T, journal []beads.Event) {
-	var state beads.State
-	for i, e := range journal {
-		if p := state.Pipeline(e.Pipeline); e.Step != "" {
-			if problem := violation(p, p.Bead(e.Step), journal[i:]); problem != "" {
-				t.Fatalf("event %d, %s of %s/%s: %s", e.Seq, e.Type, e.Pipeline, e.Step, problem)
-			}
-		}
-		if err := state.Apply(e); err != nil {
-			t.Fatalf("replay: %v", err)
-		}
-	}
-}
-
-func violation(p *beads.Pipeline, b *beads.Bead, from []beads.Event) string {
-	e := from[0]
-	starts := e.Type == beads.AttemptStarted || e.Type == beads.WhenStarted || e.Type == beads.ApprovalAsked
-	paused := p.Held || slices.ContainsFunc(p.Beads, func(b *beads.Bead) bool { return b.State == beads.Paused })
-	rungs := []beads.EventType{beads.LadderAsk, beads.LadderLog, beads.LadderPause, beads.LadderHandoff}
-	switch {
-	case (starts || e.Type == beads.StepDone) && b.State.Final():
-		return "the step was already " + string(b.State)
-	case starts && b.Active != nil:
-		return "the step was running"
-	case starts && slices.ContainsFunc(b.Step.Needs, func(id string) bool { return !p.Bead(id).State.Final() }):
-		return "its needs were not met"
-	case starts && paused && b.Executed == 0 && b.Parent == "":
-		return "the pipeline was paused"
-	case starts && e.Time.Before(b.RetryAt):
-		return "its backoff had not passed"
-	case starts && b.Round().Spent() >= b.Step.Ladder.Attempts:
-		return "its attempts were spent"
-	case e.Type == beads.LadderAsk && !slices.EqualFunc(from[:min(len(from), len(rungs))], rungs, func(e beads.Event, t beads.EventType) bool { return e.Type == t }):
-		return "a rung is missing"
-	default:
-		return ""
 	}
 }

@@ -34,7 +34,7 @@ func (c *core) hasRoom(p *beads.Pipeline, b *beads.Bead) bool {
 	case p.Git == nil:
 		return true
 	case merges(p, b):
-		return !c.merging[p.Root]
+		return !c.merging[p.Home+p.Root]
 	case b.First == 0 && b.Mode() != beads.When && p.Isolated(b):
 		return !awaitsCommit(p, b)
 	}

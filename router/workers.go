@@ -17,6 +17,9 @@ type worker struct {
 	id string
 	// slots is 0 until the worker has said hello to this Router.
 	slots int
+	offer protocol.Offer
+	// leaving is set once it has withdrawn its slots.
+	leaving bool
 	// jobs are those that it has been given and has not completed, with what they have used so far.
 	jobs map[protocol.JobID]*meter.Usage
 	// drives holds the pipelines whose Driver it is.
@@ -38,6 +41,8 @@ func (c *core) worker(id string) *worker {
 	}
 	return c.workers[id]
 }
+
+func (w *worker) room() int { return w.slots - len(w.jobs) }
 
 func (w *worker) take(p *beads.Pipeline) { w.drives[p] = &share{} }
 
@@ -68,7 +73,12 @@ func (w *worker) sortedJobs() []protocol.JobID {
 // hello takes a worker's offer, and makes up for any order that it has missed.
 func (c *core) hello(h protocol.Hello) {
 	w := c.worker(h.Worker)
-	w.slots = h.Slots
+	w.slots, w.offer, w.leaving = h.Slots, h.Offer, h.Slots == 0
+	if c.pooled && w.leaving {
+		for _, p := range oldestFirst(slices.Collect(maps.Keys(w.drives))) {
+			c.advance(p)
+		}
+	}
 	held := map[protocol.JobID]bool{}
 	for _, id := range h.Holds {
 		held[id] = true
@@ -95,8 +105,12 @@ func (c *core) lose(id string) {
 	if w == nil {
 		return
 	}
+	why := "the factory was killed during the attempt"
+	if c.pooled {
+		why = "its worker fell silent during the attempt"
+	}
 	for _, job := range w.sortedJobs() {
-		failure := escalation.Analyze(escalation.Interrupted, "the factory was killed during the attempt", nil)
+		failure := escalation.Analyze(escalation.Interrupted, why, nil)
 		c.settle(w, protocol.Completion{Job: job, Result: beads.Result{Failure: &failure, Usage: *w.jobs[job], Lost: true}})
 	}
 	c.releaseAll(w)
@@ -105,6 +119,10 @@ func (c *core) lose(id string) {
 
 func (c *core) releaseAll(w *worker) {
 	for _, p := range oldestFirst(slices.Collect(maps.Keys(w.drives))) {
+		if c.pooled {
+			c.toPool(p)
+			continue
+		}
 		c.emit(p, nil, beads.Event{Type: beads.PipelineReleased})
 		w.drop(p)
 		delete(c.alarms, p)
@@ -155,11 +173,11 @@ func (c *core) adopt(a protocol.Adopt, by string) (protocol.Adopted, error) {
 			c.emit(p, nil, beads.Event{Type: beads.PipelineResumed, By: by})
 			c.advance(p)
 		}
-		switch p.Driver {
-		case "":
+		switch {
+		case p.Driver == "":
 			c.drive(p, a.Worker)
 			fallthrough
-		case a.Worker:
+		case p.Driver == a.Worker, c.pooled:
 			adopted.Driven = append(adopted.Driven, p.ID)
 		default:
 			adopted.Elsewhere = append(adopted.Elsewhere, p.ID)

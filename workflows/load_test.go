@@ -127,7 +127,6 @@ func TestRefusals(t *testing.T) {
 		{"not a map", "- a", `1:1: a workflow must be a map of keys and values, not a list`},
 		{"misspelled key", step + "    timeuot: 1s", `4:5: unknown key "timeuot" in a step; did you mean "timeout"?`},
 		{"another tool's key", step + "    depends_on: b", `4:5: unknown key "depends_on" in a step; did you mean "needs"?`},
-		{"key not built", step + "    runs_on: []", `4:5: the key "runs_on" is not supported yet`},
 		{"duplicate key", step + "    run: y", `4:5: duplicate key "run"; the first is on line 3`},
 		{"duplicate id", step + "  - {id: a, run: x, needs: []}", `4:10: duplicate step id "a"; the first is on line 2`},
 		{"missing id", "steps:\n  - run: x", `2:5: the step needs an "id"`},

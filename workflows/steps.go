@@ -43,7 +43,6 @@ func (d *decoder) step(n *yaml.Node, set settings, agents map[string]Agent) *dra
 		name:     "a step",
 		keys:     readers,
 		synonyms: stepSynonyms,
-		unbuilt:  []string{"runs_on"},
 	})
 	// A key that is missing from a faulty step is most likely the misspelled one.
 	if len(d.problems) == before {
@@ -94,6 +93,7 @@ func (d *decoder) stepKeys(s *draft, agents map[string]Agent) keys {
 		"on_reject": func(n *yaml.Node) { s.OnReject = d.onReject(n, s) },
 		"qa":        func(n *yaml.Node) { s.QA = d.qa(n) },
 		"units":     func(n *yaml.Node) { d.fanOut(n, s) },
+		"runs_on":   func(n *yaml.Node) { s.RunsOn = valuesOf(d.words(n, "runs_on")) },
 		"protect":   func(n *yaml.Node) { s.Protect = d.globs(n, "protect") },
 	}
 }

@@ -127,6 +127,8 @@ type Step struct {
 	// Units are listed, or read from a file when the step starts.
 	Units     []Unit `json:"units,omitempty"`
 	UnitsFrom string `json:"units_from,omitempty"`
+	// RunsOn holds the labels that its worker must have, on a cluster.
+	RunsOn []string `json:"runs_on,omitempty"`
 	// Isolated reports that it can run beside another step, and so needs a worktree of its own.
 	Isolated bool `json:"isolated,omitempty"`
 

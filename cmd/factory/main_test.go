@@ -20,7 +20,7 @@ import (
 // The tests here run the whole command, as processes of their own: this test
 // binary, called "factory", is main.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"factory": main, "notes": serveNotes, "request": request})
+	testscript.Main(m, map[string]func(){"factory": main, "nats-server": natsServer, "notes": serveNotes, "request": request})
 }
 
 // factoryPath is the copy of this binary that testscript has put first on PATH.
@@ -30,12 +30,12 @@ func factoryPath() string {
 
 // project is a scratch folder to run the factory in.
 type project struct {
-	t   *testing.T
+	t   testing.TB
 	dir string
 	env []string
 }
 
-func newProject(t *testing.T, files map[string]string) *project {
+func newProject(t testing.TB, files map[string]string) *project {
 	t.Helper()
 	p := &project{t, t.TempDir(), testkit.Env(t)}
 	testkit.Write(t, p.path(".ralph/config.yaml"), "defaults: {backoff: 1ms}\n")
@@ -80,7 +80,7 @@ func (p *project) shell(script string) string {
 
 // running is a command that has been started.
 type running struct {
-	t              *testing.T
+	t              testing.TB
 	cmd            *exec.Cmd
 	stdout, stderr bytes.Buffer
 }
@@ -111,6 +111,12 @@ func (r *running) wait() int {
 		r.t.Fatal(err)
 	}
 	return r.cmd.ProcessState.ExitCode()
+}
+
+// output returns what the command has printed, however it ended.
+func (r *running) output() string {
+	r.wait()
+	return r.stdout.String()
 }
 
 func (r *running) exits(want int) *running {

@@ -1,6 +1,6 @@
 // Package bus connects a process to its store's NATS server. Whichever process
 // holds the store's lock hosts the server, embedded; when it lets go, the next
-// one that needs the server takes over.
+// one that needs the server takes over. On a cluster it only connects.
 package bus
 
 import (
@@ -27,10 +27,15 @@ type Options struct {
 	// Dir must exist by the time the link is used.
 	Dir     store.Dir
 	Service Service
-	Logger  zerolog.Logger
+	// Dial, if set, connects to a cluster. Dir and Service are then not used.
+	Dial func(...nats.Option) (*nats.Conn, error)
+	// Final goes with Dial, and tells the errors that trying again cannot mend.
+	Final  func(error) bool
+	Logger zerolog.Logger
 }
 
-// ErrUnreachable means that another process holds the store and does not answer.
+// ErrUnreachable means that another process holds the store and does not
+// answer, or that a cluster does not.
 var ErrUnreachable = errors.New("the state folder is locked by a process that does not answer")
 
 const (
@@ -81,17 +86,23 @@ func (l *Link) Do(ctx context.Context, work func(context.Context, *nats.Conn) er
 		return err
 	}
 	defer release()
+	trouble := outage{final: l.opts.Final}
 	for {
 		s, err := l.session(ctx)
 		if err != nil {
 			return err
 		}
+		began := time.Now()
 		err = s.do(ctx, work)
 		switch {
 		case err == nil:
 			return nil
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
+		case l.opts.Dial != nil:
+			if err := trouble.ride(ctx, began, err); err != nil {
+				return err
+			}
 		case !s.lost(err):
 			return err
 		}
@@ -154,7 +165,11 @@ func (l *Link) session(ctx context.Context) (*session, error) {
 		return nil, context.Cause(l.broken)
 	}
 	var err error
-	l.current, err = l.elect(ctx)
+	if l.opts.Dial != nil {
+		l.current, err = l.dial()
+	} else {
+		l.current, err = l.elect(ctx)
+	}
 	return l.current, err
 }
 

@@ -44,6 +44,7 @@ type app struct {
 	hurry context.Context
 
 	dir, state string
+	cluster    clusterFlags
 	debug      bool
 	// started is set once the command line has been accepted.
 	started bool
@@ -119,9 +120,10 @@ file; 3 waiting for the operator; 130 interrupted by SIGINT, 143 by SIGTERM.`,
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.dir, "directory", "C", "", "start from `DIR` instead of the current folder")
 	flags.StringVar(&a.state, "state", "", "keep state in `DIR` (default $RALPH_STATE, else the project's own)")
+	a.cluster.add(flags)
 	flags.BoolVar(&a.debug, "debug", false, "print the factory's own diagnostics on stderr")
 
-	addGroup(root, "Start work:", newInit(a), newRun(a), newResume(a), newValidate(a), newGraph(a), newShow(a), newDoctor(a))
+	addGroup(root, "Start work:", newInit(a), newRun(a), newResume(a), newWorker(a), newValidate(a), newGraph(a), newShow(a), newDoctor(a))
 	addGroup(root, "See what happened:", newStatus(a), newAsks(a), newFailures(a), newReport(a), newLogs(a), newEvents(a), newDiff(a))
 	addGroup(root, "Step in:", newAnswer(a), newLessons(a), newPause(a), newCancel(a), newShell(a), newGC(a))
 	root.AddCommand(newVersion(a), newCompletion(a), newMCP(a))
@@ -144,8 +146,12 @@ func (a *app) open(ctx context.Context, slots int) (*factory.Factory, error) {
 	}
 	console := zerolog.ConsoleWriter{Out: a.Err, NoColor: true, TimeFormat: time.RFC3339}
 	logger := zerolog.New(zerolog.SyncWriter(console)).Level(level).With().Timestamp().Logger()
+	remote, err := a.cluster.open()
+	if err != nil {
+		return nil, err
+	}
 	self, _ := os.Executable() // Agents can do without it.
-	return factory.Open(ctx, factory.Options{Dir: a.dir, StateDir: a.state, Slots: slots, Executable: self, OpenModel: models.Open, Logger: logger})
+	return factory.Open(ctx, factory.Options{Dir: a.dir, StateDir: a.state, Slots: slots, Cluster: remote, Executable: self, OpenModel: models.Open, Logger: logger})
 }
 
 // withFactory makes a command's run function of one that needs the project.
@@ -170,7 +176,7 @@ func (a *app) command() string {
 	if a.state != "" {
 		command += " --state " + text.ShellWord(a.state)
 	}
-	return command
+	return command + a.cluster.again()
 }
 
 // takes accepts between least and most arguments, or any number more if most is negative.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
@@ -25,6 +26,11 @@ func newStatus(a *app) *cobra.Command {
 		ValidArgsFunction: a.completePipelines(1),
 		RunE: a.withFactory(func(ctx context.Context, f *factory.Factory, args []string) error {
 			pipelines, err := f.Pipelines(ctx, args...)
+			if err == nil {
+				if err := f.Collect(ctx); err != nil {
+					a.warn(err.Error())
+				}
+			}
 			switch {
 			case err != nil:
 				return err
@@ -97,10 +103,16 @@ func (a *app) printSteps(p factory.Pipeline) {
 }
 
 func (a *app) printNextSteps(pipelines []factory.Pipeline) {
-	asks, resumable := 0, false
+	asks, resumable, stalls := 0, false, map[string]int{}
 	for _, p := range pipelines {
+		if p.Stalled != "" {
+			stalls[p.Stalled]++
+		}
 		asks += p.OpenAsks
 		resumable = resumable || p.State == beads.PipelineIsInterrupted || p.State == beads.PipelineIsPaused && p.OpenAsks == 0
+	}
+	for _, why := range slices.Sorted(maps.Keys(stalls)) {
+		fmt.Fprintf(a.Out, "\n%s stalled at %s\n", text.Count(stalls[why], "pipeline"), text.Line(why))
 	}
 	if asks > 0 {
 		fmt.Fprintf(a.Out, "\n%s open: %s asks\n", text.Count(asks, "Ask"), a.command())

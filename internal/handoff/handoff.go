@@ -38,9 +38,12 @@ func Page(p *beads.Pipeline, ask *beads.Ask, precedent *beads.Resolution, dir st
 	if p.Git == nil {
 		fmt.Fprintf(&b, "## Where the work is\n\nIn %s, as the last attempt left it.\n\n", code(root))
 	} else {
-		tree := filepath.Join(root, workspace.Folder, p.Tree(bead).Name(p.ID), p.Git.Prefix)
+		tree := code(filepath.Join(root, workspace.Folder, p.Tree(bead).Name(p.ID), p.Git.Prefix))
+		if p.Home != "" {
+			tree = "the cluster's store"
+		}
 		fmt.Fprintf(&b, "## Where the work is\n\nFinished steps are on the branch `%s`. This step's is in %s, as the last attempt left it:\n\n%s\n\n",
-			p.Branch(), code(tree), block(fmt.Sprintf("%s diff %s %s\n%[1]s shell %[2]s %[3]s", command, p.ID, text.ShellWord(ask.Step))))
+			p.Branch(), tree, block(fmt.Sprintf("%s diff %s %s\n%[1]s shell %[2]s %[3]s", command, p.ID, text.ShellWord(ask.Step))))
 	}
 	if round := bead.Round(); len(round) > 0 && len(round[len(round)-1].Failure.Artifacts) > 0 {
 		fmt.Fprintf(&b, "Of the step's files, these exist:\n\n%s\n\n", block(strings.Join(round[len(round)-1].Failure.Artifacts, "\n")))

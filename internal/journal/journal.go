@@ -13,12 +13,16 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/cluster"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
 // ErrDamaged is matched by the error for a journal that lacks committed events,
 // or holds ones that cannot be read.
 var ErrDamaged = errors.New("the journal is damaged")
+
+// ErrNewer is matched by the error for a journal that a later release has written.
+var ErrNewer = errors.New("the journal is of a later release")
 
 func streamName(factory protocol.Subjects) string { return "RALPH_" + string(factory) }
 
@@ -29,11 +33,11 @@ type Writer struct {
 	// last is the stream's last message. Each write expects it, which fences
 	// out any other writer.
 	last uint64
-	mark *os.File
+	mark *os.File // nil on a cluster
 }
 
 // Open folds the factory's journal into state, creating the journal if it is
-// new, and returns its writer.
+// new, and returns its writer. On a cluster the mark is "".
 func Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark, state *beads.State) (*Writer, error) {
 	js, err := jetstream.New(conn)
 	if err != nil {
@@ -49,6 +53,7 @@ func Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark 
 			Name:       streamName(factory),
 			Subjects:   []string{factory.Journal()},
 			Storage:    jetstream.FileStorage,
+			Replicas:   cluster.Replicas(conn),
 			DenyDelete: true,
 			DenyPurge:  true,
 		})
@@ -57,32 +62,43 @@ func Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark 
 		return nil, fmt.Errorf("open the journal: %w", err)
 	}
 
-	err = read(ctx, stream, &Cursor{}, false, func(events []beads.Event) error {
-		for _, e := range events {
-			if err := state.Apply(e); err != nil {
-				return fmt.Errorf("%w: %w", ErrDamaged, err)
-			}
-		}
-		return nil
-	})
-	if err != nil {
+	if err := read(ctx, stream, &Cursor{}, false, foldInto(state)); err != nil {
 		return nil, err
 	}
 	if state.Seq < committed {
 		return nil, lost(state.Seq, committed, mark)
 	}
 
-	file, err := os.OpenFile(string(mark), os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
+	w := &Writer{js: js, subject: factory.Journal(), last: stream.CachedInfo().State.LastSeq}
+	if mark == "" {
+		return w, nil
+	}
+	if w.mark, err = os.OpenFile(string(mark), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
 		return nil, err
 	}
-	w := &Writer{js: js, subject: factory.Journal(), last: stream.CachedInfo().State.LastSeq, mark: file}
 	if state.Seq > committed {
-		if err := writeMark(file, state.Seq); err != nil {
+		if err := writeMark(w.mark, state.Seq); err != nil {
 			return nil, errors.Join(err, w.Close())
 		}
 	}
 	return w, nil
+}
+
+func foldInto(state *beads.State) func([]beads.Event) error {
+	return func(events []beads.Event) error {
+		for _, e := range events {
+			if err := state.Apply(e); err != nil {
+				return fmt.Errorf("%w: %w", ErrDamaged, err)
+			}
+		}
+		return nil
+	}
+}
+
+// Replay returns the fold of a journal, for a reader that has no Router to ask.
+func Replay(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (*beads.State, error) {
+	var state beads.State
+	return &state, new(Cursor).Read(ctx, conn, factory, foldInto(&state))
 }
 
 func lost(have, committed uint64, mark Mark) error {
@@ -91,7 +107,14 @@ func lost(have, committed uint64, mark Mark) error {
 		ErrDamaged, have+1, committed, have, mark)
 }
 
-// Commit returns once events, which must not be empty, are on disk. After an
+// Fence shuts out every writer that was opened before, by a commit of no events.
+// It returns a number that is greater than any of theirs.
+func (w *Writer) Fence(ctx context.Context) (epoch uint64, err error) {
+	err = w.Commit(ctx, nil)
+	return w.last, err
+}
+
+// Commit returns once events are on disk. After an
 // error it is not known whether they are, and the writer must not be used again.
 func (w *Writer) Commit(ctx context.Context, events []beads.Event) error {
 	data, err := encode(events)
@@ -105,8 +128,16 @@ func (w *Writer) Commit(ctx context.Context, events []beads.Event) error {
 		}
 		w.last = ack.Sequence
 	}
+	if w.mark == nil || len(events) == 0 {
+		return nil
+	}
 	return writeMark(w.mark, events[len(events)-1].Seq)
 }
 
 // Close releases the mark.
-func (w *Writer) Close() error { return w.mark.Close() }
+func (w *Writer) Close() error {
+	if w.mark == nil {
+		return nil
+	}
+	return w.mark.Close()
+}

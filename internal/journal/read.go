@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/cluster"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -28,7 +29,7 @@ type Cursor struct {
 func End(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (Cursor, error) {
 	stream, err := find(ctx, conn, factory)
 	if err != nil {
-		return Cursor{}, err
+		return Cursor{}, unlessAbsent(err)
 	}
 	return Cursor{stream.CachedInfo().State.LastSeq}, nil
 }
@@ -37,7 +38,7 @@ func End(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (Curso
 func (c *Cursor) Read(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, visit func([]beads.Event) error) error {
 	stream, err := find(ctx, conn, factory)
 	if err != nil {
-		return err
+		return unlessAbsent(err)
 	}
 	return read(ctx, stream, c, false, visit)
 }
@@ -51,11 +52,24 @@ func (c *Cursor) Follow(ctx context.Context, conn *nats.Conn, factory protocol.S
 	return read(ctx, stream, c, true, visit)
 }
 
+// unlessAbsent has a journal that no Router has made yet read as empty.
+func unlessAbsent(err error) error {
+	if cluster.Absent(err) {
+		return nil
+	}
+	return err
+}
+
+// Behind reports whether there is more to read up to end.
+func (c Cursor) Behind(end Cursor) bool { return c.after < end.after }
+
 func find(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (jetstream.Stream, error) {
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, answerTime)
+	defer cancel()
 	return js.Stream(ctx, streamName(factory))
 }
 
@@ -64,6 +78,8 @@ const (
 	readAhead = 8 << 20
 	// patience is how long a message that the stream claims to hold may take to come.
 	patience = 20 * time.Second
+	// answerTime is how long a question about the stream may take, or a reader's server stay silent.
+	answerTime = 3 * time.Second
 )
 
 func read(ctx context.Context, stream jetstream.Stream, c *Cursor, follow bool, visit func([]beads.Event) error) error {
@@ -80,7 +96,11 @@ func read(ctx context.Context, stream jetstream.Stream, c *Cursor, follow bool, 
 	if err != nil {
 		return fmt.Errorf("read the journal: %w", err)
 	}
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(readAhead))
+	pull, replicated := []jetstream.PullMessagesOpt{jetstream.PullMaxBytes(readAhead)}, stream.CachedInfo().Config.Replicas > 1
+	if replicated {
+		pull = append(pull, jetstream.PullHeartbeat(answerTime/2))
+	}
+	messages, err := consumer.Messages(pull...)
 	if err != nil {
 		return fmt.Errorf("read the journal: %w", err)
 	}
@@ -89,6 +109,8 @@ func read(ctx context.Context, stream jetstream.Stream, c *Cursor, follow bool, 
 		// A server that still has a reader dawdles when it shuts down. If this
 		// fails, the consumer expires by itself.
 		if info := consumer.CachedInfo(); info != nil {
+			ctx, cancel := context.WithTimeout(ctx, answerTime/3)
+			defer cancel()
 			_ = stream.DeleteConsumer(ctx, info.Name)
 		}
 	}()
@@ -99,7 +121,8 @@ func read(ctx context.Context, stream jetstream.Stream, c *Cursor, follow bool, 
 		if err != nil {
 			return err
 		}
-		more = follow || at.Sequence.Stream < info.LastSeq && at.NumPending > 0
+		// With nothing pending, a single store has lost the rest, but a replica is only behind.
+		more = follow || at.Sequence.Stream < info.LastSeq && (at.NumPending > 0 || replicated)
 		data, whole := joiner.Add(msg.Headers(), msg.Data())
 		if !whole {
 			continue

@@ -27,7 +27,7 @@ func decode(data []byte) ([]beads.Event, error) {
 	// The version is filled in even if the events have a shape unknown here.
 	switch err := json.Unmarshal(data, &r); {
 	case r.Version > formatVersion:
-		return nil, fmt.Errorf("the journal has format %d, and this version reads up to %d; upgrade the factory", r.Version, formatVersion)
+		return nil, fmt.Errorf("%w: it has format %d, and this version reads up to %d; upgrade the factory", ErrNewer, r.Version, formatVersion)
 	case err != nil:
 		return nil, fmt.Errorf("%w: a record cannot be read: %w", ErrDamaged, err)
 	default:

@@ -22,6 +22,7 @@ type pipeline struct {
 	Branch      *string             `json:"branch"`
 	PR          *string             `json:"pr"`
 	Task        *string             `json:"task"`
+	Stalled     *string             `json:"stalled"`
 	Usage       usage               `json:"usage"`
 	MCPRestarts int                 `json:"mcp_restarts"`
 	cycles
@@ -76,8 +77,8 @@ func Pipelines(w io.Writer, pipelines []factory.Pipeline) error {
 func pipelineOf(p factory.Pipeline) pipeline {
 	view := pipeline{
 		ID: p.ID, Name: p.Name, State: p.State, Started: p.Started, Ended: orNull(p.Ended),
-		Branch: orNull(p.Branch), PR: orNull(p.URL), Task: orNull(p.Task),
 		Usage: usageOf(p.Usage), MCPRestarts: p.Counts.MCPRestarts, cycles: cyclesOf(p.Cycles),
+		Branch: orNull(p.Branch), PR: orNull(p.URL), Task: orNull(p.Task), Stalled: orNull(p.Stalled),
 	}
 	for _, b := range p.Beads {
 		view.Beads = append(view.Beads, bead{b.Step, b.State, orNull(b.Agent), b.Attempts, usageOf(b.Usage), cyclesOf(b.Cycles)})

@@ -18,8 +18,8 @@ import (
 type Job struct {
 	ID   JobID
 	Mode beads.Mode
-	// Root is as in [beads.Definition].
-	Root string
+	// Root and Home are as in [beads.Definition].
+	Root, Home string
 	// Workflow is the name of that, and Source its file.
 	Workflow, Source string
 	Step             workflows.Step
@@ -84,6 +84,7 @@ func NewJob(p *beads.Pipeline, b *beads.Bead) *Job {
 		ID:       JobID{Pipeline: p.ID, Step: b.Step.ID},
 		Mode:     beads.Check,
 		Root:     p.Root,
+		Home:     p.Home,
 		Step:     b.Step,
 		Env:      p.Workflow.Env,
 		Inputs:   p.Workflow.Inputs,

@@ -19,6 +19,9 @@ type Place struct {
 	Copy, Setup []string       `json:",omitempty"`
 	Land        workflows.Land `json:",omitempty"`
 	LandCheck   []string       `json:",omitempty"`
+	// Stay is as [beads.Pipeline.Stays], and Checkpoints are those of Trees.
+	Stay        int                             `json:",omitempty"`
+	Checkpoints map[beads.Tree]beads.Checkpoint `json:",omitempty"`
 	// Credit is whose work the job commits, and Waiting whose else lies uncommitted in its tree.
 	Credit  beads.Credit
 	Waiting []beads.Credit `json:",omitempty"`
@@ -33,11 +36,17 @@ func newPlace(p *beads.Pipeline, b *beads.Bead) *Place {
 	place := &Place{
 		Git: *p.Git, Branch: p.Branch(), From: p.From, Trees: []beads.Tree{beads.MainTree},
 		Copy: p.Workflow.Copy, Setup: p.Workflow.Setup, Land: p.Workflow.Land, LandCheck: p.Workflow.Landing.Verify,
+		Stay: p.Stays, Checkpoints: map[beads.Tree]beads.Checkpoint{},
 		Own: b.Own, Credit: b.Credit(), Crowded: p.Crowded(b),
 	}
 	for _, member := range p.Lineage(b) {
 		if member.Own {
 			place.Trees = append(place.Trees, beads.Tree(member.First))
+		}
+	}
+	for _, tree := range place.Trees {
+		if c, saved := p.Checkpoints[tree]; saved {
+			place.Checkpoints[tree] = c
 		}
 	}
 	if len(place.Trees) == 1 {

@@ -65,6 +65,8 @@ type Release struct {
 	Worker string
 	// OnlyEnded keeps them while any waits for the operator.
 	OnlyEnded bool
+	// Pipelines are those meant on a cluster, where they stay with the pool.
+	Pipelines []string `json:",omitempty"`
 }
 
 // Leave takes a worker's pipelines from it whatever their state.

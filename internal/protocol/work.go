@@ -19,10 +19,14 @@ type Hello struct {
 	// Slots is 0 for a worker that is leaving.
 	Slots int
 	Holds []JobID `json:",omitempty"`
+	Offer Offer   `json:",omitzero"`
 }
 
-// Order is one instruction to a worker. One field is set.
+// Order is one instruction to a worker. One pointer is set.
 type Order struct {
+	// Epoch is the Router's. A worker ignores one that is older than it has seen.
+	Epoch uint64 `json:",omitempty"`
+
 	Start *Job   `json:",omitempty"`
 	Stop  *JobID `json:",omitempty"`
 	// Curb stops a job whose budget is spent.

@@ -74,6 +74,12 @@ func (d Dir) Note(pipeline string, job int, kind string) string {
 	return d.path("logs", pipeline, fmt.Sprintf("%03d.%s", job, kind))
 }
 
+// Mirror is this host's copy of the repository of a checkout that has sent work to a cluster.
+func (d Dir) Mirror(home string) string { return d.path("mirrors", slug(home)) }
+
+// Rules is this host's copy of one version of such a checkout's prompt files.
+func (d Dir) Rules(version string) string { return d.path("rules", version) }
+
 // IndexCache holds what the codebase index knows of files.
 func (d Dir) IndexCache() string { return d.path("index.cache") }
 

@@ -27,7 +27,7 @@ type attempt struct {
 	job   *protocol.Job
 	owner proc.Owner
 	peers proc.Peers
-	// project is the project's root, and root the same folder in the job's workspace.
+	// project is the project's root, or on a cluster the worker's, and root the same folder in the job's workspace.
 	project, root string
 	scratch       string
 	produces      []evidence.Path
@@ -56,6 +56,9 @@ type attempt struct {
 // newAttempt touches nothing. The name is unique within the job's pipeline.
 func (r *Runner) newAttempt(job *protocol.Job, name string) *attempt {
 	owner, root := r.owner(job.ID.Pipeline, name), r.Store.DecodeRoot(job.Root)
+	if r.Remote != nil {
+		root = r.Remote.Folder
+	}
 	a := &attempt{
 		Runner:   r,
 		job:      job,

@@ -13,7 +13,6 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/internal/evidence"
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/tasks"
@@ -46,7 +45,7 @@ func (a *attempt) finish(ctx context.Context, result *beads.Result) *escalation.
 		return failure
 	}
 	a.noteCommit(place.Trees[len(place.Trees)-2], a.into.Head(ctx))
-	if err := a.carryIgnored(); err != nil {
+	if err := a.carryIgnored(ctx); err != nil {
 		return a.failure(escalation.Error, err)
 	}
 	return a.gitFailure(ctx, a.tree.Remove(ctx))
@@ -64,13 +63,9 @@ func (a *attempt) lastCommit(tree beads.Tree, first string) string {
 }
 
 // carryIgnored takes along the step's declared files that git ignores, which no merge would.
-func (a *attempt) carryIgnored() error {
-	for file := range evidence.Files(a.root, a.declared()) {
-		rel, err := filepath.Rel(a.root, file)
-		if err != nil || !filepath.IsLocal(rel) || a.tree.Git().Run(context.Background(), "check-ignore", "--quiet", file) != nil {
-			continue
-		}
-		if err := workspace.CopyFile(file, filepath.Join(a.into.Root(), rel)); err != nil {
+func (a *attempt) carryIgnored(ctx context.Context) error {
+	for _, path := range a.ignored(ctx, a.tree) {
+		if err := workspace.CopyFile(filepath.Join(a.tree.Root(), path), filepath.Join(a.into.Root(), path)); err != nil {
 			return err
 		}
 	}

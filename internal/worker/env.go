@@ -12,7 +12,6 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/envref"
 	"github.com/ralphfactory/ralph-factory/internal/git"
-	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -58,14 +57,17 @@ func (e environment) list() []string {
 	return entries
 }
 
-// Inside reports whether env is that of an attempt of the factory stored in dir.
-func Inside(env []string, dir store.Dir) bool {
-	return slices.Contains(strings.Fields(parseEnvironment(env)[withinVariable]), factoryTag(dir))
+// Inside reports whether env is that of an attempt of the runner's factory.
+func (r *Runner) Inside(env []string) bool {
+	return slices.Contains(strings.Fields(parseEnvironment(env)[withinVariable]), r.factoryTag())
 }
 
-func factoryTag(dir store.Dir) string {
-	sum := sha256.Sum256([]byte(dir))
-	return fmt.Sprintf("%x", sum[:8])
+func (r *Runner) factoryTag() string {
+	name := string(r.Store)
+	if r.Remote != nil {
+		name = r.Remote.Factory
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(name)))
 }
 
 // environment lays the workflow's, the agent's and the step's variables over
@@ -105,7 +107,7 @@ func (a *attempt) environment() (environment, error) {
 		"RALPH_ATTEMPT":  strconv.Itoa(a.job.Try),
 		"RALPH_MODE":     string(beads.Work),
 		resultVariable:   filepath.Join(a.scratch, "result.json"),
-		withinVariable:   strings.TrimSpace(own[withinVariable] + " " + factoryTag(a.Store)),
+		withinVariable:   strings.TrimSpace(own[withinVariable] + " " + a.factoryTag()),
 	})
 	if a.job.Mode == beads.Split {
 		env["RALPH_MODE"] = string(beads.Split)

@@ -22,7 +22,7 @@ func (a *attempt) enter(ctx context.Context) *escalation.Failure {
 		return nil
 	}
 	var err error
-	if a.repo, err = workspace.Open(ctx, a.project, a.Env); err != nil {
+	if a.repo, err = a.openRepo(ctx); err != nil {
 		return a.gitFailure(ctx, err)
 	}
 	at := place.Base
@@ -33,7 +33,7 @@ func (a *attempt) enter(ctx context.Context) *escalation.Failure {
 		if a.into, a.tree = a.tree, a.repo.Tree(a.job.ID.Pipeline, place.Branch); number != beads.MainTree {
 			a.tree = a.repo.Tree(number.Name(a.job.ID.Pipeline), "")
 		}
-		if failure := a.withTree(ctx, a.tree, func() *escalation.Failure { return a.make(ctx, a.lastCommit(number, at)) }); failure != nil {
+		if failure := a.withTree(ctx, a.tree, func() *escalation.Failure { return a.make(ctx, number, a.lastCommit(number, at)) }); failure != nil {
 			return failure
 		}
 	}
@@ -48,7 +48,10 @@ func (a *attempt) enter(ctx context.Context) *escalation.Failure {
 }
 
 // make checks a.tree out. The pipeline's branch also gets the work of the tasks that it depends on.
-func (a *attempt) make(ctx context.Context, at string) *escalation.Failure {
+func (a *attempt) make(ctx context.Context, number beads.Tree, at string) *escalation.Failure {
+	if err := a.restore(ctx, number); err != nil {
+		return a.gitFailure(ctx, err)
+	}
 	if err := a.tree.Make(ctx, at); err != nil || a.tree.Branch == "" || a.tree.Prepared() {
 		return a.gitFailure(ctx, err)
 	}
@@ -79,7 +82,7 @@ func (a *attempt) prepareTree(ctx context.Context, tree *workspace.Tree) *escala
 	if place == nil || tree.Prepared() {
 		return nil
 	}
-	copied, err := tree.Copy(place.Copy)
+	copied, err := tree.Copy(a.project, place.Copy)
 	if err != nil {
 		return a.failure(escalation.Error, fmt.Errorf("copy: %w", err))
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/codeindex"
 	"github.com/ralphfactory/ralph-factory/internal/git"
-	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/qa"
@@ -23,7 +22,11 @@ import (
 // compose returns the job's standing instructions, and the makings of its request.
 func (a *attempt) compose(ctx context.Context) (system string, parts prompt.Parts, err error) {
 	job, step := a.job, a.job.Step
-	sources := prompt.Sources{Project: project.Project(a.project), BuiltIn: a.BuiltIn, Agent: job.AgentName, Workflow: job.Workflow, File: job.Source}
+	rules, err := a.rules(ctx)
+	if err != nil {
+		return "", parts, err
+	}
+	sources := prompt.Sources{Project: rules, BuiltIn: a.BuiltIn, Agent: job.AgentName, Workflow: job.Workflow, File: job.Source}
 	system, systemErr := sources.Standing(prompt.Layers{Phase: step.Phase, Without: step.Without, Project: job.Project})
 	boot, bootErr := sources.Boot()
 	if err := errors.Join(systemErr, bootErr); err != nil {

@@ -31,6 +31,8 @@ type Runner struct {
 	Env []string
 	// Adapter returns the adapter for an agent's definition.
 	Adapter func(workflows.Agent) (agents.Agent, error)
+	// Remote is set on a cluster.
+	Remote *Remote
 	// BuiltIn is as in [prompt.Sources].
 	BuiltIn fs.FS
 	// Executable is the factory command, which serves agents their completion
@@ -85,7 +87,7 @@ func (r *Runner) Run(ctx context.Context, job *protocol.Job, watch Watch) protoc
 		done.Result = beads.Result{Failure: setupFailure(err), Lost: true}
 		return done
 	}
-	result := &done.Result
+	result, ship := &done.Result, a.shipping(ctx)
 	result.Failure = a.within(ctx, func(ctx context.Context) (failure *escalation.Failure) {
 		if job.Mode == beads.When {
 			done.Skip, failure = a.when(ctx)
@@ -96,6 +98,7 @@ func (r *Runner) Run(ctx context.Context, job *protocol.Job, watch Watch) protoc
 	if result.Findings, result.Dirty = a.findings, a.dirty(ctx); result.Failure == nil {
 		result.Produced = evidence.Artifacts(a.root, a.declared())
 	}
+	ship(result)
 	return done
 }
 

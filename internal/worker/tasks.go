@@ -10,7 +10,7 @@ func (a *attempt) taskSource() string { return project.Project(a.project).Path(a
 
 // tick marks the pipeline's task done in the project's own list.
 func (a *attempt) tick() *escalation.Failure {
-	if a.job.Task == nil {
+	if a.job.Task == nil || !a.atHome() { // Otherwise it is ticked when its branch is collected.
 		return nil
 	}
 	return a.failure(escalation.Error, tasks.MarkDone(a.taskSource(), a.job.Task.ID))
@@ -18,7 +18,7 @@ func (a *attempt) tick() *escalation.Failure {
 
 // untick takes back a tick that a step has given its own task.
 func (a *attempt) untick() {
-	if a.job.Task != nil {
+	if a.job.Task != nil && a.atHome() {
 		a.warnIf(tasks.Reopen(a.taskSource(), a.job.Task.ID), "could not check that the task is still open")
 	}
 }

@@ -20,14 +20,19 @@ import (
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
-// helloEvery is how often a worker repeats itself, in case a message was lost
-// while its connection held.
-const helloEvery = 5 * time.Second
+const (
+	// helloEvery is how often a worker repeats itself, in case a message was
+	// lost while its connection held.
+	helloEvery = 5 * time.Second
+	// On a cluster its hellos are its heartbeat too.
+	heartbeat = time.Second
+)
 
 // Options configure a Worker.
 type Options struct {
 	ID       string
 	Slots    int
+	Offer    protocol.Offer
 	Subjects protocol.Subjects
 	Runner   *Runner
 	Logger   zerolog.Logger
@@ -47,6 +52,10 @@ type Worker struct {
 	mu   sync.Mutex
 	conn *nats.Conn // the latest, which may be closed; nil before the first
 	jobs map[protocol.JobID]*holding
+	// epoch is that of the latest Router.
+	epoch uint64
+	// draining is set once it takes no more jobs.
+	draining bool
 	// emptied is signalled when the last job has been confirmed.
 	emptied chan struct{}
 }
@@ -103,7 +112,11 @@ func subscribe(conn *nats.Conn, subject string) (*nats.Subscription, error) {
 
 // takeOrders obeys orders until it is time for the next hello.
 func (w *Worker) takeOrders(ctx context.Context, orders *nats.Subscription, joiner *protocol.Joiner) error {
-	ctx, cancel := context.WithTimeout(ctx, helloEvery)
+	every := helloEvery
+	if w.opts.Runner.Remote != nil {
+		every = heartbeat
+	}
+	ctx, cancel := context.WithTimeout(ctx, every)
 	defer cancel()
 	for {
 		msg, err := orders.NextMsgWithContext(ctx)
@@ -124,7 +137,8 @@ func (w *Worker) takeOrders(ctx context.Context, orders *nats.Subscription, join
 func (w *Worker) obey(order protocol.Order) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	switch {
+	switch w.epoch = max(w.epoch, order.Epoch); {
+	case order.Epoch < w.epoch:
 	case order.Start != nil && w.jobs[order.Start.ID] == nil:
 		w.start(order.Start)
 	case order.Stop != nil && w.jobs[*order.Stop] != nil:
@@ -139,11 +153,15 @@ func (w *Worker) obey(order protocol.Order) {
 		}
 	case order.Confirm != nil:
 		if delete(w.jobs, *order.Confirm); len(w.jobs) == 0 {
-			select {
-			case w.emptied <- struct{}{}:
-			default:
-			}
+			w.signalEmptied()
 		}
+	}
+}
+
+func (w *Worker) signalEmptied() {
+	select {
+	case w.emptied <- struct{}{}:
+	default:
 	}
 }
 
@@ -179,8 +197,8 @@ func (w *Worker) start(job *protocol.Job) {
 func (w *Worker) hello() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	hello := protocol.Hello{Worker: w.opts.ID, Holds: slices.Collect(maps.Keys(w.jobs))}
-	if w.life.Err() == nil {
+	hello := protocol.Hello{Worker: w.opts.ID, Holds: slices.Collect(maps.Keys(w.jobs)), Offer: w.opts.Offer}
+	if w.life.Err() == nil && !w.draining {
 		hello.Slots = w.opts.Slots
 	}
 	w.send(w.opts.Subjects.Hellos(), hello)
@@ -205,6 +223,14 @@ func (w *Worker) send(subject string, message any) {
 	}
 }
 
+// Drain withdraws the worker's slots, and lets its jobs run on.
+func (w *Worker) Drain() {
+	w.mu.Lock()
+	w.draining = true
+	w.mu.Unlock()
+	w.hello()
+}
+
 // Stop withdraws the worker's slots and interrupts its jobs. It returns when
 // their processes are gone.
 func (w *Worker) Stop() {
@@ -224,6 +250,7 @@ func (w *Worker) Settle(ctx context.Context) error {
 		left := len(w.jobs)
 		w.mu.Unlock()
 		if left == 0 {
+			w.signalEmptied() // Another may be waiting too.
 			return nil
 		}
 		select {

@@ -128,8 +128,9 @@ func pathsOf(changes []change) (paths []string) {
 	return paths
 }
 
-// Snapshot returns git's id for the tree's content, work included. It changes nothing.
-func (t *Tree) Snapshot(ctx context.Context) (string, error) {
+// Snapshot returns git's id for the tree's content, work included, and
+// any ignored files that are named from the project's root. It changes nothing.
+func (t *Tree) Snapshot(ctx context.Context, ignored ...string) (string, error) {
 	work, rest, err := t.work(ctx)
 	if err != nil {
 		return "", err
@@ -148,6 +149,9 @@ func (t *Tree) Snapshot(ctx context.Context) (string, error) {
 	if info, err := os.Stat(t.admin("index")); err == nil {
 		_ = os.Chtimes(g.Index, info.ModTime(), info.ModTime())
 	}
+	for _, path := range ignored {
+		work = append(work, change{"!!", t.repo.inRepository(path)})
+	}
 	if err := stage(ctx, g, work, rest); err != nil {
 		return "", err
 	}
@@ -155,8 +159,8 @@ func (t *Tree) Snapshot(ctx context.Context) (string, error) {
 }
 
 // Save returns a commit of the tree as it is, which is HEAD if nothing has changed. No ref is moved.
-func (t *Tree) Save(ctx context.Context, message string) (string, error) {
-	content, err := t.Snapshot(ctx)
+func (t *Tree) Save(ctx context.Context, message string, ignored ...string) (string, error) {
+	content, err := t.Snapshot(ctx, ignored...)
 	if err != nil {
 		return "", err
 	}

@@ -34,7 +34,7 @@ func (t *Tree) MarkPrepared(ctx context.Context, copied []string) error {
 		return err
 	}
 	left := map[string]string{}
-	for _, c := range changes {
+	for _, c := range slices.DeleteFunc(changes, func(c change) bool { return t.restored(c.path) }) {
 		left[c.path] = stateOf(filepath.Join(t.git.Dir, c.path))
 	}
 	// Ignored ones are noted too, since a step may rewrite .gitignore.
@@ -68,14 +68,14 @@ func (t *Tree) leftByPreparing() func(path string) bool {
 	}
 }
 
-// Copy brings the project's files that match the globs into the tree, unless it
+// Copy brings a folder's files that match the globs into the tree, unless it
 // has them. It returns the paths of all that match.
-func (t *Tree) Copy(globs []string) (matched []string, err error) {
-	err = Walk(t.repo.Root, globs, func(path string) error {
+func (t *Tree) Copy(from string, globs []string) (matched []string, err error) {
+	err = Walk(from, globs, func(path string) error {
 		if matched = append(matched, path); exists(filepath.Join(t.Root(), path)) {
 			return nil
 		}
-		return CopyFile(filepath.Join(t.repo.Root, path), filepath.Join(t.Root(), path))
+		return CopyFile(filepath.Join(from, path), filepath.Join(t.Root(), path))
 	})
 	return matched, err
 }

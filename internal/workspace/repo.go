@@ -180,3 +180,9 @@ func (r *Repo) Keep(ctx context.Context, name, commit string) (string, error) {
 	ref := "refs/ralph/" + name
 	return ref, r.git.Run(ctx, "update-ref", ref, commit)
 }
+
+// Keeps reports whether Keep has made any ref under that name.
+func (r *Repo) Keeps(ctx context.Context, name string) bool {
+	ref, _ := r.git.Output(ctx, "for-each-ref", "--count=1", "refs/ralph/"+name+"/")
+	return ref != ""
+}

@@ -143,6 +143,11 @@ func (t *Tree) Unjam() {
 
 // Remove deletes the tree, whatever it holds. Its branch stays.
 func (t *Tree) Remove(ctx context.Context) error {
+	defer os.Remove(t.repo.lockFile("tree-" + t.Name)) //nolint:errcheck // It may never have been locked.
+	return t.remove(ctx)
+}
+
+func (t *Tree) remove(ctx context.Context) error {
 	// The index goes first, so that a tree which is half removed is never taken for whole.
 	if err := os.Remove(t.admin("index")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -150,7 +155,6 @@ func (t *Tree) Remove(ctx context.Context) error {
 	if err := removeAll(t.git.Dir); err != nil {
 		return fmt.Errorf("remove the worktree: %w", err)
 	}
-	_ = os.Remove(t.repo.lockFile("tree-" + t.Name)) // It may never have been locked.
 	return t.repo.locked(ctx, listLock, func(git.Git) error { return os.RemoveAll(t.admin("")) })
 }
 

@@ -1,0 +1,57 @@
+package factory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ralphfactory/ralph-factory/internal/cluster"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+const syncAdvice = "set jetstream { sync_interval: always } on every node, or a power cut loses what was acknowledged"
+
+func (f *Factory) diagnoseCluster(ctx context.Context) (findings []Finding) {
+	err := f.link.Do(ctx, func(ctx context.Context, conn *nats.Conn) error {
+		reached := Finding{Subject: "cluster", Detail: fmt.Sprintf("%s, NATS %s", cluster.Public(conn.ConnectedUrl()), conn.ConnectedServerVersion())}
+		if cluster.Replicas(conn) == 1 {
+			reached.Advice = "it is a single server; run three, so that the journal survives the loss of one"
+		}
+		always, err := cluster.Syncing(ctx, conn)
+		findings = []Finding{reached, diagnoseSync(always), f.diagnoseRouter(ctx, conn)}
+		return err
+	})
+	if err != nil {
+		return []Finding{{"cluster", err.Error(), true, "check the address and the credentials"}}
+	}
+	return findings
+}
+
+func diagnoseSync(always map[string]bool) Finding {
+	lazy := slices.DeleteFunc(slices.Sorted(maps.Keys(always)), func(server string) bool { return always[server] })
+	switch {
+	case len(always) == 0:
+		return Finding{Subject: "sync", Detail: "the servers tell only a user of the system account", Advice: syncAdvice}
+	case len(lazy) > 0:
+		return Finding{"sync", "not every write is synced on " + text.List(lazy), true, syncAdvice}
+	default:
+		return Finding{Subject: "sync", Detail: "every write is synced on " + text.Count(len(always), "server")}
+	}
+}
+
+func (f *Factory) diagnoseRouter(ctx context.Context, conn *nats.Conn) Finding {
+	// Asking whether no pipelines are at rest changes nothing.
+	err := f.call(ctx, conn, protocol.Request{Release: &protocol.Release{}}, nil)
+	if errors.Is(err, nats.ErrNoResponders) {
+		err = errors.New("none is running")
+	}
+	if err != nil {
+		return Finding{"Router", err.Error(), true, "start one with factory serve"}
+	}
+	return Finding{Subject: "Router", Detail: fmt.Sprint("it answers for the factory ", f.subjects)}
+}

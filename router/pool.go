@@ -1,0 +1,88 @@
+package router
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+)
+
+// On a cluster a pipeline belongs to no command. It waits in the pool, which
+// is a driver without slots, until a worker that fits has one free. It then
+// stays with that worker for as long as it can.
+
+// fits reports whether w may have b's next job. On one machine a pipeline has no other worker to go to.
+func (c *core) fits(w *worker, p *beads.Pipeline, b *beads.Bead) bool {
+	return !c.pooled || w.offer.Fits(protocol.NeedsOf(p, b))
+}
+
+// toPool takes a pipeline that has no job running from its worker.
+func (c *core) toPool(p *beads.Pipeline) {
+	c.workers[p.Driver].drop(p)
+	c.drive(p, protocol.Pool)
+}
+
+// stuck reports whether p can move only on another worker, and is free to go.
+func (c *core) stuck(w *worker, p *beads.Pipeline, ready []*beads.Bead) bool {
+	return c.pooled && w.drives[p].running == 0 &&
+		!slices.ContainsFunc(ready, func(b *beads.Bead) bool { return c.fits(w, p, b) && (b.Lands() || c.hasRoom(p, b)) })
+}
+
+// handOut gives pooled pipelines, longest waiting first, to the workers that have the most room for them.
+func (c *core) handOut() {
+	pool := c.workers[protocol.Pool]
+	if pool == nil {
+		return
+	}
+	var open []*worker
+	for _, id := range slices.Sorted(maps.Keys(c.workers)) {
+		open = append(open, c.workers[id])
+	}
+	for e := pool.queue.Front(); e != nil; {
+		if open = slices.DeleteFunc(open, func(w *worker) bool { return w.room() <= 0 }); len(open) == 0 {
+			return
+		}
+		p := e.Value.(*beads.Pipeline)
+		e = e.Next()
+		ready := p.Ready(c.now)
+		if len(ready) == 0 {
+			pool.dequeue(p)
+		}
+		var best *worker
+		for _, w := range open {
+			if (best == nil || w.room() > best.room()) && slices.ContainsFunc(ready, func(b *beads.Bead) bool { return c.fits(w, p, b) && c.admits(p, b) }) {
+				best = w
+			}
+		}
+		if best != nil {
+			pool.drop(p)
+			c.drive(p, best.id)
+			c.fill(best)
+		}
+	}
+}
+
+// unmet is as in [Options.View].
+func (c *core) unmet() func(*beads.Pipeline, *beads.Bead) string {
+	var offers []protocol.Offer
+	for _, w := range c.workers {
+		if w.slots > 0 {
+			offers = append(offers, w.offer)
+		}
+	}
+	return func(p *beads.Pipeline, b *beads.Bead) string {
+		if !c.pooled || !needsSlot(b) {
+			return ""
+		}
+		return protocol.NeedsOf(p, b).Unmet(offers)
+	}
+}
+
+// atRest reports whether none of some pipelines can move.
+func (c *core) atRest(r protocol.Release) bool {
+	return !slices.ContainsFunc(r.Pipelines, func(id string) bool {
+		p := c.state.Pipeline(id)
+		return p != nil && (p.CanMove() || r.OnlyEnded && p.Outcome == "" || p.Blocked && c.state.StateOf(p) == beads.PipelineIsRunning)
+	})
+}

@@ -1,0 +1,113 @@
+package router
+
+import (
+	"fmt"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/meter"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// oneIn is true about once in n draws.
+func oneIn(t *rapid.T, n int, label string) bool { return rapid.IntRange(1, n).Draw(t, label) == n }
+
+func randomDefinition(t *rapid.T) beads.Definition {
+	w := &workflows.Workflow{
+		Agents: map[string]workflows.Agent{
+			"first":  {Use: "command", Command: "1", Fallback: []string{"second"}},
+			"second": {Use: "command", Command: "2", Slots: 2},
+		},
+		Landing: step(workflows.LandingID),
+	}
+	for i := range rapid.IntRange(1, 5).Draw(t, "steps") {
+		w.Steps = append(w.Steps, randomStep(t, fmt.Sprint(i), w.Steps))
+	}
+	if oneIn(t, 5, "budget") {
+		w.Budget = workflows.Budget{USD: 3, Time: 2 * time.Hour}
+	}
+	d := beads.Definition{Workflow: w}
+	if rapid.Bool().Draw(t, "worktree") {
+		d.Git = &beads.Git{}
+		w.Landing.Agent = "first"
+		if oneIn(t, 3, "merges") {
+			w.Land = workflows.LandMerge
+		}
+	}
+	return d
+}
+
+func randomStep(t *rapid.T, id string, earlier []workflows.Step) workflows.Step {
+	s := step(id)
+	s.Ladder.MaxWait = 3 * time.Hour
+	for _, other := range earlier {
+		if rapid.Bool().Draw(t, "needs") {
+			s.Needs = append(s.Needs, other.ID)
+		}
+	}
+	switch rapid.IntRange(0, 5).Draw(t, "kind") {
+	case 0:
+		s.Run, s.Approve = "", "ok?"
+	case 1, 2, 3:
+		s.Run, s.Agent, s.Isolated = "", rapid.SampledFrom([]string{"first", "second"}).Draw(t, "agent"), rapid.Bool().Draw(t, "isolated")
+	}
+	switch rapid.IntRange(0, 7).Draw(t, "key") {
+	case 0, 1, 2:
+		if len(s.Needs) > 0 {
+			s.OnReject = &workflows.Rework{Goto: rapid.SampledFrom(s.Needs).Draw(t, "goto"), Max: 2}
+		}
+	case 3:
+		s.When = "x"
+	case 4:
+		s.RunsOn = []string{fmt.Sprint(rapid.IntRange(0, 1).Draw(t, "label"))}
+	case 5:
+		if s.Agent != "" {
+			s.Iterations = 3
+		}
+	case 6:
+		if s.Approve == "" {
+			s.Units = []workflows.Unit{{ID: "x"}, {ID: "y"}}
+		}
+	}
+	s.Advisory = s.Approve == "" && oneIn(t, 5, "advisory")
+	return s
+}
+
+// success is what a job gives if all goes well.
+func success(job *protocol.Job) beads.Result {
+	switch job.Mode {
+	case beads.Split:
+		return beads.Result{Chunks: []string{"a", "b"}}
+	case beads.Plan:
+		return beads.Result{Units: job.Step.Units}
+	default:
+		return beads.Result{Dirty: job.Place != nil && job.Mode == beads.Work}
+	}
+}
+
+func randomCompletion(t *rapid.T, job *protocol.Job, now time.Time) protocol.Completion {
+	done := protocol.Completion{Job: job.ID, Result: success(job)}
+	if job.Mode == beads.When && oneIn(t, 3, "skips") {
+		done.Skip = "no"
+	}
+	if oneIn(t, 3, "costs") {
+		done.Result.Usage = meter.Usage{InputTokens: 1, CostUSD: new(1.0)}
+	}
+	if !rapid.Bool().Draw(t, "fails") {
+		return done
+	}
+	types := append(escalation.Types(), escalation.Error, escalation.Error, escalation.Error, escalation.ContextOverflow)
+	f := &escalation.Failure{Type: rapid.SampledFrom(types).Draw(t, "type"), Fingerprint: rapid.SampledFrom([]string{"a", "b", "c", "d"}).Draw(t, "fingerprint")}
+	switch {
+	case job.Step.OnReject != nil && rapid.Bool().Draw(t, "rejects"):
+		f.Type, done.Result.Findings = escalation.Rejected, "no"
+	case oneIn(t, 3, "resets"):
+		f.Reset = now.Add(2 * time.Hour)
+	}
+	done.Result.Failure, done.Result.Unmet, done.Result.Changed = f, f.Type == escalation.Error, rapid.Bool().Draw(t, "changed")
+	return done
+}
