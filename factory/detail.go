@@ -47,6 +47,9 @@ type Job struct {
 	// Ended is zero while it runs.
 	Started, Ended time.Time
 	Usage          meter.Usage
+	// Void reports that its result does not count: rework has reset the step
+	// since, or the step was cancelled during this attempt.
+	Void bool
 
 	// The rest is zero unless it failed.
 
@@ -78,7 +81,9 @@ func viewDetail(state *beads.State, name string) (Detail, error) {
 			step.ReworkFrom = b.Step.OnReject.Goto
 		}
 		for _, j := range b.Executions() {
-			step.Jobs = append(step.Jobs, viewJob(j))
+			job := viewJob(j)
+			job.Void = slices.Contains(b.Jobs[:b.LifeStart], j) || b.State == beads.Cancelled && j.Attempt == b.Executed
+			step.Jobs = append(step.Jobs, job)
 		}
 		detail.Steps[shown.Step] = step
 	}

@@ -46,6 +46,8 @@ type app struct {
 	dir, state string
 	cluster    clusterFlags
 	debug      bool
+	// token is the dashboard's, if the environment gave one.
+	token string
 	// started is set once the command line has been accepted.
 	started bool
 }
@@ -64,7 +66,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func Main(args []string, streams Streams) int {
 	ctx, hurry, stop := watchSignals()
 	defer stop()
-	a := &app{Streams: streams, args: args, now: time.Now, hurry: hurry}
+	a := &app{Streams: streams, args: args, now: time.Now, hurry: hurry, token: takeToken()}
 	root := newRoot(a)
 	root.SetArgs(append([]string{}, args...)) // Never nil, or cobra would read os.Args.
 	cmd, err := root.ExecuteContextC(ctx)
@@ -123,7 +125,7 @@ file; 3 waiting for the operator; 130 interrupted by SIGINT, 143 by SIGTERM.`,
 	a.cluster.add(flags)
 	flags.BoolVar(&a.debug, "debug", false, "print the factory's own diagnostics on stderr")
 
-	addGroup(root, "Start work:", newInit(a), newRun(a), newResume(a), newWorker(a), newValidate(a), newGraph(a), newShow(a), newDoctor(a))
+	addGroup(root, "Start work:", newInit(a), newRun(a), newResume(a), newServe(a), newWorker(a), newValidate(a), newGraph(a), newShow(a), newDoctor(a))
 	addGroup(root, "See what happened:", newStatus(a), newAsks(a), newFailures(a), newReport(a), newLogs(a), newEvents(a), newDiff(a))
 	addGroup(root, "Step in:", newAnswer(a), newLessons(a), newPause(a), newCancel(a), newShell(a), newGC(a))
 	root.AddCommand(newVersion(a), newCompletion(a), newMCP(a))

@@ -4,6 +4,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/factory"
@@ -35,6 +36,7 @@ type job struct {
 	Agent       *string              `json:"agent"`
 	Started     time.Time            `json:"started"`
 	Ended       *time.Time           `json:"ended"`
+	Void        bool                 `json:"void"`
 	FailureType *escalation.Type     `json:"failure_type"`
 	Error       *string              `json:"error"`
 	Response    *escalation.Response `json:"response"`
@@ -49,7 +51,7 @@ func Detail(w io.Writer, d factory.Detail) error {
 		jobs := make([]job, len(step.Jobs))
 		for i, j := range step.Jobs {
 			jobs[i] = job{
-				j.Attempt, orNull(j.Iteration), j.Mode, orNull(j.Agent), j.Started, orNull(j.Ended),
+				j.Attempt, orNull(j.Iteration), j.Mode, orNull(j.Agent), j.Started, orNull(j.Ended), j.Void,
 				orNull(j.FailureType), orNull(j.Error), orNull(j.Response), usageOf(j.Usage),
 			}
 		}
@@ -82,4 +84,38 @@ type receipt struct {
 // Receipt writes the confirmation of an answer.
 func Receipt(w io.Writer, r factory.Receipt) error {
 	return encoder(w).Encode(receipt{r.Ask, r.Pipeline, r.Step, r.Saved})
+}
+
+type outcome struct {
+	receipt
+	Error *string `json:"error"`
+}
+
+// Outcomes writes an array of what became of Asks that were answered together.
+func Outcomes(w io.Writer, outcomes []factory.Outcome) error {
+	return writeArray(w, outcomes, func(o factory.Outcome) outcome {
+		view := outcome{receipt: receipt{o.Ask, o.Pipeline, o.Step, o.Saved}}
+		if o.Err != nil {
+			view.Error = new(o.Err.Error())
+		}
+		return view
+	})
+}
+
+type output struct {
+	Time    time.Time        `json:"time"`
+	Step    string           `json:"step"`
+	Kind    agents.EventKind `json:"kind"`
+	Text    string           `json:"text"`
+	Tool    *string          `json:"tool"`
+	Failed  bool             `json:"failed"`
+	Partial bool             `json:"partial"`
+	Omitted int              `json:"omitted"`
+}
+
+// Outputs writes an array of what steps have said.
+func Outputs(w io.Writer, outputs []factory.Output) error {
+	return writeArray(w, outputs, func(o factory.Output) output {
+		return output{o.Time, o.Step, o.Kind, o.Text, orNull(o.Tool), o.Failed, o.Partial, o.Omitted}
+	})
 }

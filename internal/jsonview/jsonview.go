@@ -10,6 +10,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/handoff"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -95,6 +96,7 @@ type ask struct {
 	Step        string             `json:"step"`
 	FailureType *escalation.Type   `json:"failure_type"`
 	Reason      *escalation.Reason `json:"reason"`
+	Why         *string            `json:"why"`
 	Error       *string            `json:"error"`
 	Question    *string            `json:"question"`
 	Attempts    *int               `json:"attempts"`
@@ -118,7 +120,7 @@ func askOf(a factory.Ask) ask {
 		Fingerprint: orNull(a.Fingerprint), Alike: a.Alike, SeenBefore: resolutionOf(a.SeenBefore),
 	}
 	if a.Kind != beads.ApprovalAsk {
-		view.Error, view.Attempts = &a.Text, &a.Attempts
+		view.Error, view.Attempts, view.Why = &a.Text, &a.Attempts, new(handoff.Why(a.FailureType, a.Reason, a.Attempts))
 	}
 	if a.Kind != beads.FailureAsk {
 		view.Question = &a.Text

@@ -1,0 +1,110 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/ralphfactory/ralph-factory/internal/testkit"
+)
+
+// browser is a tab of real headless Chromium. Any exception in it, or breach of the content policy, fails the test.
+type browser struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func newBrowser(t *testing.T) *browser {
+	t.Helper()
+	path, err := exec.LookPath("chromium")
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip("chromium is not on PATH")
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.WindowSize(1280, 1000), chromedp.DisableGPU, chromedp.WSURLReadTimeout(testkit.Patience),
+		chromedp.NoInheritEnv, chromedp.Env("PATH=/usr/bin:/bin", "HOME="+t.TempDir()),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start as root without it.
+	)
+	allocator, release := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
+	ctx, closeTab := chromedp.NewContext(allocator)
+	var listening sync.WaitGroup
+	t.Cleanup(func() {
+		_ = chromedp.Cancel(ctx) // If it will not close, it is killed next.
+		closeTab()
+		release()
+		listening.Wait()
+	})
+	messages := chromedp.Console(ctx)
+	listening.Go(func() {
+		for message, err := range messages {
+			if err != nil {
+				return
+			}
+			if text := message.String(); message.IsException() || strings.Contains(text, "Content Security Policy") {
+				t.Errorf("the browser says: %s", text)
+			}
+		}
+	})
+	return &browser{t, ctx}
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, testkit.Patience)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
+		b.t.Fatalf("%v; the page shows:\n%s", err, b.eval("document.body.innerText"))
+	}
+}
+
+// eval returns an expression's value as text, or else the error.
+func (b *browser) eval(expression string) string {
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	if err != nil {
+		return err.Error()
+	}
+	return value
+}
+
+func (b *browser) await(condition string) {
+	b.t.Helper()
+	if !testkit.Poll(func() bool { return b.eval(condition) == "true" }) {
+		b.t.Fatalf("gave up waiting for %s; the page shows:\n%s", condition, b.eval("document.body.innerText"))
+	}
+}
+
+// sees waits for an element that holds the text.
+func (b *browser) sees(selector, text string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("[...document.querySelectorAll(%q)].some((e) => e.textContent.includes(%q))", selector, text))
+}
+
+func (b *browser) click(selector string) {
+	b.t.Helper()
+	b.sees(selector, "")
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// press types keys at whatever has the focus.
+func (b *browser) press(keys string) {
+	b.t.Helper()
+	b.do(chromedp.KeyEvent(keys))
+}
+
+// visit follows the link that factory serve prints, to a page.
+func (s *site) visit(page string) *browser {
+	s.t.Helper()
+	b := newBrowser(s.t)
+	b.do(chromedp.Navigate(s.url + "/?token=" + testToken + "#/" + page))
+	return b
+}

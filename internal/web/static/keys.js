@@ -1,0 +1,48 @@
+// Shortcuts. All else is links, buttons and fields, which Tab reaches. No shortcut answers an Ask.
+
+import { h } from './dom.js';
+
+const SECTIONS = { p: 'pipelines', a: 'asks', f: 'failures', u: 'usage' };
+
+const HELP = [
+  [['g', 'p'], 'Pipelines'], [['g', 'a'], 'Asks'], [['g', 'f'], 'Failures'], [['g', 'u'], 'Usage'],
+  [['j'], 'Next item'], [['k'], 'Previous item'], [['/'], 'Search'], [['Esc'], 'Leave a field'], [['?'], 'This list'],
+];
+
+export function listenForKeys() {
+  let previous;
+  addEventListener('keydown', (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target.matches('input, textarea, select')) {
+      if (event.key === 'Escape') event.target.closest('[data-item], main').focus({ preventScroll: true });
+      return;
+    }
+    const action = actionFor(previous, event.key);
+    previous = event.key;
+    if (action) {
+      event.preventDefault();
+      action();
+    }
+  });
+}
+
+function actionFor(previous, key) {
+  if (previous === 'g' && SECTIONS[key]) return () => location.assign(`#/${SECTIONS[key]}`);
+  return { j: () => move(1), k: () => move(-1), '/': () => document.querySelector('[type=search]')?.focus(), '?': showKeyHelp }[key];
+}
+
+function move(by) {
+  const items = [...document.querySelectorAll('[data-item]')];
+  items[Math.max(0, items.indexOf(document.activeElement.closest('[data-item]')) + by)]?.focus();
+}
+
+export function showKeyHelp() {
+  document.querySelector('dialog')?.showModal();
+}
+
+export function keyHelp() {
+  return h('dialog.card', { 'aria-label': 'Keys' },
+    h('h2', {}, 'Keys'),
+    h('dl', {}, HELP.map(([keys, does]) => [h('dt', {}, keys.map((key) => h('kbd', {}, key))), h('dd', {}, does)])),
+    h('button', { onclick: (event) => event.target.closest('dialog').close() }, 'Close'));
+}

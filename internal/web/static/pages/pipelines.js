@@ -1,0 +1,77 @@
+// All pipelines, those that need the operator first.
+
+import { getJSON } from '../api.js';
+import { h } from '../dom.js';
+import { addUp, capital, cost, count, cycles, elapsed, gist, NONE } from '../format.js';
+import { empty, heading, mark, matches, paged, searchBox, when } from '../parts.js';
+import { linkWith, pipelineLink } from '../route.js';
+
+const TILES = ['running', 'paused', 'interrupted', 'completed', 'aborted'];
+const FINISHED = new Set(['done', 'skipped', 'failed']);
+const MOST_SEGMENTS = 16;
+
+export const title = () => 'Pipelines';
+
+export const load = () => getJSON('pipelines');
+
+export function view(pipelines, { params }, asks) {
+  if (!pipelines.length) {
+    return [heading('Pipelines', 'Every run of a workflow, as it happens.'), h('div.card', {}, empty('pipelines', 'No pipelines yet',
+      'Start one in this project, and it will appear here at once.', h('code.command', {}, 'factory run WORKFLOW')))];
+  }
+  const askOf = new Map(asks.toReversed().map((ask) => [ask.pipeline, ask]));
+  const rank = (p) => (askOf.has(p.id) ? 0 : p.ended ? 2 : 1);
+  const found = pipelines
+    .filter((p) => (!params.state || p.state === params.state) && matches(params.q, p.name, p.id, p.task))
+    .reverse().sort((a, b) => rank(a) - rank(b));
+  const spent = cost(addUp(pipelines.map((p) => p.usage)));
+  return [
+    heading('Pipelines', `${count(pipelines.length, 'pipeline')}${spent === NONE ? '' : ` · ${spent} spent`}`, searchBox('Search by name, id or task', params.q)),
+    tiles(pipelines, params.state),
+    h('div.card.list', {},
+      found.length > 0 && h('div.row.columns', { 'aria-hidden': 'true' },
+        h('span.name', {}, 'Pipeline'), h('span.now', {}, 'Now'), h('span.progress', {}, 'Steps'),
+        h('span.cost', {}, 'Cost'), h('span.took', {}, 'Time'), h('span.began', {}, 'Started')),
+      paged(found, params, (p) => row(p, askOf.get(p.id))),
+      !found.length && empty('search', 'Nothing matches', h('a', { href: '#/pipelines' }, 'Show all pipelines'))),
+  ];
+}
+
+function tiles(pipelines, chosen) {
+  const tile = (state, n) => h('a.tile', {
+    key: state ?? 'all', class: state, href: linkWith({ state, show: null }), 'aria-current': state === chosen && 'true',
+  }, h('span', {}, capital(state ?? 'all')), h('strong', { class: !n && 'muted' }, n));
+  return h('div.tiles', { role: 'group', 'aria-label': 'Filter by state' },
+    tile(undefined, pipelines.length), TILES.map((state) => tile(state, pipelines.filter((p) => p.state === state).length)));
+}
+
+function row(p, ask) {
+  return h('a.row', { key: p.id, href: pipelineLink(p.id), 'data-item': true, 'data-state': p.state },
+    mark(p.state),
+    h('span.name', {}, h('strong', {}, p.name), p.task && h('span.tag', {}, p.task), h('code.muted.wide-only', {}, p.id.slice(0, 6))),
+    h('span.now', {}, now(p, ask)),
+    progress(p.beads),
+    h('span.cost', {}, cost(p.usage)),
+    h('span.took', {}, elapsed(p)),
+    h('span.began', {}, when(p.started)));
+}
+
+// now says in a few words what the pipeline is doing or waiting for.
+function now(p, ask) {
+  const steps = (state) => p.beads.filter((b) => b.state === state).map((b) => b.step).join(', ');
+  if (ask) return [h('span.flag.paused', {}, ask.kind === 'failure' ? 'Needs you' : capital(ask.kind)), `${ask.step}: ${gist(ask.question ?? ask.error)}`];
+  if (p.state === 'aborted' && steps('failed')) return `Aborted at ${steps('failed')}`;
+  if (p.state !== 'running') return capital(p.state);
+  if (steps('running')) return [h('span.strong', {}, steps('running')), ' ', cycles(p.beads.find((b) => b.state === 'running'))];
+  return steps('waiting') ? `Waiting at ${steps('waiting')}` : 'Queued';
+}
+
+// progress has a segment for each step or, if they are many, for each state.
+function progress(beads) {
+  const steps = beads.filter((b) => !b.step.includes('/'));
+  const segments = [...Map.groupBy(steps, (b) => (steps.length > MOST_SEGMENTS ? b.state : b.step)).values()];
+  return h('span.progress', {},
+    h('span.segments', { 'aria-hidden': 'true' }, segments.map((same) =>
+      h('i', { class: same[0].state, style: { 'flex-grow': same.length }, title: `${same.map((b) => b.step).join(', ')}: ${same[0].state}` }))),
+    h('span.ratio', {}, `${steps.filter((b) => FINISHED.has(b.state)).length}/${steps.length}`));
+}
