@@ -79,7 +79,7 @@ func (r *Repo) Head(ctx context.Context) (commit, branch string, err error) {
 
 // Uncommitted returns the project's files that differ from HEAD, by their paths from its root.
 func (r *Repo) Uncommitted(ctx context.Context) ([]string, error) {
-	entries, err := r.git.Paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--", ".")
+	entries, err := r.git.Paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", ".")
 	for i, entry := range entries {
 		entries[i] = r.inProject(entry[len("XY "):])
 	}
