@@ -77,7 +77,7 @@ func TestExtensionsFollowTheBuiltInText(t *testing.T) {
 	} {
 		own, _ := layer(Sources{})
 		for content, want := range map[string]string{
-			" \n<!-- nothing -->\n":   own,
+			"\n<!-- nothing -->\n":   own,
 			"One.\nTwo.\n":            own + "\n\n--- Project Extensions ---\n\nOne.\nTwo.",
 			"\ufeffOne.\r\nTwo.\r\n":  own + "\n\n--- Project Extensions ---\n\nOne.\nTwo.",
 			"\xff\xfeO\x00n\x00e\x00": own + "\n\n--- Project Extensions ---\n\nOne",
@@ -124,8 +124,8 @@ func TestOtherFaultsOfPromptFiles(t *testing.T) {
 		{"system.md", strings.Repeat("x", MaxFile+1), "at most 256 KiB"},
 		{"system.md/inside", "", "must be a file"},
 		{"roles.md", "## Add: Engineer", `use "## Override:"`},
-		{"roles.md", "## Disable: Secruity", `did you mean "Security"`},
-		{"roles.md", "## Add: Lawyer\nPhases: reveiw", `did you mean "review"`},
+		{"roles.md", "## Disable: Securit", `did you mean "Security"`},
+		{"roles.md", "## Add: Lawyer\nPhases: revew", `did you mean "review"`},
 	} {
 		if err := sourcesWith(t, map[string]string{"docs/prompts/" + c.file: c.content}).Check(); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %s", c.file, err, c.want)

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,14 +83,22 @@ func (a *attempt) prepareTree(ctx context.Context, tree *workspace.Tree) *escala
 	if place == nil || tree.Prepared() {
 		return nil
 	}
-	copied, err := tree.Copy(a.project, place.Copy)
-	if err != nil {
-		return a.failure(escalation.Error, fmt.Errorf("copy: %w", err))
+	if len(place.Copy)+len(place.Setup) > 0 {
+		var failure *escalation.Failure
+		err := tree.Prepare(ctx, func() []string {
+			copied, err := tree.Copy(a.project, place.Copy)
+			if err != nil {
+				failure = a.failure(escalation.Error, fmt.Errorf("copy: %w", err))
+			} else {
+				failure = a.pass(ctx, "setup", place.Setup)
+			}
+			return copied
+		})
+		if failure != nil || err != nil {
+			return cmp.Or(failure, a.gitFailure(ctx, err))
+		}
 	}
-	if failure := a.pass(ctx, "setup", place.Setup); failure != nil {
-		return failure
-	}
-	return a.gitFailure(ctx, tree.MarkPrepared(ctx, copied))
+	return a.gitFailure(ctx, tree.MarkPrepared())
 }
 
 // inScratchTree calls do in a new worktree at a commit, and removes that afterwards.

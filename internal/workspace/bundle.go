@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
@@ -89,9 +88,6 @@ func (r *Repo) Receive(ctx context.Context, name, commit string) error {
 	})
 }
 
-// restoredFile, in git's folder for a tree, lists the uncommitted work that it was rebuilt with.
-const restoredFile = "ralph-restored"
-
 // Rebuild replaces the tree by one at the commit head, with the files of the
 // commit work. The caller holds its lock.
 func (t *Tree) Rebuild(ctx context.Context, head, work string) error {
@@ -112,15 +108,7 @@ func (t *Tree) Rebuild(ctx context.Context, head, work string) error {
 			return err
 		}
 	}
-	changes, err := t.changes(ctx)
-	if err != nil {
-		return err
-	}
-	return t.SetNote(restoredFile, strings.Join(pathsOf(changes), "\x00"))
-}
-
-func (t *Tree) restored(path string) bool {
-	return slices.Contains(strings.Split(t.Note(restoredFile), "\x00"), path)
+	return nil
 }
 
 // Note returns what [Tree.SetNote] has kept under a name, or "". It goes with the tree.

@@ -16,26 +16,44 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/store"
 )
 
-// preparedFile, in git's folder for a tree, says that the tree is ready for
-// steps. It maps what preparing it left uncommitted to the state that it left it in.
-const preparedFile = "ralph-prepared"
+// These are in git's folder for a tree.
+const (
+	// leftFile maps what preparing the tree has left uncommitted to the state that it left it in.
+	leftFile = "ralph-left"
+	// foundFile lists the work that was there when preparing began, until that has ended.
+	foundFile = "ralph-found"
+	// preparedFile says that the tree is ready for steps.
+	preparedFile = "ralph-prepared"
+)
 
-// anyState stands in that map for a file that is never committed.
+// anyState stands in leftFile for a file that is never committed.
 const anyState = "copied"
 
 // Prepared reports whether [Tree.MarkPrepared] has been called.
 func (t *Tree) Prepared() bool { return exists(t.admin(preparedFile)) }
 
-// MarkPrepared notes that what now differs from HEAD is no step's work: the
-// copied files for good, and the rest until a step changes it.
-func (t *Tree) MarkPrepared(ctx context.Context, copied []string) error {
+// MarkPrepared notes that the tree is ready for steps.
+func (t *Tree) MarkPrepared() error { return store.WriteFile(t.admin(preparedFile), nil) }
+
+// Prepare calls do, which returns the paths that it has copied in. Whether that
+// succeeds or not, what it leaves is no step's work: the copied files for good,
+// and the rest until a step changes it. Work that was there before stays work.
+func (t *Tree) Prepare(ctx context.Context, do func() (copied []string)) error {
+	found, err := t.workBeforePreparing(ctx)
+	if err != nil {
+		return err
+	}
+	copied := do()
+	ctx = context.WithoutCancel(ctx)
 	changes, err := t.changes(ctx)
 	if err != nil {
 		return err
 	}
 	left := map[string]string{}
-	for _, c := range slices.DeleteFunc(changes, func(c change) bool { return t.restored(c.path) }) {
-		left[c.path] = stateOf(filepath.Join(t.git.Dir, c.path))
+	for _, c := range changes {
+		if !found[c.path] {
+			left[c.path] = stateOf(filepath.Join(t.git.Dir, c.path))
+		}
 	}
 	// Ignored ones are noted too, since a step may rewrite .gitignore.
 	if len(copied) > 0 {
@@ -44,22 +62,39 @@ func (t *Tree) MarkPrepared(ctx context.Context, copied []string) error {
 			return err
 		}
 		for _, path := range copied {
-			if _, found := slices.BinarySearch(tracked, t.repo.inRepository(path)); !found {
+			if _, isTracked := slices.BinarySearch(tracked, t.repo.inRepository(path)); !isTracked {
 				left[t.repo.inRepository(path)] = anyState
 			}
 		}
 	}
-	data, err := json.Marshal(left)
-	if err != nil {
+	data, _ := json.Marshal(left) // It holds only text.
+	if err := store.WriteFile(t.admin(leftFile), data); err != nil {
 		return err
 	}
-	return store.WriteFile(t.admin(preparedFile), data)
+	return os.Remove(t.admin(foundFile))
+}
+
+// workBeforePreparing gives the same answer again to the successor of a Prepare that was killed.
+func (t *Tree) workBeforePreparing(ctx context.Context) (map[string]bool, error) {
+	found := map[string]bool{}
+	if data, err := os.ReadFile(t.admin(foundFile)); err == nil && json.Unmarshal(data, &found) == nil {
+		return found, nil
+	}
+	work, _, err := t.work(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range work {
+		found[c.path] = true
+	}
+	data, _ := json.Marshal(found) // It holds only text.
+	return found, store.WriteFile(t.admin(foundFile), data)
 }
 
 // leftByPreparing returns a test for the paths that are still no step's work.
 func (t *Tree) leftByPreparing() func(path string) bool {
 	var left map[string]string
-	if data, err := os.ReadFile(t.admin(preparedFile)); err == nil {
+	if data, err := os.ReadFile(t.admin(leftFile)); err == nil {
 		_ = json.Unmarshal(data, &left) // Unreadable, it holds nothing back.
 	}
 	return func(path string) bool {

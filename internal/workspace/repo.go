@@ -109,14 +109,14 @@ var patternSigns = regexp.MustCompile(`[\\*?\[ ]`)
 func (r *Repo) Exclude(folders ...string) error {
 	file := filepath.Join(r.common, "info", "exclude")
 	content, _ := os.ReadFile(file) // It need not exist.
-	var missing string
+	var missing strings.Builder
 	for _, folder := range folders {
 		line := "/" + patternSigns.ReplaceAllString(r.inRepository(folder), `\$0`) + "/"
 		if !slices.Contains(strings.Split(string(content), "\n"), line) {
-			missing += line + "\n"
+			missing.WriteString(line + "\n")
 		}
 	}
-	if missing == "" {
+	if missing.Len() == 0 {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o750); err != nil {
@@ -126,7 +126,7 @@ func (r *Repo) Exclude(folders ...string) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.WriteString("\n" + missing)
+	_, err = f.WriteString("\n" + missing.String())
 	return errors.Join(err, f.Close())
 }
 
