@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ralphfactory/ralph-factory/factory"
 	"github.com/ralphfactory/ralph-factory/internal/web"
 )
 
@@ -38,7 +39,7 @@ func takeToken() string {
 type serveOptions struct {
 	listen string
 	hosts  []string
-	slots  positive
+	slots  int
 }
 
 func newServe(a *app) *cobra.Command {
@@ -53,12 +54,20 @@ All but /healthz need the token: $RALPH_TOKEN, else a new one that is printed as
 a link. Whoever has it can read every log and answer every Ask.`,
 		Example: "  factory serve\n  RALPH_TOKEN=… factory serve --allow-host factory.example.com",
 		Args:    takes(0, 0),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), opts) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if opts.slots < 0 {
+				return usagef("--slots must be a whole number of at least 0")
+			} else if opts.slots == 0 && cmd.Flags().Changed("slots") {
+				opts.slots = factory.NoSlots
+			}
+			return a.serve(cmd.Context(), opts)
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&opts.listen, "listen", "127.0.0.1:7420", "listen on `ADDR`; port 0 picks a free one")
 	flags.StringSliceVar(&opts.hosts, "allow-host", nil, "also answer to the host `NAME`, as behind a proxy; may be repeated")
-	flags.Var(&opts.slots, "slots", "make at most `N` attempts at once (default 8, or the configuration's)")
+	flags.IntVar(&opts.slots, "slots", 0, "make at most `N` attempts at once, or with 0 none (default 8, or the configuration's)")
+	a.cluster.addLabels(cmd)
 	return cmd
 }
 
@@ -87,7 +96,7 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 	if !headerWord.MatchString(a.token) {
 		return usagef("%s must be printable ASCII with no spaces", tokenVariable)
 	}
-	f, err := a.open(ctx, int(opts.slots))
+	f, err := a.open(ctx, opts.slots)
 	if err != nil {
 		return err
 	}
