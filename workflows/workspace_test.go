@@ -125,7 +125,7 @@ func TestLoadUnitsRefuses(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                 "1 to 256 units, not 0",
 		"[]":               "1 to 256 units, not 0",
-		`[{"id": "a",`:    "invalid YAML",
+		`[{"id": "a",`:     "invalid YAML",
 		first + "{id: b}]": "allowed_directories",
 		first + "{id: a, allowed_directories: b}]":             "duplicate unit id",
 		first + "{id: ../b, allowed_directories: b}]":          "must be made of letters",

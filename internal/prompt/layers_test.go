@@ -77,7 +77,7 @@ func TestExtensionsFollowTheBuiltInText(t *testing.T) {
 	} {
 		own, _ := layer(Sources{})
 		for content, want := range map[string]string{
-			"\n<!-- nothing -->\n":   own,
+			"\n<!-- nothing -->\n":    own,
 			"One.\nTwo.\n":            own + "\n\n--- Project Extensions ---\n\nOne.\nTwo.",
 			"\ufeffOne.\r\nTwo.\r\n":  own + "\n\n--- Project Extensions ---\n\nOne.\nTwo.",
 			"\xff\xfeO\x00n\x00e\x00": own + "\n\n--- Project Extensions ---\n\nOne",
