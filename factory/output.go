@@ -16,7 +16,7 @@ import (
 // that a script printed. Secrets are masked, but it is not safe for a terminal.
 //
 // Output is not stored, and some is dropped when it comes faster than it is
-// taken. [Factory.Logs] has all of it.
+// taken. [Factory.Logs] has all of it, up to 64 MiB a job.
 type Output struct {
 	Time           time.Time
 	Pipeline, Step string

@@ -67,7 +67,7 @@ func (r *Runner) newAttempt(job *protocol.Job, name string) *attempt {
 		root:     root,
 		scratch:  scratchDir(owner),
 		produces: evidence.Paths(job.Step.Produces, job.Values),
-		log:      &jobLog{path: r.Store.Log(job.ID.Pipeline, job.ID.Number, job.ID.Step)},
+		log:      &jobLog{path: r.Store.Log(job.ID.Pipeline, job.ID.Number, job.ID.Step), keep: logEnd},
 	}
 	if gate := job.Step.Gate; gate != nil {
 		a.gate = &evidence.Paths([]string{gate.File}, job.Values)[0]
