@@ -28,14 +28,23 @@ type History map[string][]Resolution
 func (s *State) History() History {
 	h := History{}
 	for _, p := range s.Pipelines {
-		for _, b := range p.Beads {
-			h.add(p, b)
-		}
+		h.addPipeline(p)
 	}
 	for _, resolutions := range h {
 		slices.SortStableFunc(resolutions, func(a, b Resolution) int { return a.Time.Compare(b.Time) })
 	}
 	return h
+}
+
+func (h History) addPipeline(p *Pipeline) {
+	if p.stored != nil {
+		for fingerprint, resolutions := range p.stored.history {
+			h[fingerprint] = append(h[fingerprint], resolutions...)
+		}
+	}
+	for _, b := range p.Beads {
+		h.add(p, b)
+	}
 }
 
 func (h History) add(p *Pipeline, b *Bead) {

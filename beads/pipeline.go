@@ -62,6 +62,7 @@ type Pipeline struct {
 	Tally  Tally
 
 	byStep map[string]*Bead // built on first use
+	stored *stored          // nil once it is loaded
 }
 
 // Bead returns the bead of a step, or nil.

@@ -10,7 +10,9 @@ import (
 type State struct {
 	// Seq is that of the last event applied.
 	Seq uint64
-	// Pipelines are oldest first.
+	// Pipelines are oldest first. In a state that was restored, one that has
+	// ended may have only the fields of its [Outline], until [State.Pipeline]
+	// has returned it or [State.Load] has been called.
 	Pipelines []*Pipeline
 	// Holds are by account. One stays, past its end, until the provider has taken a call.
 	Holds map[string]*Hold
@@ -26,14 +28,14 @@ type State struct {
 
 // Pipeline returns the pipeline with that id, or nil.
 func (s *State) Pipeline(id string) *Pipeline {
-	return s.byID[id]
+	return s.byID[id].whole()
 }
 
 // Doing returns the pipeline that does or has done the task with that key, or
 // nil if there is none but aborted ones.
 func (s *State) Doing(task string) *Pipeline {
 	if p := s.byTask[task]; p != nil && p.Outcome != PipelineIsAborted {
-		return p
+		return p.whole()
 	}
 	return nil
 }
@@ -77,7 +79,7 @@ var (
 )
 
 func (s *State) apply(e Event) error {
-	p := s.byID[e.Pipeline]
+	p := s.Pipeline(e.Pipeline)
 	switch {
 	case e.Type == PipelineStarted && p == nil:
 		return s.start(e)
@@ -100,11 +102,16 @@ func (s *State) start(e Event) error {
 	if s.byID == nil {
 		s.byID, s.byTask = map[string]*Pipeline{}, map[string]*Pipeline{}
 	}
-	s.byID[p.ID], s.Pipelines, p.Blocked = p, append(s.Pipelines, p), len(p.After) > 0
+	p.Blocked = len(p.After) > 0
+	s.add(p)
+	return nil
+}
+
+func (s *State) add(p *Pipeline) {
+	s.byID[p.ID], s.Pipelines = p, append(s.Pipelines, p)
 	if p.Task != nil {
 		s.byTask[p.Task.Key()] = p
 	}
-	return nil
 }
 
 // applyToBead applies a step's event, some of which concern other pipelines too.

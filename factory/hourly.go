@@ -28,6 +28,7 @@ func (f *Factory) HourlyUsage(ctx context.Context, since time.Time) ([]HourUsage
 
 func viewHourly(state *beads.State, since time.Time) []HourUsage {
 	sums := map[HourUsage]meter.Usage{}
+	state.Load()
 	for _, p := range state.Pipelines {
 		for _, b := range p.Beads {
 			for _, j := range b.Jobs {

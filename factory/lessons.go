@@ -3,6 +3,7 @@ package factory
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -107,9 +108,10 @@ func viewAudiences(state *beads.State) (audiences []lessons.Audience) {
 			seen[a], audiences = true, append(audiences, a)
 		}
 	}
+	state.Load()
 	for _, p := range state.Pipelines {
 		add(lessons.Workflow, p.Workflow.Name)
-		for name := range p.Workflow.Agents {
+		for _, name := range slices.Sorted(maps.Keys(p.Workflow.Agents)) {
 			add(lessons.Agent, name)
 		}
 	}

@@ -16,7 +16,7 @@ func findPipeline(state *beads.State, name string) (*beads.Pipeline, error) {
 	var names, prefixed []string
 	for _, p := range slices.Backward(state.Pipelines) {
 		if p.Workflow.Name == name || p.Task != nil && p.Task.ID == name {
-			return p, nil
+			return state.Pipeline(p.ID), nil
 		}
 		names = append(names, p.Workflow.Name)
 		if name != "" && strings.HasPrefix(p.ID, name) {
@@ -36,6 +36,7 @@ func findPipeline(state *beads.State, name string) (*beads.Pipeline, error) {
 // selectPipelines returns the named pipelines, or all, oldest first.
 func selectPipelines(state *beads.State, names []string) ([]*beads.Pipeline, error) {
 	if len(names) == 0 {
+		state.Load()
 		return state.Pipelines, nil
 	}
 	wanted := map[*beads.Pipeline]bool{}

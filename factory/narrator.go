@@ -9,7 +9,6 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/internal/journal"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -68,20 +67,13 @@ func (s *story) bead(step string) *Bead {
 // recall reads the past of the pipelines that were resumed: all before the event numbered until.
 func (f follower) recall(ctx context.Context, conn *nats.Conn, until uint64) error {
 	stories := map[string]*story{}
-	var start journal.Cursor
-	err := start.Read(ctx, conn, f.factory.subjects, func(commit []beads.Event) error {
-		for _, e := range commit {
-			if e.Seq >= until {
-				return journal.Stop
-			}
-			if e.Type == beads.PipelineStarted && f.has(e.Pipeline) && f.stories[e.Pipeline] == nil {
-				stories[e.Pipeline] = &story{}
-			}
-			if s := stories[e.Pipeline]; s != nil {
-				if err := s.apply(e); err != nil {
-					return err
-				}
-			}
+	untold := func(id string) bool { return f.has(id) && f.stories[id] == nil }
+	err := f.factory.cache().Recall(ctx, conn, f.factory.subjects, untold, until, func(e beads.Event) error {
+		if e.Type == beads.PipelineStarted {
+			stories[e.Pipeline] = &story{}
+		}
+		if s := stories[e.Pipeline]; s != nil {
+			return s.apply(e)
 		}
 		return nil
 	})

@@ -20,6 +20,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/evidence"
 	"github.com/ralphfactory/ralph-factory/internal/handoff"
+	"github.com/ralphfactory/ralph-factory/internal/journal"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/text"
@@ -86,11 +87,21 @@ func (f *Factory) newRouter(ctx context.Context, conn *nats.Conn, leads func() b
 	if leads != nil { // There each reader writes its own handoff pages.
 		opts.Leads, opts.MarkFile, opts.Handoff = leads, "", func(*beads.State, *beads.Pipeline, *beads.Ask) error { return nil }
 	}
+	cache := f.cache()
+	opts.CacheFile, opts.ServerDir = cache.File, cache.Streams
 	r, err := router.New(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
 	return r.Run, nil
+}
+
+// cache returns the journal's. A cluster has none.
+func (f *Factory) cache() journal.Cache {
+	if f.OnCluster() {
+		return journal.Cache{}
+	}
+	return journal.Cache{File: f.store.JournalCache(), Streams: f.store.Streams(), Logger: f.opts.Logger}
 }
 
 // writeHandoff writes an Ask's page unless it is there.

@@ -110,6 +110,7 @@ type arrival struct {
 }
 
 func viewArrivals(state *beads.State, home string) (arrivals []arrival) {
+	state.Load()
 	for _, p := range state.Pipelines {
 		if p.Home != home || p.Outcome == "" || p.CanMove() {
 			continue

@@ -28,6 +28,7 @@ func (f *Factory) Usage(ctx context.Context, since time.Time) ([]StepUsage, erro
 
 func viewUsage(state *beads.State, since time.Time) (steps []StepUsage) {
 	index := map[[2]string]int{}
+	state.Load()
 	for _, p := range state.Pipelines {
 		for _, run := range usageByStep(p, since) {
 			if run.Usage == (meter.Usage{}) {

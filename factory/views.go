@@ -27,6 +27,7 @@ type question struct {
 	Snapshot  *lookup        `json:",omitempty"`
 	Detail    *lookup        `json:",omitempty"`
 	Hourly    *time.Time     `json:",omitempty"`
+	Recent    bool           `json:",omitempty"`
 	LastSeq   bool           `json:",omitempty"`
 }
 
@@ -72,7 +73,11 @@ func (f *Factory) view(state *beads.State, unmet func(*beads.Pipeline, *beads.Be
 		return nil, err
 	}
 	answer, err := f.answerQuestion(state, q)
-	if pipelines, ok := answer.([]Pipeline); ok && f.OnCluster() {
+	pipelines, _ := answer.([]Pipeline)
+	if recent, ok := answer.(Recent); ok {
+		pipelines = recent.Pipelines
+	}
+	if f.OnCluster() {
 		for i, view := range pipelines {
 			pipelines[i].Stalled = stalled(state.Pipeline(view.ID), unmet)
 		}
@@ -110,6 +115,8 @@ func (f *Factory) answerQuestion(state *beads.State, q question) (any, error) {
 		return viewDetail(state, q.Detail.Name)
 	case q.Hourly != nil:
 		return viewHourly(state, *q.Hourly), nil
+	case q.Recent:
+		return viewRecent(state), nil
 	case q.LastSeq:
 		return state.Seq, nil
 	case q.Page != nil:
@@ -174,7 +181,11 @@ func viewBead(p *beads.Pipeline, b *beads.Bead, cycles map[string]beads.Cycles) 
 }
 
 func (f *Factory) viewAsks(state *beads.State, names []string) ([]Ask, error) {
-	selected, err := selectPipelines(state, names)
+	var err error
+	selected := state.Pipelines // Those that are not loaded have no open Ask.
+	if len(names) > 0 {
+		selected, err = selectPipelines(state, names)
+	}
 	views, history, open := map[uint64]Ask{}, state.History(), openByFingerprint(state)
 	for _, p := range selected {
 		for _, a := range p.OpenAsks() {

@@ -36,6 +36,8 @@ type Options struct {
 	// reports whether a worker still exists.
 	MarkFile string
 	Alive    func(worker string) bool
+	// With an embedded server, whose folder is ServerDir, CacheFile spares most of the replay.
+	CacheFile, ServerDir string
 	// View answers a query about the state with a value for JSON. Unmet says
 	// why no worker could take a bead's next job, or gives "".
 	View func(state *beads.State, unmet func(*beads.Pipeline, *beads.Bead) string, query []byte) (any, error)
@@ -91,7 +93,8 @@ func New(ctx context.Context, opts Options) (*Router, error) {
 		state beads.State
 		err   error
 	)
-	if r.journal, err = journal.Open(ctx, opts.Conn, r.subjects, journal.Mark(opts.MarkFile), &state); err != nil {
+	cache := journal.Cache{File: opts.CacheFile, Streams: opts.ServerDir, Logger: opts.Logger}
+	if r.journal, err = cache.Open(ctx, opts.Conn, r.subjects, journal.Mark(opts.MarkFile), &state); err != nil {
 		return nil, err
 	}
 	if opts.Leads != nil {

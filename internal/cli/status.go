@@ -18,14 +18,23 @@ import (
 )
 
 func newStatus(a *app) *cobra.Command {
-	var asJSON bool
+	var asJSON, all bool
 	cmd := &cobra.Command{
 		Use:               "status [PIPELINE]",
 		Short:             "Show where pipelines stand, or one pipeline's steps",
 		Args:              takes(0, 1),
 		ValidArgsFunction: a.completePipelines(1),
 		RunE: a.withFactory(func(ctx context.Context, f *factory.Factory, args []string) error {
-			pipelines, err := f.Pipelines(ctx, args...)
+			var (
+				shown factory.Recent
+				err   error
+			)
+			if asJSON || all || len(args) > 0 {
+				shown.Pipelines, err = f.Pipelines(ctx, args...)
+			} else {
+				shown, err = f.Recent(ctx)
+			}
+			pipelines := shown.Pipelines
 			if err == nil {
 				if err := f.Collect(ctx); err != nil {
 					a.warn(err.Error())
@@ -44,11 +53,15 @@ func newStatus(a *app) *cobra.Command {
 			default:
 				a.printPipelines(pipelines)
 			}
+			if shown.Earlier > 0 {
+				fmt.Fprintf(a.Out, "\n%s ended earlier: %s status --all\n", text.Count(shown.Earlier, "pipeline"), a.command())
+			}
 			a.printNextSteps(pipelines)
 			return nil
 		}),
 	}
 	addJSONFlag(cmd, &asJSON)
+	cmd.Flags().BoolVar(&all, "all", false, "list every pipeline, not only the unfinished ones and the latest to have ended")
 	return cmd
 }
 

@@ -39,6 +39,11 @@ type Writer struct {
 // Open folds the factory's journal into state, creating the journal if it is
 // new, and returns its writer. On a cluster the mark is "".
 func Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark, state *beads.State) (*Writer, error) {
+	return Cache{}.Open(ctx, conn, factory, mark, state)
+}
+
+// Open is [Open], with the cache's help.
+func (c Cache) Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark, state *beads.State) (*Writer, error) {
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return nil, err
@@ -62,7 +67,7 @@ func Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark 
 		return nil, fmt.Errorf("open the journal: %w", err)
 	}
 
-	if err := read(ctx, stream, &Cursor{}, false, foldInto(state)); err != nil {
+	if err := c.replay(ctx, stream, factory, state); err != nil {
 		return nil, err
 	}
 	if state.Seq < committed {

@@ -55,6 +55,9 @@ func (d Dir) Streams() string { return d.path("nats") }
 // Mark is the journal's high-water mark.
 func (d Dir) Mark() string { return d.path("journal.mark") }
 
+// JournalCache spares commands most of the journal. It may be deleted at any time.
+func (d Dir) JournalCache() string { return d.path("journal.cache") }
+
 // Handoff is the page of an escalation.
 func (d Dir) Handoff(ask string) string { return d.path("handoffs", ask+".md") }
 

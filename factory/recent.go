@@ -1,0 +1,46 @@
+package factory
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+)
+
+// Recent is the pipelines that are of interest now.
+type Recent struct {
+	// Pipelines are the unfinished ones and the latest few to have ended, oldest first.
+	Pipelines []Pipeline
+	// Earlier counts the rest.
+	Earlier int
+}
+
+// So many ended pipelines count as recent, or fewer if they have so many steps between them.
+const (
+	recentPipelines = 10
+	recentSteps     = 1000
+)
+
+// Recent is quick however long the history is, which [Factory.Pipelines] is only if it is given names.
+func (f *Factory) Recent(ctx context.Context) (Recent, error) {
+	return query[Recent](ctx, f, question{Recent: true})
+}
+
+func viewRecent(state *beads.State) (recent Recent) {
+	ended := slices.DeleteFunc(slices.Clone(state.Pipelines), func(p *beads.Pipeline) bool { return p.Outcome == "" })
+	slices.SortStableFunc(ended, func(a, b *beads.Pipeline) int { return a.Ended.Compare(b.Ended) })
+	latest, steps := map[*beads.Pipeline]bool{}, 0
+	for _, p := range slices.Backward(ended) {
+		if len(latest) == recentPipelines || steps >= recentSteps {
+			break
+		}
+		latest[p], steps = true, steps+len(state.Pipeline(p.ID).Beads)
+	}
+	for _, p := range state.Pipelines {
+		if p.Outcome == "" || latest[p] {
+			recent.Pipelines = append(recent.Pipelines, viewPipeline(p, state.StateOf(p)))
+		}
+	}
+	recent.Earlier = len(ended) - len(latest)
+	return recent
+}
