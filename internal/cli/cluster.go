@@ -102,7 +102,7 @@ them, and they go to another worker.`,
 			if err != nil {
 				return err
 			}
-			defer guardDriving(f)()
+			defer guardDriving(f.Suspend)()
 			return a.work(cmd.Context(), f)
 		},
 	}

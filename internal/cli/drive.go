@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,8 +18,8 @@ import (
 
 // driveOptions are the flags that run and resume share.
 type driveOptions struct {
-	slots        positive
-	wait, detach bool
+	slots, width        positive
+	wait, detach, quiet bool
 	// detached marks the background copy of a command that was given --detach.
 	detached bool
 }
@@ -28,6 +29,8 @@ func (o *driveOptions) addFlags(cmd *cobra.Command) {
 	flags.Var(&o.slots, "slots", "make at most `N` attempts at once (default 8, or the configuration's)")
 	flags.BoolVar(&o.wait, "wait", false, "stay until every pipeline has ended, so that answers take effect at once")
 	flags.BoolVar(&o.detach, "detach", false, "leave the pipelines running in the background")
+	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show only errors")
+	addWidthFlag(cmd, &o.width)
 	flags.BoolVar(&o.detached, detachedFlag, false, "")
 	flags.Lookup(detachedFlag).Hidden = true
 }
@@ -60,20 +63,27 @@ func (a *app) drive(ctx context.Context, opts driveOptions, start starter) error
 	if opts.detached {
 		parent = newParentLink()
 	}
+	screen := a.newConsole(ctx, opts)
 	f, err := a.open(ctx, int(opts.slots))
 	if err != nil {
 		return err
 	}
-	defer guardDriving(f)()
+	defer guardDriving(func(pause func()) { screen.suspend(f, pause) })()
 
 	pipelines, err := start(ctx, f)
 	if err == nil && parent != nil && len(pipelines) > 0 {
 		err = parent.release(a, f, pipelines)
 	}
+	lastWords := func() {}
 	if err == nil && len(pipelines) > 0 {
+		out := transcript.New(screen.out, pipelines, screen.opts)
 		// Apart, so that an output that blocks cannot keep a signal from being obeyed.
 		followed := make(chan error, 1)
-		go func() { followed <- a.follow(ctx, f, pipelines, opts.wait) }()
+		go func() {
+			defer close(followed)
+			followed <- a.follow(ctx, f, screen, out, pipelines, opts.wait)
+		}()
+		lastWords = func() { a.endInterrupted(ctx, f, out, pipelines, followed) }
 		select {
 		case err = <-followed:
 		case <-ctx.Done():
@@ -81,7 +91,7 @@ func (a *app) drive(ctx context.Context, opts driveOptions, start starter) error
 		}
 	}
 	if ctx.Err() != nil && err != nil {
-		return a.stopInterrupted(ctx, f, pipelines)
+		return a.stopInterrupted(ctx, f, pipelines, lastWords)
 	}
 	if closeErr := f.Close(a.hurry); err == nil {
 		return closeErr
@@ -89,13 +99,14 @@ func (a *app) drive(ctx context.Context, opts driveOptions, start starter) error
 	return err
 }
 
-func (a *app) stopInterrupted(ctx context.Context, f *factory.Factory, pipelines []factory.Pipeline) error {
+func (a *app) stopInterrupted(ctx context.Context, f *factory.Factory, pipelines []factory.Pipeline, lastWords func()) error {
 	closed := make(chan error, 1)
 	go func() { closed <- f.Close(a.hurry) }()
 	fmt.Fprintf(a.Err, "factory: %v; stopping the running steps (Ctrl-C again kills them at once)\n", context.Cause(ctx))
 	if err := <-closed; err != nil {
 		fmt.Fprintln(a.Err, "factory:", err)
 	}
+	lastWords()
 	const mostNamed = 8
 	resume := a.command() + " resume"
 	if len(pipelines) <= mostNamed {
@@ -103,6 +114,29 @@ func (a *app) stopInterrupted(ctx context.Context, f *factory.Factory, pipelines
 	}
 	fmt.Fprintf(a.Err, "factory: stopped; finished steps are kept. To carry on: %s\n", resume)
 	return context.Cause(ctx)
+}
+
+// endInterrupted ends the transcript once following has stopped. It gives up on
+// a store that does not answer, and then on an output that nobody reads.
+func (a *app) endInterrupted(ctx context.Context, f *factory.Factory, out *transcript.Transcript, pipelines []factory.Pipeline, followed <-chan error) {
+	const patience = time.Second
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+		defer cancel()
+		if latest, err := f.Pipelines(ctx, ids(pipelines)...); err == nil {
+			pipelines = latest
+		}
+		<-followed
+		for _, p := range pipelines {
+			out.Interrupted(a.now(), p)
+		}
+	}()
+	select {
+	case <-ended:
+	case <-time.After(2 * patience):
+	}
 }
 
 func ids(pipelines []factory.Pipeline) []string {
@@ -114,8 +148,7 @@ func ids(pipelines []factory.Pipeline) []string {
 }
 
 // follow prints the transcript, and returns the exit status as an error.
-func (a *app) follow(ctx context.Context, f *factory.Factory, pipelines []factory.Pipeline, wait bool) error {
-	out := transcript.New(a.Out, pipelines, a.command())
+func (a *app) follow(ctx context.Context, f *factory.Factory, screen *console, out *transcript.Transcript, pipelines []factory.Pipeline, wait bool) error {
 	if wait { // Otherwise they come at the end.
 		asks, err := f.Asks(ctx, ids(pipelines)...)
 		if err != nil {
@@ -123,7 +156,9 @@ func (a *app) follow(ctx context.Context, f *factory.Factory, pipelines []factor
 		}
 		out.Waiting(a.now(), asks)
 	}
-	followed, err := f.Follow(ctx, factory.FollowOptions{Wait: wait, OnEvent: out.Event})
+	followed, err := screen.follow(ctx, f, ids(pipelines), factory.FollowOptions{
+		Wait: wait, OnEvent: out.Event, OnOutput: out.Output, OnEnd: func(p factory.Pipeline) { out.End(a.now(), p) },
+	})
 	if err != nil {
 		return err
 	}
@@ -132,11 +167,11 @@ func (a *app) follow(ctx context.Context, f *factory.Factory, pipelines []factor
 	if err != nil {
 		return err
 	}
-	out.End(a.now(), pipelines, asks)
+	out.Waiting(a.now(), asks)
 
 	status := exitOK
 	for _, p := range pipelines {
-		switch p.State {
+		switch out.End(a.now(), p); p.State {
 		case beads.PipelineIsCompleted:
 		case beads.PipelineIsAborted:
 			status = max(status, exitFailed)

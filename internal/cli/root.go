@@ -123,10 +123,10 @@ file; 3 waiting for the operator; 130 interrupted by SIGINT, 143 by SIGTERM.`,
 	flags.StringVarP(&a.dir, "directory", "C", "", "start from `DIR` instead of the current folder")
 	flags.StringVar(&a.state, "state", "", "keep state in `DIR` (default $RALPH_STATE, else the project's own)")
 	a.cluster.add(flags)
-	flags.BoolVar(&a.debug, "debug", false, "print the factory's own diagnostics on stderr")
+	flags.BoolVar(&a.debug, "debug", false, "show everything in a transcript, and the factory's own diagnostics on stderr")
 
 	addGroup(root, "Start work:", newInit(a), newRun(a), newResume(a), newServe(a), newWorker(a), newValidate(a), newGraph(a), newShow(a), newDoctor(a))
-	addGroup(root, "See what happened:", newStatus(a), newAsks(a), newFailures(a), newReport(a), newLogs(a), newEvents(a), newDiff(a))
+	addGroup(root, "See what happened:", newStatus(a), newWatch(a), newAsks(a), newFailures(a), newReport(a), newLogs(a), newEvents(a), newDiff(a))
 	addGroup(root, "Step in:", newAnswer(a), newLessons(a), newPause(a), newCancel(a), newShell(a), newGC(a))
 	root.AddCommand(newVersion(a), newCompletion(a), newMCP(a))
 	return root

@@ -104,7 +104,7 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 	if err != nil {
 		return fmt.Errorf("%w; --listen names another address", err)
 	}
-	defer guardDriving(f)()
+	defer guardDriving(f.Suspend)()
 	site := web.Options{
 		Token: cmp.Or(a.token, rand.Text()), Hosts: hosts, ErrorLog: log.New(a.Err, "factory: ", 0),
 		ParseSince: func(s string) (time.Time, error) { return parseMoment("since", s, a.now()) },
@@ -120,7 +120,7 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 	stop()
 	err = cmp.Or(err, <-ended)
 	if ctx.Err() != nil {
-		return a.stopInterrupted(ctx, f, nil)
+		return a.stopInterrupted(ctx, f, nil, func() {})
 	}
 	return errors.Join(err, f.Close(a.hurry))
 }

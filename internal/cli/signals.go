@@ -7,8 +7,6 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/ralphfactory/ralph-factory/factory"
 )
 
 // interruption is the cause of a context that a signal ended.
@@ -47,15 +45,15 @@ func watchSignals() (first, second context.Context, stop func()) {
 }
 
 // guardDriving keeps a command that drives pipelines alive when its output is
-// closed, and has it let go of the store when it is suspended.
-func guardDriving(f *factory.Factory) (stop func()) {
+// closed, and has it step aside, as [factory.Factory.Suspend] does, when it is suspended.
+func guardDriving(stepAside func(pause func())) (stop func()) {
 	pipe, suspend := make(chan os.Signal, 1), make(chan os.Signal, 1)
 	// Caught and not ignored, because steps would inherit that.
 	signal.Notify(pipe, syscall.SIGPIPE)
 	signal.Notify(suspend, syscall.SIGTSTP)
 	go func() {
 		for range suspend {
-			f.Suspend(sleepUntilContinued)
+			stepAside(sleepUntilContinued)
 		}
 	}()
 	return func() {

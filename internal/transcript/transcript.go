@@ -1,156 +1,186 @@
 // Package transcript prints what run and resume show, one parseable line each:
 //
-//	<ISO time> <LEVEL> META [<tag>][<pipeline>] <content>
+//	<ISO time> <LEVEL> <CAT> [<tag>][<unit>] <content>
 //
-// The pipeline is named only when there are several.
+// The unit names the pipeline when there are several, and a fan-out's unit.
 package transcript
 
 import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/display"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
-const (
-	timeLayout = "2006-01-02T15:04:05.000Z07:00"
-	// maxContent bounds a step's own text on a line. The logs have all of it.
-	maxContent = 400
-)
-
-// style is a line's level and tag.
-type style struct{ level, tag string }
-
-var (
-	asking = style{"WARN", "ask"}
-
-	// styles has the events that are shown.
-	styles = map[beads.EventType]style{
-		beads.PipelineStarted:  {"INFO", "run-start"},
-		beads.PipelineReloaded: {"INFO", "worker"},
-		beads.PipelinePaused:   {"WARN", "waiting"},
-		beads.PipelineResumed:  {"INFO", "worker"},
-		beads.PipelineAborted:  {"ERROR", "failure"},
-		beads.AttemptStarted:   {"MILESTONE", "phase"},
-		beads.AttemptContinued: {"INFO", "phase"},
-		beads.AttemptIterated:  {"INFO", "worker"},
-		beads.AttemptRefused:   {"ERROR", "failure"},
-		beads.StepReworked:     {"WARN", "failure"},
-		beads.FixRecalled:      {"INFO", "worker"},
-		beads.StepSplit:        {"INFO", "worker"},
-		beads.StepWaiting:      {"INFO", "waiting"},
-		beads.AgentHeld:        {"WARN", "waiting"},
-		beads.AgentReleased:    {"INFO", "worker"},
-		beads.BudgetGranted:    {"INFO", "worker"},
-		beads.AttemptFailed:    {"ERROR", "failure"},
-		beads.AttemptCancelled: {"WARN", "phase-close"},
-		beads.StepDone:         {"SUCCESS", "phase-close"},
-		beads.StepSkipped:      {"INFO", "phase-close"},
-		beads.StepFailed:       {"WARN", "phase-close"},
-		beads.ApprovalAsked:    asking,
-		beads.AskAnswered:      {"INFO", "ask"},
-		beads.LadderRetry:      {"INFO", "waiting"},
-		beads.LadderAsk:        asking,
-		beads.LadderHandoff:    {"INFO", "artifact"},
-	}
-)
-
-// Transcript writes the lines for a set of pipelines. A failed write is
-// dropped: the work must not depend on anyone reading.
-type Transcript struct {
-	out io.Writer
-	// labels name the pipelines, by id.
-	labels  map[string]string
-	command string
+// Options configure a Transcript.
+type Options struct {
+	Display *display.Context
+	// Command is how to call the factory, for hints.
+	Command string
+	// Quiet shows only errors, and Debug everything.
+	Quiet, Debug bool
+	// Summarise, if set, has a model sum up a block that is condensed.
+	Summarise func(block string) (string, error)
 }
 
-// New returns a transcript. Command is how to call the factory, for its hints.
-func New(out io.Writer, pipelines []factory.Pipeline, command string) *Transcript {
-	t := &Transcript{out: out, labels: map[string]string{}, command: command}
-	if len(pipelines) == 1 {
-		return t
-	}
-	named := map[string]int{}
+// Transcript writes the lines for a set of pipelines. It is safe for concurrent
+// use. A failed write is dropped: the work must not depend on anyone reading.
+type Transcript struct {
+	Options
+
+	mu  sync.Mutex
+	out io.Writer
+	// pending holds the lines of one call, which are written together.
+	pending   []byte
+	pipelines map[string]*pipeline
+}
+
+// pipeline is what the transcript remembers of one.
+type pipeline struct {
+	id, label      string
+	started, ended bool
+	// open holds the steps that have had a banner and no close.
+	open map[string]*step
+	// speaking counts those whose agents are running.
+	speaking int
+}
+
+type step struct {
+	id, unit string
+	opened   time.Time
+	// byAgent is set if an agent does its work, and speaking while that runs.
+	byAgent, speaking bool
+	// stream is the block that a script is printing, or nil.
+	stream *block
+}
+
+// New returns a transcript.
+func New(out io.Writer, pipelines []factory.Pipeline, opts Options) *Transcript {
+	t := &Transcript{Options: opts, out: out, pipelines: map[string]*pipeline{}}
+	named := map[[2]string]int{}
 	for _, p := range pipelines {
-		named[p.Name]++
+		named[[2]string{p.Name, p.Task}]++
 	}
 	for _, p := range pipelines {
-		label := strings.NewReplacer("[", "(", "]", ")").Replace(text.Line(p.Name))
-		if named[p.Name] > 1 {
-			label += " " + p.ID
+		label := p.Name
+		if p.Task != "" {
+			label += ":" + p.Task
 		}
-		t.labels[p.ID] = "[" + label + "]"
+		if named[[2]string{p.Name, p.Task}] > 1 {
+			label += ":" + p.ID
+		}
+		t.pipeline(p.ID).label = label
 	}
 	return t
 }
 
-func (t *Transcript) line(at time.Time, s style, pipeline, content string) {
-	fmt.Fprintf(t.out, "%s %s META [%s]%s %s\n", at.Local().Format(timeLayout), s.level, s.tag, t.labels[pipeline], text.Line(content))
+func (t *Transcript) pipeline(id string) *pipeline {
+	if t.pipelines[id] == nil {
+		t.pipelines[id] = &pipeline{id: id, label: id, open: map[string]*step{}}
+	}
+	return t.pipelines[id]
 }
 
-// Event prints an event, unless it is mere bookkeeping.
-func (t *Transcript) Event(e factory.Event) {
-	s, shown := styles[e.Type]
-	if !shown {
+// begin locks the transcript, and returns the function that writes and unlocks.
+func (t *Transcript) begin() (end func()) {
+	t.mu.Lock()
+	return func() {
+		defer t.mu.Unlock()
+		t.flush()
+	}
+}
+
+func (t *Transcript) flush() {
+	if len(t.pending) > 0 {
+		_, _ = t.out.Write(t.pending)
+		t.pending = t.pending[:0]
+	}
+}
+
+type level struct {
+	name string
+	tone display.Tone
+}
+
+var (
+	info      = level{"INFO", display.Faint}
+	success   = level{"SUCCESS", display.Good}
+	warn      = level{"WARN", display.Warning}
+	failure   = level{"ERROR", display.Bad}
+	milestone = level{"MILESTONE", display.Accent}
+)
+
+// The categories: the workflow's lines, and what agents produce.
+const (
+	meta = "META"
+	cont = "CONT"
+)
+
+// head is all of a line but its content.
+type head struct {
+	at            time.Time
+	level         level
+	category, tag string
+	// unit is "", or in brackets.
+	unit string
+}
+
+var unbracket = strings.NewReplacer("[", "(", "]", ")")
+
+// head starts a META line about a pipeline, or about a unit of it.
+func (t *Transcript) head(at time.Time, p *pipeline, unit string) head {
+	h := head{at: at, category: meta}
+	if unit != "" {
+		h.unit = "[" + unbracket.Replace(text.Line(p.label+"/"+unit)) + "]"
+	} else if len(t.pipelines) > 1 {
+		h.unit = "[" + unbracket.Replace(text.Line(p.label)) + "]"
+	}
+	return h
+}
+
+func (h head) as(level level, tag string) head {
+	h.level, h.tag = level, tag
+	return h
+}
+
+func (t *Transcript) stamp(h head) string {
+	if t.Display.Mode() == display.Compact {
+		return h.at.Local().Format(time.RFC3339)
+	}
+	return h.at.Local().Format("2006-01-02T15:04:05.000Z07:00")
+}
+
+// room returns how many columns the content has beside its head.
+func (t *Transcript) room(h head) int {
+	return t.Display.Width() - display.Cells(fmt.Sprintf("%s %s %s [%s]%s ", t.stamp(h), h.level.name, h.category, h.tag, h.unit))
+}
+
+// say prints anyone's text as one line.
+func (t *Transcript) say(h head, content string) { t.line(h, text.Line(content)) }
+
+// line prints content that is known to be one printable line.
+func (t *Transcript) line(h head, content string) {
+	if t.Quiet && h.level != failure {
 		return
 	}
-	content := text.Head(e.Message, maxContent)
-	switch e.Type {
-	case beads.PipelineStarted:
-		content = fmt.Sprintf("pipeline %s: %s", e.Pipeline, content)
-	case beads.PipelineReloaded:
-		content = "reloaded " + content
-	case beads.ApprovalAsked, beads.LadderAsk:
-		content += fmt.Sprintf(" -> %s answer %s ACTION", t.command, e.Ask)
-	default:
+	tone, paint := h.level.tone, t.Display.Paint
+	if h.level == info && h.tag != "thinking" && h.tag != "tool-result" && h.tag != "content-end" {
+		tone = display.Plain
 	}
-	if e.Step != "" {
-		content = e.Step + ": " + content
-	}
-	t.line(e.Time, s, e.Pipeline, content)
+	t.pending = fmt.Appendf(t.pending, "%s %s %s%s %s\n", paint(display.Faint, t.stamp(h)), paint(h.level.tone, h.level.name),
+		paint(display.Faint, h.category+" ["+h.tag+"]"), paint(display.Active, h.unit), paint(tone, content))
 }
 
-// Waiting prints open Asks, and how to answer them.
-func (t *Transcript) Waiting(now time.Time, asks []factory.Ask) {
-	for _, ask := range asks {
-		t.line(now, asking, ask.Pipeline, fmt.Sprintf("%s waits for you: %s -> %s answer %s ACTION (%s)",
-			ask.Step, text.Head(ask.Text, maxContent), t.command, ask.ID, text.List(ask.Actions)))
+// banner is say, with a rule to the edge of a wide display.
+func (t *Transcript) banner(h head, content string) {
+	content = text.Line(content)
+	if rest := t.room(h) - display.Cells(content) - 2; rest > 2 && t.Display.Mode() == display.Wide {
+		content += " " + strings.Repeat(t.Display.Rule, rest)
 	}
-}
-
-// End prints where each pipeline stands, and what to type next.
-func (t *Transcript) End(now time.Time, pipelines []factory.Pipeline, asks []factory.Ask) {
-	t.Waiting(now, asks)
-	for _, p := range pipelines {
-		elapsed := fmt.Sprintf("elapsed=%.1fs", p.Ended.Sub(p.Started).Seconds())
-		var restarts string
-		if n := p.Counts.MCPRestarts; n > 0 {
-			restarts = fmt.Sprint(" mcp_restarts: ", n)
-		}
-		switch p.State {
-		case beads.PipelineIsCompleted:
-			t.line(now, style{"SUCCESS", "run-end"}, p.ID, "phase=complete "+elapsed+" exit=completed"+restarts)
-		case beads.PipelineIsAborted:
-			t.line(now, style{"ERROR", "run-end"}, p.ID, "phase=failed "+elapsed+" exit=failed"+restarts)
-		default:
-			t.line(now, style{"WARN", "run-end"}, p.ID, fmt.Sprintf("phase=%s elapsed=%.1fs exit=exited%s -> then %s resume %s",
-				standsAt(p), now.Sub(p.Started).Seconds(), restarts, t.command, p.ID))
-		}
-	}
-}
-
-// standsAt returns the step that holds a pipeline up.
-func standsAt(p factory.Pipeline) string {
-	for _, state := range []beads.BeadState{beads.Paused, beads.Waiting, beads.Running, beads.Pending} {
-		for _, b := range p.Beads {
-			if b.State == state {
-				return b.Step
-			}
-		}
-	}
-	return "complete"
+	t.line(h, content)
 }
