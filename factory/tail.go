@@ -24,14 +24,16 @@ func (f *Factory) Tail(ctx context.Context, opts TailOptions) error {
 	var (
 		cursor journal.Cursor
 		last   uint64
-		err    error
 	)
 	if f.exists() {
-		// In this order, so that the cursor is not ahead of the number.
-		if cursor, err = f.journalEnd(ctx); err != nil {
+		err := f.persist(ctx, func(ctx context.Context, conn *nats.Conn) (err error) {
+			// In this order, so that the cursor is not ahead of the number.
+			if cursor, err = journal.End(ctx, conn, f.subjects); err == nil {
+				last, err = query[uint64](ctx, f, question{LastSeq: true})
+			}
 			return err
-		}
-		if last, err = query[uint64](ctx, f, question{LastSeq: true}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -82,6 +82,10 @@ func (f *Factory) view(state *beads.State, unmet func(*beads.Pipeline, *beads.Be
 			pipelines[i].Stalled = stalled(state.Pipeline(view.ID), unmet)
 		}
 	}
+	if detail, ok := answer.(Detail); ok && err == nil && f.OnCluster() {
+		detail.Stalled = stalled(state.Pipeline(detail.ID), unmet)
+		return detail, nil
+	}
 	return answer, err
 }
 

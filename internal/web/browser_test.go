@@ -16,11 +16,11 @@ import (
 
 // browser is a tab of real headless Chromium. Any exception in it, or breach of the content policy, fails the test.
 type browser struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 }
 
-func newBrowser(t *testing.T) *browser {
+func newBrowser(t testing.TB) *browser {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("CI") != "" {

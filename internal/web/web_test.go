@@ -27,7 +27,7 @@ const testToken = "a-token-for-the-tests"
 
 // site is a factory in a scratch folder, served on loopback.
 type site struct {
-	t       *testing.T
+	t       testing.TB
 	dir     string
 	env     []string
 	factory *factory.Factory
@@ -36,7 +36,7 @@ type site struct {
 	stop func()
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t testing.TB) *site {
 	t.Helper()
 	s := &site{t: t, dir: t.TempDir(), env: testkit.Env(t)}
 	s.write(".ralph/config.yaml", "defaults: {backoff: 1ms}\n")
@@ -154,7 +154,7 @@ func (s *site) get(path string) string {
 	return s.call(http.StatusOK, http.MethodGet, path, "")
 }
 
-func decode[T any](t *testing.T, data string) (value T) {
+func decode[T any](t testing.TB, data string) (value T) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(data), &value); err != nil {
 		t.Fatalf("%v: %s", err, data)

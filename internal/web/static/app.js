@@ -45,7 +45,7 @@ function navigate() {
 function refresh({ urgent = false } = {}) {
   loader.due = true;
   loader.urgent ||= urgent;
-  if (loader.busy) return;
+  if (loader.busy || !hasToken()) return;
   clearTimeout(loader.timer);
   loader.timer = setTimeout(load, loader.urgent ? 0 : loader.ended + (state.page.pace ?? PACE_MS) - performance.now());
 }

@@ -37,7 +37,7 @@ function summary(causes) {
   if (!causes.length) return 'Failed attempts, grouped by cause.';
   const spent = cost(addUp(causes.map((cause) => cause.usage)));
   const attempts = causes.reduce((sum, cause) => sum + cause.count, 0);
-  return `${count(attempts, 'failed attempt')} with ${count(causes.length, 'cause')}${spent === NONE ? '' : ` · ${spent} spent on them`}`;
+  return `${count(attempts, 'failed attempt')} with ${count(causes.length, 'cause')}${spent === NONE ? '' : ` · ${spent} spent`}`;
 }
 
 function entry(cause, most, failures) {

@@ -50,6 +50,7 @@ export function view({ pipeline: p, tab, loaded }, { params }, asks) {
       ['Branch', p.branch && h('code', {}, p.branch)],
       ['Pull request', pullRequest(p.pr)],
     ]),
+    p.stalled && h('p.notice', {}, `Waiting at ${p.stalled}`),
     asks.filter((ask) => ask.pipeline === p.id).map((ask) => askCard([ask])),
     h('section.card', { key: 'graph', 'aria-label': 'Steps' }, graph(p, tab.name === 'logs' && loaded.step)),
     h('section.card', { key: 'tabs' },

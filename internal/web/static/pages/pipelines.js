@@ -60,6 +60,7 @@ function row(p, ask) {
 function now(p, ask) {
   const steps = (state) => p.beads.filter((b) => b.state === state).map((b) => b.step).join(', ');
   if (ask) return [h('span.flag.paused', {}, ask.kind === 'failure' ? 'Needs you' : capital(ask.kind)), `${ask.step}: ${gist(ask.question ?? ask.error)}`];
+  if (p.stalled) return [h('span.flag.waiting', {}, 'No worker'), p.stalled];
   if (p.state === 'aborted' && steps('failed')) return `Aborted at ${steps('failed')}`;
   if (p.state !== 'running') return capital(p.state);
   if (steps('running')) return [h('span.strong', {}, steps('running')), ' ', cycles(p.beads.find((b) => b.state === 'running'))];

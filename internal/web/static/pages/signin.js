@@ -9,7 +9,10 @@ export function signIn({ refused }) {
     h('h1', {}, 'RALPH Factory'),
     h('p.muted', {}, 'Open the link that ', h('code', {}, 'factory serve'), ' printed, or enter its token.'),
     refused && h('p.notice', { role: 'alert' }, 'The token was refused. Each start makes a new one, unless RALPH_TOKEN is set.'),
-    h('input', { type: 'password', name: 'token', placeholder: 'Token', 'aria-label': 'Token', required: true, autofocus: true, pattern: '\\s*[!-~]+\\s*' }),
+    h('input', {
+      type: 'password', name: 'token', placeholder: 'Token', 'aria-label': 'Token', autocomplete: 'current-password',
+      required: true, autofocus: true, pattern: '\\s*[!-~]+\\s*',
+    }),
     h('button.primary', {}, 'Open the dashboard')));
 }
 
