@@ -20,7 +20,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/web"
 )
 
-const tokenVariable = "RALPH_TOKEN" //nolint:gosec // It is the name, not the token.
+const tokenVariable = "RALPH_TOKEN"
 
 var (
 	hostName = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)

@@ -3,7 +3,7 @@
 import { h } from './dom.js';
 
 const TICKS = 4;
-const LABELS = 6;
+const LABELS = 7;
 
 // stackedColumns draws columns of { label, values }, with a value for each of the named series.
 export function stackedColumns({ title, series, columns, format }) {
