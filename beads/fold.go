@@ -20,18 +20,18 @@ func (p *Pipeline) apply(e Event) error {
 	case PipelineUnblocked:
 		p.Blocked, p.From = false, e.Commits
 	case PipelineCompleted:
-		p.end(PipelineIsCompleted, e.Time)
+		p.end(PipelineIsCompleted, e)
 	case PipelineAborted:
 		p.AbortedBy, p.AbortReason = e.By, e.Text
-		p.end(PipelineIsAborted, e.Time)
+		p.end(PipelineIsAborted, e)
 	default:
 		return errUnknownType
 	}
 	return nil
 }
 
-func (p *Pipeline) end(outcome PipelineState, at time.Time) {
-	p.Outcome, p.Ended, p.Held = outcome, at, false
+func (p *Pipeline) end(outcome PipelineState, e Event) {
+	p.Outcome, p.Ended, p.EndSeq, p.Held = outcome, e.Time, e.Seq, false
 	for _, a := range p.Asks {
 		a.Open = false
 	}

@@ -28,6 +28,8 @@ type Pipeline struct {
 	Started, Ended time.Time
 	// Outcome is completed or aborted once the pipeline has ended, and "" before.
 	Outcome PipelineState
+	// EndSeq is that of the event that ended it, or 0.
+	EndSeq uint64
 	// AbortReason says why it was aborted. AbortedBy is "" if no operator did it.
 	AbortReason, AbortedBy string
 	// Driver is the worker that its attempts go to, or "".

@@ -45,6 +45,14 @@ type Receipt struct {
 // matches [ErrAnswered]. The action done fails, and leaves the Ask open, unless
 // the step's evidence holds.
 func (f *Factory) Answer(ctx context.Context, a Answer) (Receipt, error) {
+	receipt, err := f.answer(ctx, a)
+	if err == nil && a.mayAbort() {
+		f.tellEnds(ctx)
+	}
+	return receipt, err
+}
+
+func (f *Factory) answer(ctx context.Context, a Answer) (Receipt, error) {
 	if err := a.validate(); err != nil {
 		return Receipt{}, err
 	}
@@ -82,11 +90,13 @@ func (f *Factory) Answer(ctx context.Context, a Answer) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
-	if a.Action == beads.Abort || a.Action == beads.Reject {
+	if a.mayAbort() {
 		err = f.awaitStop(ctx, p.ID)
 	}
 	return Receipt{Ask: ask.ID, Pipeline: p.ID, Step: ask.Step, Saved: answered.Saved, Lesson: lesson}, err
 }
+
+func (a Answer) mayAbort() bool { return a.Action == beads.Abort || a.Action == beads.Reject }
 
 func (a Answer) validate() error {
 	actions := []beads.Action{beads.Retry, beads.Reassign, beads.MarkDone, beads.Skip, beads.Abort, beads.Approve, beads.Reject}

@@ -143,8 +143,11 @@ func (f *Factory) AnswerAlike(ctx context.Context, a Answer) ([]Outcome, error) 
 	for i, ask := range asks {
 		a.Ask = ask.ID
 		o := &outcomes[i]
-		o.Receipt, o.Err = f.Answer(ctx, a)
+		o.Receipt, o.Err = f.answer(ctx, a)
 		o.Ask, o.Pipeline, o.Step = ask.ID, ask.Pipeline, ask.Step
+	}
+	if a.mayAbort() {
+		f.tellEnds(ctx)
 	}
 	return outcomes, nil
 }

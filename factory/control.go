@@ -33,6 +33,7 @@ func (f *Factory) Cancel(ctx context.Context, pipeline string) (Pipeline, error)
 	if err != nil {
 		return Pipeline{}, err
 	}
+	f.tellEnds(ctx)
 	return f.one(ctx, id)
 }
 

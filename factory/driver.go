@@ -1,6 +1,7 @@
 package factory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,8 @@ type driver struct {
 	// life ends when the worker has stopped serving, with the cause.
 	life  context.Context
 	close func() error
+	// finishNotifying sends what is owed, unless its context ends first.
+	finishNotifying func(context.Context)
 	// batches collects output from the start, since steps do not wait for Follow.
 	batches chan *nats.Msg
 
@@ -68,14 +71,11 @@ func (f *Factory) drive(ctx context.Context) (*driver, error) {
 }
 
 func (f *Factory) startDriver(ctx context.Context) (*driver, error) {
-	slots := f.opts.Slots
-	if slots == 0 {
-		config, err := workflows.LoadConfig(f.project.ConfigFile())
-		if err != nil {
-			return nil, invalid{err}
-		}
-		slots = config.Slots
+	config, err := workflows.LoadConfig(f.project.ConfigFile())
+	if err != nil {
+		return nil, invalid{err}
 	}
+	slots := cmp.Or(f.opts.Slots, config.Slots)
 	if err := f.store.Create(); err != nil {
 		return nil, err
 	}
@@ -115,6 +115,7 @@ func (f *Factory) startDriver(ctx context.Context) (*driver, error) {
 		release()
 		return leave()
 	}
+	d.finishNotifying = d.startNotifying(ctx, config)
 	return d, nil
 }
 
@@ -182,6 +183,7 @@ func (d *driver) stop(hurry context.Context) error {
 	if err != nil {
 		d.factory.opts.Logger.Debug().Err(err).Msg("left without the Router's word")
 	}
+	d.finishNotifying(hurry)
 	if err := d.close(); err != nil {
 		return fmt.Errorf("close the worker: %w", err)
 	}

@@ -136,7 +136,8 @@ func (f *Factory) StateDir() string { return string(f.store) }
 
 // Close interrupts the attempts that this Factory is making, waits for their
 // processes to end, and leaves its unfinished pipelines to be resumed. The
-// processes get a few seconds to end by themselves, unless ctx ends first.
+// processes get a few seconds to end by themselves, and the notifications that
+// are owed a few to be delivered, unless ctx ends first.
 func (f *Factory) Close(ctx context.Context) error {
 	f.mu.Lock()
 	d := f.driver

@@ -104,6 +104,14 @@ func (f *Factory) cache() journal.Cache {
 	return journal.Cache{File: f.store.JournalCache(), Streams: f.store.Streams(), Logger: f.opts.Logger}
 }
 
+// commandFrom returns how this factory is called from a project's root.
+func (f *Factory) commandFrom(ctx context.Context, root project.Project) string {
+	if usual, _ := store.Locate(root.StateDir(ctx)); usual != f.store {
+		return "factory --state " + text.ShellWord(string(f.store))
+	}
+	return "factory"
+}
+
 // writeHandoff writes an Ask's page unless it is there.
 func (f *Factory) writeHandoff(state *beads.State, p *beads.Pipeline, ask *beads.Ask) error {
 	path := f.store.Handoff(ask.ID)
@@ -111,11 +119,7 @@ func (f *Factory) writeHandoff(state *beads.State, p *beads.Pipeline, ask *beads
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 && info.ModTime().After(ask.Opened.Add(-evidence.ClockLag)) {
 		return nil
 	}
-	cmd := "factory"
-	usual, _ := store.Locate(project.Project(f.store.DecodeRoot(p.Root)).StateDir(context.Background()))
-	if usual != f.store {
-		cmd += " --state " + text.ShellWord(string(f.store))
-	}
+	cmd := f.commandFrom(context.Background(), project.Project(f.store.DecodeRoot(p.Root)))
 	return store.WriteFile(path, pageRequest{ask.ID, f.store, cmd}.render(state, p))
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/notify"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -20,6 +21,7 @@ type question struct {
 	Failures  *FailureFilter `json:",omitempty"`
 	Causes    *FailureFilter `json:",omitempty"`
 	Report    *ReportOptions `json:",omitempty"`
+	Board     *uint64        `json:",omitempty"`
 	Audiences bool           `json:",omitempty"`
 	Usage     *time.Time     `json:",omitempty"`
 	Page      *pageRequest   `json:",omitempty"`
@@ -111,6 +113,8 @@ func (f *Factory) answerQuestion(state *beads.State, q question) (any, error) {
 		return viewCauses(state, *q.Causes)
 	case q.Report != nil:
 		return f.viewReport(state, q.Report.Since)
+	case q.Board != nil:
+		return notify.BoardOf(state, *q.Board), nil
 	case q.Audiences:
 		return viewAudiences(state), nil
 	case q.Usage != nil:

@@ -22,6 +22,7 @@ type Config struct {
 	Project map[string]string
 	// Secrets names the variables whose values are masked, beside those known by their names.
 	Secrets []string
+	Notify  []Notify
 
 	defaults settings
 	budget   Budget
@@ -52,17 +53,18 @@ func readConfig(file string, agents map[string]Agent) (Config, Errors) {
 		d.fields(root, schema{
 			name:       "the configuration",
 			extensions: true,
-			unbuilt:    []string{"notify"},
 			keys: keys{
 				"agents":   func(n *yaml.Node) { d.agents(n, config.Agents) },
 				"defaults": func(n *yaml.Node) { d.defaults(n, &config.defaults) },
 				"budget":   func(n *yaml.Node) { d.configBudget(n, &config) },
 				"project":  func(n *yaml.Node) { config.Project = d.project(n) },
+				"notify":   func(n *yaml.Node) { config.Notify = d.notify(n) },
 				"prices":   func(n *yaml.Node) { config.prices = d.prices(n) },
 				"secrets":  func(n *yaml.Node) { config.Secrets = d.variableNames(n, "secrets") },
 				"slots":    func(n *yaml.Node) { config.Slots = d.count(n, "slots") },
 			},
 		})
 	}
+	config.Secrets = append(config.Secrets, secretAddresses(config.Notify)...)
 	return config, d.problems.inOrder()
 }

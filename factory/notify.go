@@ -1,0 +1,81 @@
+package factory
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/ralphfactory/ralph-factory/internal/notify"
+	"github.com/ralphfactory/ralph-factory/internal/secret"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// notifyTimeout bounds what notifications add to a command's end.
+const notifyTimeout = 12 * time.Second
+
+// notifier makes one for a process that is present in the store under that id.
+func (f *Factory) notifier(ctx context.Context, config workflows.Config, id string) *notify.Notifier {
+	return notify.New(notify.Options{
+		Receivers: config.Notify,
+		Board: func(ctx context.Context, after uint64) (notify.Board, error) {
+			return query[notify.Board](ctx, f, question{Board: &after})
+		},
+		Store:  notify.Bucket{Factory: string(f.subjects), Do: f.link.Do},
+		Open:   notify.Outlet{Dir: string(f.project), Env: f.opts.Env, Masker: secret.New(f.opts.Env, config.Secrets)}.Open,
+		Clock:  notify.Clock{Now: time.Now, After: time.After},
+		ID:     id,
+		Alive:  f.store.Alive,
+		Origin: notify.Origin{Project: filepath.Base(string(f.project)), Command: f.commandFrom(ctx, f.project), Handoff: f.store.Handoff},
+		Logger: f.opts.Logger,
+	})
+}
+
+// startNotifying delivers notifications for as long as the driver lives. Finish
+// sends what is still owed, within a bound, or until hurry ends.
+func (d *driver) startNotifying(ctx context.Context, config workflows.Config) (finish func(hurry context.Context)) {
+	if len(config.Notify) == 0 {
+		return func(context.Context) {}
+	}
+	n := d.factory.notifier(ctx, config, d.id)
+	n.Enrol(ctx)
+	life, cancel := context.WithCancel(d.life)
+	closing, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		defer cancel()
+		n.Run(life, closing)
+	}()
+	return func(hurry context.Context) {
+		hurry, stop := context.WithTimeout(hurry, notifyTimeout)
+		defer stop()
+		context.AfterFunc(hurry, cancel)
+		close(closing)
+		<-done
+	}
+}
+
+// tellEnds follows a change that may have ended a pipeline which nobody drives.
+// The change stands whatever happens here, and what is not told stays owed.
+func (f *Factory) tellEnds(ctx context.Context) {
+	f.mu.Lock()
+	driving := f.driver != nil
+	f.mu.Unlock()
+	config, err := workflows.LoadConfig(f.project.ConfigFile())
+	if driving || err != nil || len(config.Notify) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
+	defer cancel()
+	release, err := f.link.Hold(ctx)
+	if err != nil {
+		return
+	}
+	defer release()
+	id := uuid.NewString()
+	if leave, err := f.store.Enter(id); err == nil {
+		f.notifier(ctx, config, id).TellEnds(ctx)
+		_ = leave() // What it leaves behind is tidied by whoever looks next.
+	}
+}
