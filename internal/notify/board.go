@@ -27,8 +27,8 @@ type Cause struct {
 	Asks    []Ask
 	Ask     beads.Ask
 	Actions []beads.Action
-	// Answered is when an Ask of this cause last was.
-	Answered time.Time
+	// Started is when the newest of their pipelines was, and Answered when an Ask of this cause last was.
+	Started, Answered time.Time
 }
 
 // Ask is one that is open.
@@ -89,6 +89,9 @@ func BoardOf(state *beads.State, after uint64) Board {
 func (c *Cause) add(p *beads.Pipeline, a *beads.Ask) {
 	if len(c.Asks) == 0 || a.Seq < c.Ask.Seq {
 		c.Ask, c.Actions = *a, p.Actions(a)
+	}
+	if p.Started.After(c.Started) {
+		c.Started = p.Started
 	}
 	c.Asks = append(c.Asks, Ask{a.ID, a.Seq, a.Opened, p.ID, p.Workflow.Name, a.Step})
 }

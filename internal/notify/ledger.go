@@ -64,7 +64,7 @@ type notice struct {
 	// reminder counts from 1, and is 0 for news.
 	reminder int
 	ends     []End
-	// ripe is when it has waited long enough for more of its kind.
+	// ripe is when it has waited long enough for more of its kind. A notifier that leaves does not wait.
 	ripe time.Time
 }
 
@@ -96,6 +96,9 @@ func (l ledger) owed(r workflows.Notify, board Board, now time.Time) (notices []
 			notices = append(notices, n)
 		case t.Reminders < r.Reminders && since >= r.Remind:
 			n.reminder = t.Reminders + 1
+			notices = append(notices, n)
+		case last.Seq > t.Through && c.Started.After(t.Time):
+			n.ripe = t.Time.Add(regroup) // A later run has met the cause, and must not leave without a word.
 			notices = append(notices, n)
 		}
 	}

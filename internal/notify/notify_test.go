@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -28,7 +29,11 @@ type world struct {
 	tries     int
 	got       []string
 	senders   int
+	// skipped is time that has passed without being polled through.
+	skipped atomic.Int64
 }
+
+func (w *world) now() time.Time { return time.Now().Add(time.Duration(w.skipped.Load())) }
 
 func inWorld(t *testing.T, test func(*world)) {
 	synctest.Test(t, func(t *testing.T) {
@@ -85,7 +90,7 @@ func (w *world) start(on ...string) (leave func()) {
 			w.change(func() { board = w.board })
 			return board, nil
 		},
-		Store: w, Open: func(workflows.Notify) (Send, error) { return w.send, nil }, Clock: Clock{time.Now, time.After},
+		Store: w, Open: func(workflows.Notify) (Send, error) { return w.send, nil }, Clock: Clock{w.now, time.After},
 		ID: fmt.Sprint(w.senders), Alive: func(string) bool { return true }, Origin: Origin{Handoff: func(string) string { return "" }},
 	})
 	n.Enrol(w.t.Context())
@@ -98,7 +103,7 @@ func (w *world) start(on ...string) (leave func()) {
 func (w *world) ask(fingerprint string) {
 	w.change(func() {
 		w.board.Seq++
-		ask := Ask{ID: fmt.Sprint(w.board.Seq), Seq: w.board.Seq, Opened: time.Now()}
+		ask := Ask{ID: fmt.Sprint(w.board.Seq), Seq: w.board.Seq, Opened: w.now()}
 		causes := slices.Clone(w.board.Causes)
 		i := slices.IndexFunc(causes, func(c Cause) bool { return c.Key == fingerprint })
 		if i < 0 {
@@ -113,13 +118,17 @@ func (w *world) answerAll() { w.change(func() { w.board.Causes = nil }) }
 func (w *world) end(state beads.PipelineState) {
 	w.change(func() {
 		w.board.Seq++
-		w.board.Ends = append(w.board.Ends, End{Seq: w.board.Seq, Time: time.Now(), State: state})
+		w.board.Ends = append(w.board.Ends, End{Seq: w.board.Seq, Time: w.now(), State: state})
 	})
 }
 
 // expect lets time pass, and checks what has arrived since the last call.
 func (w *world) expect(after time.Duration, want ...string) {
 	w.t.Helper()
+	for ; after > time.Minute; after -= time.Minute {
+		time.Sleep(time.Second)
+		w.skipped.Add(int64(time.Minute - time.Second))
+	}
 	time.Sleep(after)
 	var got []string
 	if w.change(func() { got, w.got = w.got, nil }); !slices.Equal(got, want) {
@@ -149,6 +158,21 @@ func TestOneCauseIsOneMessageFromAnyNumberOfSenders(t *testing.T) {
 	})
 }
 
+func TestALaterRunDoesNotLeaveWithoutAWord(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.ask("A")
+		w.start()()
+		w.ask("A")
+		w.start()()
+		w.expect(time.Second, "askA x1 r0")
+		w.board.Causes[0].Started = w.now()
+		leave := w.start()
+		w.expect(time.Minute)
+		leave()
+		w.expect(0, "askA x2 r0")
+	})
+}
+
 func TestSteadyNewsIsNotHeldForEver(t *testing.T) {
 	inWorld(t, func(w *world) {
 		defer w.start()()
@@ -164,7 +188,7 @@ func TestRemindersAreBoundedAcrossRestartsAndEndWithTheAnswer(t *testing.T) {
 	inWorld(t, func(w *world) {
 		leave := w.start()
 		w.ask("A")
-		w.expect(61*time.Minute, "askA x1 r0", "askA x1 r1")
+		w.expect(63*time.Minute, "askA x1 r0", "askA x1 r1")
 		leave()
 		defer w.start()()
 		w.expect(3*time.Hour, "askA x1 r2")
