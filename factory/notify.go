@@ -17,7 +17,7 @@ const notifyTimeout = 12 * time.Second
 
 // notifier makes one for a process that is present in the store under that id.
 func (f *Factory) notifier(ctx context.Context, config workflows.Config, id string) *notify.Notifier {
-	return notify.New(notify.Options{
+	opts := notify.Options{
 		Receivers: config.Notify,
 		Board: func(ctx context.Context, after uint64) (notify.Board, error) {
 			return query[notify.Board](ctx, f, question{Board: &after})
@@ -25,11 +25,16 @@ func (f *Factory) notifier(ctx context.Context, config workflows.Config, id stri
 		Store:  notify.Bucket{Factory: string(f.subjects), Do: f.link.Do},
 		Open:   notify.Outlet{Dir: string(f.project), Env: f.opts.Env, Masker: secret.New(f.opts.Env, config.Secrets)}.Open,
 		Clock:  notify.Clock{Now: time.Now, After: time.After},
+		Poll:   250 * time.Millisecond,
 		ID:     id,
 		Alive:  f.store.Alive,
 		Origin: notify.Origin{Project: filepath.Base(string(f.project)), Command: f.commandFrom(ctx, f.project), Handoff: f.store.Handoff},
 		Logger: f.opts.Logger,
-	})
+	}
+	if f.OnCluster() { // There many hosts look, none sees another's processes, and pages are written on demand.
+		opts.Poll, opts.Alive, opts.Origin.Handoff = 2*time.Second, func(string) bool { return true }, func(string) string { return "" }
+	}
+	return notify.New(opts)
 }
 
 // startNotifying delivers notifications for as long as the driver lives. Finish
@@ -74,7 +79,9 @@ func (f *Factory) tellEnds(ctx context.Context) {
 	}
 	defer release()
 	id := uuid.NewString()
-	if leave, err := f.store.Enter(id); err == nil {
+	if f.OnCluster() {
+		f.notifier(ctx, config, id).TellEnds(ctx)
+	} else if leave, err := f.store.Enter(id); err == nil {
 		f.notifier(ctx, config, id).TellEnds(ctx)
 		_ = leave() // What it leaves behind is tidied by whoever looks next.
 	}

@@ -106,7 +106,7 @@ func (f *Factory) cache() journal.Cache {
 
 // commandFrom returns how this factory is called from a project's root.
 func (f *Factory) commandFrom(ctx context.Context, root project.Project) string {
-	if usual, _ := store.Locate(root.StateDir(ctx)); usual != f.store {
+	if usual, _ := store.Locate(root.StateDir(ctx)); usual != f.store && !f.OnCluster() {
 		return "factory --state " + text.ShellWord(string(f.store))
 	}
 	return "factory"

@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	poll = 250 * time.Millisecond
 	// A failed message is tried again after firstRetry, doubling up to maxRetry.
 	firstRetry = 250 * time.Millisecond
 	maxRetry   = 15 * time.Minute
@@ -67,14 +66,14 @@ func (c *courier) serve(ctx context.Context, closing <-chan struct{}) {
 		case <-closing:
 			return
 		case <-ctx.Done():
-		case <-c.Clock.After(poll):
+		case <-c.Clock.After(c.Poll):
 		}
 	}
 }
 
 func (c *courier) drain(ctx context.Context) {
 	for failures := 0; failures < lastTries && ctx.Err() == nil; {
-		wait := poll
+		wait := c.Poll
 		switch c.step(ctx, func(notice) bool { return true }) {
 		case idle:
 			return

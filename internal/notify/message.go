@@ -21,7 +21,7 @@ const (
 type Origin struct {
 	// Project is its name, and Command how the factory is called from its root.
 	Project, Command string
-	// Handoff returns the path of an Ask's page.
+	// Handoff returns the path of an Ask's page, or "".
 	Handoff func(ask string) string
 }
 

@@ -34,6 +34,8 @@ type Options struct {
 	// Open makes the function that delivers to a receiver. See [Outlet.Open].
 	Open  func(workflows.Notify) (Send, error)
 	Clock Clock
+	// Poll is the time between two looks at the board.
+	Poll time.Duration
 	// ID names this notifier among the factory's. Alive reports whether another still exists.
 	ID     string
 	Alive  func(id string) bool

@@ -90,7 +90,7 @@ func (w *world) start(on ...string) (leave func()) {
 			w.change(func() { board = w.board })
 			return board, nil
 		},
-		Store: w, Open: func(workflows.Notify) (Send, error) { return w.send, nil }, Clock: Clock{w.now, time.After},
+		Store: w, Open: func(workflows.Notify) (Send, error) { return w.send, nil }, Clock: Clock{w.now, time.After}, Poll: 250 * time.Millisecond,
 		ID: fmt.Sprint(w.senders), Alive: func(string) bool { return true }, Origin: Origin{Handoff: func(string) string { return "" }},
 	})
 	n.Enrol(w.t.Context())

@@ -6,6 +6,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/ralphfactory/ralph-factory/internal/cluster"
 )
 
 // ErrChanged is a Save that has lost a race.
@@ -33,10 +35,10 @@ func (b Bucket) with(ctx context.Context, work func(context.Context, jetstream.K
 		if err != nil {
 			return err
 		}
-		name := "RALPH_" + b.Factory + "_notify"
+		name := "RALPH_" + b.Factory + "_NOTIFY"
 		kv, err := js.KeyValue(ctx, name)
-		if errors.Is(err, jetstream.ErrBucketNotFound) {
-			kv, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, Storage: jetstream.FileStorage})
+		if cluster.Absent(err) {
+			kv, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, Replicas: cluster.Replicas(conn)})
 		}
 		if err != nil {
 			return err
