@@ -25,6 +25,7 @@ type Outline struct {
 	// Outcome is "" unless the pipeline has ended and left nothing to be cleared up.
 	Outcome PipelineState
 	Ended   time.Time
+	EndSeq  uint64
 	History History
 }
 
@@ -43,7 +44,7 @@ func (s *State) Summary() Summary {
 			o.Task = &Task{Source: p.Task.Source, ID: p.Task.ID, Title: p.Task.Title}
 		}
 		if p.Outcome != "" && p.Driver == "" && len(p.Orphans) == 0 && !p.CanMove() {
-			o.Outcome, o.Ended, o.History = p.Outcome, p.Ended, History{}
+			o.Outcome, o.Ended, o.EndSeq, o.History = p.Outcome, p.Ended, p.EndSeq, History{}
 			o.History.addPipeline(p)
 		}
 		sum.Pipelines[i] = o
@@ -64,7 +65,7 @@ func (sum Summary) Restore(events func(pipeline string) ([]Event, error)) (*Stat
 		}
 		p := &Pipeline{
 			ID: o.ID, Definition: Definition{Workflow: named[o.Name], Task: o.Task},
-			Outcome: o.Outcome, Ended: o.Ended, stored: &stored{events, o.History},
+			Outcome: o.Outcome, Ended: o.Ended, EndSeq: o.EndSeq, stored: &stored{events, o.History},
 		}
 		if o.Outcome == "" {
 			if err := p.load(); err != nil {

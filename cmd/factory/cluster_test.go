@@ -102,6 +102,18 @@ func TestClusterSharesNoDisk(t *testing.T) {
 	contains(t, "the error", p.with("RALPH_NATS_PASSWORD=wrong").run(1, "status").stderr.String(), "Authorization")
 }
 
+func TestClusterNotifiesOnce(t *testing.T) {
+	t.Parallel()
+	p := startCluster(t, []string{}).checkout(map[string]string{
+		".ralph/config.yaml": "notify: {command: 'echo $RALPH_EVENT >> told'}",
+		"w.yaml":             "steps: {id: a, approve: ok}",
+	})
+	p.run(3, "run", "w.yaml")
+	p.run(3, "resume")
+	p.run(0, "cancel", "w")
+	p.expect("what was told", p.read("told"), "ask\naborted\n")
+}
+
 func TestClusterOutOfReachIsSaidAtOnce(t *testing.T) {
 	t.Parallel()
 	closed := (&composed{t: t, addresses: map[string]string{}}).address("nothing")

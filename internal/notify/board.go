@@ -59,7 +59,7 @@ func BoardOf(state *beads.State, after uint64) Board {
 	board, causes, answered := Board{Seq: state.Seq}, map[string]*Cause{}, map[string]time.Time{}
 	for _, p := range state.Pipelines {
 		if p.EndSeq > after {
-			board.Ends = append(board.Ends, endOf(p))
+			board.Ends = append(board.Ends, endOf(state.Pipeline(p.ID)))
 		}
 		board.Busy = board.Busy || p.Driver != "" && p.CanMove()
 		for _, a := range p.Asks {
