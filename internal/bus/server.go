@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -49,6 +51,8 @@ type host struct {
 	dir    store.Dir
 	server *server.Server
 	token  string
+	// disk ends, with the cause, when the server has failed to write.
+	disk context.Context
 	// quit ends the service and waits for it.
 	quit func()
 }
@@ -94,6 +98,7 @@ func startHost(ctx context.Context, opts Options, failed func(error)) (_ *host, 
 
 func (h *host) listen(logger zerolog.Logger) error {
 	log := &serverLog{logger: logger, fatal: make(chan error, 1)}
+	h.disk, log.unwritable = context.WithCancelCause(context.Background())
 	h.server.SetLogger(log, false, false)
 	h.server.Start()
 	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
@@ -115,10 +120,12 @@ func (h *host) serve(ctx context.Context, service Service, failed func(error)) e
 	if err != nil {
 		return err
 	}
+	// The server never answers a write that failed, so whoever waits for it is cut off.
+	context.AfterFunc(h.disk, func() { failed(context.Cause(h.disk)); conn.Close() })
 	run, err := service(ctx, conn)
 	if err != nil {
 		conn.Close()
-		return err
+		return cmp.Or(context.Cause(h.disk), err)
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan struct{})
@@ -147,14 +154,19 @@ func (h *host) stop() error {
 
 // serverLog passes the server's messages to the factory's diagnostics. Its
 // errors are routine, such as a client that hung up; those that matter reach
-// the user through the operation that they fail.
+// the user through the operation that they fail, except for a failed write.
 type serverLog struct {
-	logger zerolog.Logger
-	fatal  chan error
+	logger     zerolog.Logger
+	fatal      chan error
+	unwritable context.CancelCauseFunc
 }
 
 func (l *serverLog) log(level zerolog.Level, format string, args []any) {
 	l.logger.WithLevel(level).Str("from", "nats").Msgf(format, args...)
+	if strings.Contains(format, "critical write error") || strings.Contains(format, "denied while writing msg") {
+		cause, _ := args[len(args)-1].(error)
+		l.unwritable(fmt.Errorf("the journal cannot be written: %w", cause))
+	}
 }
 
 func (l *serverLog) Tracef(string, ...any)              {}
