@@ -4,8 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -157,35 +155,6 @@ func TestCommandsComeAndGoWithoutHarm(t *testing.T) {
 	p.expect("attempts", p.fields("state beads.attempts", "status", "--json"), strings.Repeat("completed 1,1,1,1\n", runs))
 	if got := strings.Count(p.read("ran"), "\n"); got != 4*runs {
 		t.Errorf("%d executions, want %d", got, 4*runs)
-	}
-}
-
-func TestDamagedJournalIsReported(t *testing.T) {
-	t.Parallel()
-	for name, damage := range map[string]func([]byte) []byte{
-		"cut off":     func(data []byte) []byte { return data[:len(data)/2] },
-		"flipped bit": func(data []byte) []byte { data[len(data)/2] ^= 1; return data },
-		"emptied":     func([]byte) []byte { return nil },
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			p := newProject(t, map[string]string{"w.yaml": chain(4)})
-			p.run(0, "run", "w.yaml")
-			blocks, _ := filepath.Glob(p.path(".ralph/state/nats/jetstream/*/streams/*/msgs/*.blk"))
-			if len(blocks) != 1 {
-				t.Fatalf("blocks: %v", blocks)
-			}
-			if err := os.WriteFile(blocks[0], damage([]byte(testkit.Read(blocks[0]))), 0o600); err != nil {
-				t.Fatal(err)
-			}
-			ran := p.read("ran")
-			for _, args := range [][]string{{"status"}, {"resume"}, {"run", "w.yaml"}} {
-				if said := p.run(1, args...).stderr.String(); !strings.Contains(said, "the journal is damaged") {
-					t.Errorf("%v said: %s", args, said)
-				}
-			}
-			p.expect("ran", p.read("ran"), ran)
-		})
 	}
 }
 

@@ -52,16 +52,9 @@ func (c Cache) Open(ctx context.Context, conn *nats.Conn, factory protocol.Subje
 	stream, err := js.Stream(ctx, streamName(factory))
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		if committed > 0 {
-			return nil, lost(0, committed, mark)
+			return nil, lost(0, committed)
 		}
-		stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name:       streamName(factory),
-			Subjects:   []string{factory.Journal()},
-			Storage:    jetstream.FileStorage,
-			Replicas:   cluster.Replicas(conn),
-			DenyDelete: true,
-			DenyPurge:  true,
-		})
+		stream, err = create(ctx, conn, factory)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the journal: %w", err)
@@ -71,7 +64,7 @@ func (c Cache) Open(ctx context.Context, conn *nats.Conn, factory protocol.Subje
 		return nil, err
 	}
 	if state.Seq < committed {
-		return nil, lost(state.Seq, committed, mark)
+		return nil, lost(state.Seq, committed)
 	}
 
 	w := &Writer{js: js, subject: factory.Journal(), last: stream.CachedInfo().State.LastSeq}
@@ -87,6 +80,21 @@ func (c Cache) Open(ctx context.Context, conn *nats.Conn, factory protocol.Subje
 		}
 	}
 	return w, nil
+}
+
+func create(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (jetstream.Stream, error) {
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return nil, err
+	}
+	return js.CreateStream(ctx, jetstream.StreamConfig{
+		Name:       streamName(factory),
+		Subjects:   []string{factory.Journal()},
+		Storage:    jetstream.FileStorage,
+		Replicas:   cluster.Replicas(conn),
+		DenyDelete: true,
+		DenyPurge:  true,
+	})
 }
 
 func foldInto(state *beads.State) func([]beads.Event) error {
@@ -106,10 +114,8 @@ func Replay(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (*b
 	return &state, new(Cursor).Read(ctx, conn, factory, foldInto(&state))
 }
 
-func lost(have, committed uint64, mark Mark) error {
-	return fmt.Errorf("%w: events %d to %d were committed and are now missing. "+
-		"Restore the state folder from a backup; or, to go on with the %d that are left and let lost steps run again, delete %s",
-		ErrDamaged, have+1, committed, have, mark)
+func lost(have, committed uint64) error {
+	return fmt.Errorf("%w: events %d to %d were committed and are now missing", ErrDamaged, have+1, committed)
 }
 
 // Fence shuts out every writer that was opened before, by a commit of no events.

@@ -1,0 +1,193 @@
+package factory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/bus"
+	"github.com/ralphfactory/ralph-factory/internal/cluster"
+	"github.com/ralphfactory/ralph-factory/internal/journal"
+	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
+)
+
+// ImportOptions configure [Factory.Import].
+type ImportOptions struct {
+	// AbortStranded aborts the unfinished pipelines that cannot go on here.
+	// Without it, a history that has any is refused.
+	AbortStranded bool
+}
+
+// Imported is what [Factory.Import] has stored.
+type Imported struct {
+	Events, Pipelines int
+	// Unfinished holds the ids of the pipelines that can be resumed, and Aborted those of the stranded ones.
+	Unfinished, Aborted []string
+}
+
+// Import stores what [Factory.Export] wrote, all or nothing, in a factory that
+// has no history yet. Pipelines of the exporting project become this project's.
+// Logs, branches and worktrees are not part of it.
+func (f *Factory) Import(ctx context.Context, r io.Reader, opts ImportOptions) (Imported, error) {
+	if err := f.mayChange(); err != nil {
+		return Imported{}, err
+	}
+	archive, err := journal.ReadArchive(r)
+	if err != nil {
+		return Imported{}, invalidf("the export cannot be imported: %v", err)
+	}
+	events, state := archive.Events, &beads.State{}
+	for _, e := range events {
+		if e.Definition != nil && e.Definition.Root == archive.Root {
+			e.Definition.Root = f.journalledRoot()
+		}
+		if err := state.Apply(e); err != nil {
+			return Imported{}, invalidf("the export cannot be imported: %v", err)
+		}
+	}
+
+	done := Imported{Events: len(events), Pipelines: len(state.Pipelines)}
+	var stranded strings.Builder
+	for _, p := range state.Pipelines {
+		if p.Outcome != "" {
+			continue
+		}
+		why := f.strands(ctx, p, done.Aborted)
+		if why == "" {
+			done.Unfinished = append(done.Unfinished, p.ID)
+			continue
+		}
+		done.Aborted = append(done.Aborted, p.ID)
+		fmt.Fprintf(&stranded, "  %s (%s): %s\n", p.Workflow.Name, p.ID, why)
+		events = append(events, beads.Event{
+			Seq: uint64(len(events)) + 1, Time: time.Now().UTC(), Type: beads.PipelineAborted, Pipeline: p.ID, By: operator(), Text: "imported unfinished: " + why,
+		})
+	}
+	switch {
+	case len(done.Aborted) > 0 && !opts.AbortStranded:
+		err = invalidf("these pipelines are unfinished, and cannot go on here:\n%sFinish them and export again, or import them as aborted with --abort-stranded", &stranded)
+	case f.OnCluster():
+		err = f.importToCluster(ctx, events)
+	default:
+		err = f.importToStore(ctx, events)
+	}
+	if err != nil {
+		return Imported{}, err
+	}
+	return done, nil
+}
+
+// strands says why an unfinished pipeline could not be resumed here, or returns "".
+func (f *Factory) strands(ctx context.Context, p *beads.Pipeline, stranded []string) (why string) {
+	switch {
+	case f.OnCluster():
+		return "the cluster has none of its files"
+	case p.Home != "":
+		return "its files are on the cluster that it ran on"
+	case p.Root != f.journalledRoot():
+		return "it belongs to another project"
+	case slices.ContainsFunc(p.After, func(id string) bool { return slices.Contains(stranded, id) }):
+		return "it comes after another of these"
+	case p.Git == nil:
+		return ""
+	}
+	repo, err := workspace.Open(ctx, string(f.project), f.opts.Env)
+	if err != nil || !repo.Git().Contains(ctx, p.Git.Base, p.Git.Base) {
+		return "the commit that it started from is not here"
+	}
+	if p.Jobs > 0 && len(repo.Trees(p.ID)) == 0 {
+		return "its worktree is not here"
+	}
+	return ""
+}
+
+func notEmpty(state *beads.State) error {
+	return invalidf("this factory has a history of %d events already; import into an empty one, such as a new --state folder or --factory name", state.Seq)
+}
+
+func (f *Factory) importToStore(ctx context.Context, events []beads.Event) (err error) {
+	if err := f.store.Create(); err != nil {
+		return err
+	}
+	if err := f.project.Shield(ctx, string(f.store)); err != nil {
+		f.opts.Logger.Warn().Err(err).Msg("git clean could delete the state folder")
+	}
+	release, err := bus.Seize(ctx, f.store)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	var state beads.State
+	if err := f.withJournal(ctx, f.store, &state, func(*journal.Writer) error { return nil }); err != nil {
+		return err
+	}
+	if state.Seq > 0 {
+		return notEmpty(&state)
+	}
+	return f.replaceJournal(ctx, events)
+}
+
+// withJournal folds the journal of a store that the caller has to itself into state, and calls work with its writer.
+func (f *Factory) withJournal(ctx context.Context, dir store.Dir, state *beads.State, work func(*journal.Writer) error) error {
+	return bus.Visit(ctx, dir, f.opts.Logger, func(conn *nats.Conn) error {
+		w, err := journal.Open(ctx, conn, f.subjects, journal.Mark(dir.Mark()), state)
+		if err != nil {
+			return err
+		}
+		return errors.Join(work(w), w.Close())
+	})
+}
+
+// eventsPerCommit keeps the records of a rewritten journal of a usual size.
+const eventsPerCommit = 500
+
+// replaceJournal needs the store's lock.
+func (f *Factory) replaceJournal(ctx context.Context, events []beads.Event) error {
+	return f.store.ReplaceJournal(func(draft store.Dir) error {
+		return f.withJournal(ctx, draft, &beads.State{}, func(w *journal.Writer) error {
+			for commit := range slices.Chunk(events, eventsPerCommit) {
+				if err := w.Commit(ctx, commit); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}
+
+// importToCluster makes one commit, since nothing else is atomic there. A
+// Router that is running is fenced out by it, and made to start afresh.
+func (f *Factory) importToCluster(ctx context.Context, events []beads.Event) error {
+	defer f.stayConnected(ctx)()
+	total, tried := uint64(len(events)), false
+	err := f.link.Do(ctx, func(ctx context.Context, conn *nats.Conn) error {
+		var state beads.State
+		w, err := journal.Open(ctx, conn, f.subjects, "", &state)
+		switch {
+		case err != nil:
+			return err
+		case state.Seq == 0:
+			tried = true
+			if err := w.Commit(ctx, events); err != nil {
+				return err
+			}
+		case !tried || total == 0 || state.Pipeline(events[0].Pipeline) == nil: // Otherwise only the acknowledgement was lost.
+			return notEmpty(&state)
+		}
+		return cluster.Depose(ctx, conn, string(f.subjects))
+	})
+	for seen := uint64(0); err == nil && seen < total; {
+		if err = pause(ctx); err == nil {
+			seen, err = query[uint64](ctx, f, question{LastSeq: true})
+		}
+	}
+	return err
+}

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+)
+
+// The functions here need the store's lock, and no server on the store.
+
+// CopyJournal copies the journal into a new folder of the store's, and returns that.
+func (d Dir) CopyJournal(now time.Time) (Dir, error) {
+	path, err := os.MkdirTemp(string(d), now.Format("damaged-2006-01-02-"))
+	if err != nil {
+		return "", err
+	}
+	kept := Dir(path)
+	if err = kept.Create(); err == nil && exists(d.Streams()) {
+		err = os.CopyFS(kept.Streams(), os.DirFS(d.Streams()))
+	}
+	if mark, unread := os.ReadFile(d.Mark()); err == nil && unread == nil {
+		err = WriteFile(kept.Mark(), mark)
+	}
+	if err != nil {
+		return "", errors.Join(fmt.Errorf("copy the journal: %w", err), os.RemoveAll(path))
+	}
+	return kept, nil
+}
+
+// ReplaceJournal has fill write a journal in an empty store, and then puts that
+// in the place of this store's. If fill fails, nothing has changed.
+func (d Dir) ReplaceJournal(fill func(Dir) error) (err error) {
+	draft := Dir(d.path("draft"))
+	if err := os.RemoveAll(string(draft)); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(string(draft))) }()
+	if err := draft.Create(); err != nil {
+		return err
+	}
+	if err := fill(draft); err != nil {
+		return err
+	}
+	if err := os.Rename(d.Streams(), draft.path("replaced")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.Rename(draft.Streams(), d.Streams()); err != nil {
+		return err
+	}
+	if err := os.Rename(draft.Mark(), d.Mark()); err != nil {
+		return err
+	}
+	folder, err := os.Open(string(d))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// Logged returns the ids of the pipelines that have logs here.
+func (d Dir) Logged() (pipelines []string) {
+	entries, _ := os.ReadDir(d.path("logs")) // There may be none.
+	for _, e := range entries {
+		if e.IsDir() {
+			pipelines = append(pipelines, e.Name())
+		}
+	}
+	return pipelines
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
