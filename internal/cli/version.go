@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -17,11 +18,14 @@ func newVersion(a *app) *cobra.Command {
 	}
 }
 
-// version is the module's, as the Go toolchain stamped it.
+// release is set by the linker in a release's build.
+var release string
+
+// version is the release's, or else the module's as the Go toolchain stamped it.
 func version() string {
 	number := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		number = info.Main.Version
 	}
-	return fmt.Sprintf("%s %s %s/%s", number, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s %s %s/%s", cmp.Or(release, number), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
