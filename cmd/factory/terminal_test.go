@@ -125,7 +125,7 @@ func TestWatchSavesAnAnswerWhenNothingDrives(t *testing.T) {
 func TestUnreadOutputHoldsUpNoStep(t *testing.T) {
 	t.Parallel()
 	workflow := "agents: {loud: {use: command, command: 'perl -e \"print qq(line \\$_\\n) for 1..400\"; echo ok > $RALPH_STEP'}}\nsteps:\n"
-	for _, id := range strings.Fields("a b c d e f g h") {
+	for id := range strings.FieldsSeq("a b c d e f g h") {
 		workflow += "- {id: " + id + ", agent: loud, prompt: Talk., produces: " + id + "}\n"
 	}
 	p := newProject(t, map[string]string{"w.yaml": workflow})

@@ -78,12 +78,12 @@ func (a *app) drive(ctx context.Context, opts driveOptions, start starter) error
 	if err == nil && len(pipelines) > 0 {
 		out := transcript.New(screen.out, pipelines, screen.opts)
 		// Apart, so that an output that blocks cannot keep a signal from being obeyed.
-		followed := make(chan error, 1)
+		followed, stopped := make(chan error, 1), make(chan struct{})
 		go func() {
-			defer close(followed)
+			defer close(stopped)
 			followed <- a.follow(ctx, f, screen, out, pipelines, opts.wait)
 		}()
-		lastWords = func() { a.endInterrupted(ctx, f, out, pipelines, followed) }
+		lastWords = func() { a.endInterrupted(ctx, f, out, pipelines, stopped) }
 		select {
 		case err = <-followed:
 		case <-ctx.Done():
@@ -118,7 +118,7 @@ func (a *app) stopInterrupted(ctx context.Context, f *factory.Factory, pipelines
 
 // endInterrupted ends the transcript once following has stopped. It gives up on
 // a store that does not answer, and then on an output that nobody reads.
-func (a *app) endInterrupted(ctx context.Context, f *factory.Factory, out *transcript.Transcript, pipelines []factory.Pipeline, followed <-chan error) {
+func (a *app) endInterrupted(ctx context.Context, f *factory.Factory, out *transcript.Transcript, pipelines []factory.Pipeline, stopped <-chan struct{}) {
 	const patience = time.Second
 	ended := make(chan struct{})
 	go func() {
@@ -128,7 +128,7 @@ func (a *app) endInterrupted(ctx context.Context, f *factory.Factory, out *trans
 		if latest, err := f.Pipelines(ctx, ids(pipelines)...); err == nil {
 			pipelines = latest
 		}
-		<-followed
+		<-stopped
 		for _, p := range pipelines {
 			out.Interrupted(a.now(), p)
 		}

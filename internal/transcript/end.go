@@ -39,7 +39,7 @@ func (t *Transcript) end(now time.Time, view factory.Pipeline, exit string) {
 	}
 	p.ended = true
 	for _, s := range p.open {
-		t.endStream(now, p, s)
+		s.endStream(now)
 	}
 	h, outcome, phase := t.head(now, p, ""), warn, standsAt(view)
 	switch view.State {

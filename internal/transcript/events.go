@@ -53,7 +53,7 @@ func (t *Transcript) Event(e factory.Event) {
 	}
 	p.started = true
 	if s := p.open[e.Step]; s != nil {
-		t.endStream(e.Time, p, s)
+		s.endStream(e.Time)
 		p.setSpeaking(s, e.Type == beads.AttemptContinued)
 	}
 

@@ -60,7 +60,7 @@ func (t *Transcript) content(b *block, s *step, o factory.Output) {
 	}
 }
 
-func (t *Transcript) endStream(at time.Time, p *pipeline, s *step) {
+func (s *step) endStream(at time.Time) {
 	if s.stream != nil {
 		s.stream.at = at
 		s.stream.end()
