@@ -14,7 +14,7 @@ export function listenForKeys() {
   addEventListener('keydown', (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.target.matches('input, textarea, select')) {
-      if (event.key === 'Escape') event.target.closest('[data-item], main').focus({ preventScroll: true });
+      if (event.key === 'Escape') leaveField(event);
       return;
     }
     const action = actionFor(previous, event.key);
@@ -24,6 +24,11 @@ export function listenForKeys() {
       action();
     }
   });
+}
+
+function leaveField(event) {
+  event.preventDefault(); // A search field would lose its text, and not say so.
+  event.target.closest('[data-item], main').focus({ preventScroll: true });
 }
 
 function actionFor(previous, key) {

@@ -10,7 +10,10 @@ const PAD = 16;
 const HEIGHT = 54;
 const LEAST_WIDTH = 128;
 const LEAST_PHONE_WIDTH = 84;
-const MOST_WIDTH = 184;
+const MOST_WIDTH = 200;
+// About what a node takes for each letter of its name, and besides.
+const LETTER = 7.5;
+const TRIM = 46;
 // Between two ranks, between two slots of one, and across an edge that passes through one.
 const RANK_GAP = 32;
 const SLOT_GAP = 12;
@@ -41,7 +44,8 @@ function planeFor(ranks, lanes) {
     const width = fit(LEAST_PHONE_WIDTH, room - LANE * lanes, Math.max(...ranks.map((rank) => rank.length)), SLOT_GAP);
     return { width, length: HEIGHT, thickness: width, point: (along, across) => [across, along] };
   }
-  const width = fit(LEAST_WIDTH, room, ranks.length, RANK_GAP);
+  const longest = Math.max(...ranks.flat().map((slot) => slot.source.step.length));
+  const width = fit(Math.max(LEAST_WIDTH, TRIM + LETTER * longest), room, ranks.length, RANK_GAP);
   return { width, length: width, thickness: HEIGHT, point: (along, across) => [along, across] };
 }
 
@@ -95,8 +99,8 @@ function caption(bead) {
   return [duration(busy), bead.attempts > 1 ? count(bead.attempts, 'attempt') : bead.agent].filter(Boolean).join(' · ');
 }
 
-// showTheAction scrolls a graph that is too large, once, to the step that matters.
+// showTheAction scrolls a graph that is too large, once, to the step that matters, or else the first.
 function showTheAction(box, { fresh }) {
-  const active = fresh && box.querySelector('.node.paused, .node.running, .node.waiting');
+  const active = fresh && (box.querySelector('.node:is(.paused, .running, .waiting)') ?? box.querySelector('.node'));
   if (active) box.scrollTo(active.offsetLeft + (active.offsetWidth - box.clientWidth) / 2, active.offsetTop + (active.offsetHeight - box.clientHeight) / 2);
 }
