@@ -42,6 +42,7 @@ func TestReset(t *testing.T) {
 		`{"resets_at": 1924862400}`:                      "2030-12-30T12:00:00Z",
 		"You've hit your limit · resets 12:25pm (UTC)":   "2030-12-30T12:25:00Z",
 		"resets 3am (Asia/Tokyo)":                        "2030-12-30T18:00:00Z",
+		"resets 03:00 (Asia/Tokyo)":                      "2030-12-30T18:00:00Z",
 		"resets 12am (America/Los_Angeles)":              "2030-12-31T08:00:00Z",
 		"resets Jan 2, 9am (Europe/Berlin)":              "2031-01-02T08:00:00Z",
 		"or try again at 9:58 AM.":                       "2030-12-30T09:58:00Z",

@@ -27,7 +27,7 @@ var (
 	span     = regexp.MustCompile(`(?i)([\d.]+) ?(ms|d|h|m|s)[a-z]*`)
 	moment   = regexp.MustCompile(`(?i)(?:try again|resets?)(?: at| on)? ` +
 		`(?:([a-z]{3})[a-z]* (\d\d?)(?:st|nd|rd|th)?,? (?:\d{4},? )?(?:at )?)?` + // a date
-		`(\d\d?)(?::(\d\d))?[ \x{202f}]?([ap]m)?(?: \(([\w/+-]+)\))?`) // a time, and its zone
+		`(\d\d?)(?::(\d\d))?(?:[ \x{202f}]?([ap]m))?(?: \(([\w/+-]+)\))?`) // a time, and its zone
 	units = map[string]time.Duration{"ms": time.Millisecond, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
 )
 
