@@ -1,5 +1,5 @@
-# Real work for Claude Code, which must be installed and logged in. It edits the
-# project that you run it in.
+# Real work for Claude Code, which must be installed and logged in. It works on a
+# branch of the git project that you run it in.
 #
 #   factory run feature.yaml --set goal='Add a --json flag' --set test='go test ./...'
 inputs:
@@ -18,7 +18,9 @@ steps:
   - id: review
     agent: claude
     prompt: |
-      Review the uncommitted changes against this goal: {{inputs.goal}}
+      Review these changes against this goal: {{inputs.goal}}
+
+      {{pipeline.changes}}
 
       Their author says: {{steps.build.output}}
 
