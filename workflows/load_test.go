@@ -170,6 +170,8 @@ func TestRefusals(t *testing.T) {
 		{"missing schema", step + "    produces: {path: a.json, schema: s.json}", `4:38: the schema cannot be used: open s.json: no such file or directory`},
 		{"code fence", "```yaml\n" + step + "```", `1:1: this is a Markdown code fence; remove it and the one that closes it`},
 		{"no-break space after a key", "steps:\n  - id:\u00a0a\n    run: x", `2:8: a no-break space follows this key; YAML needs a plain space`},
+		{"no-break space above a blank line", "name:\u00a0a\n\n" + step, `1:6: a no-break space follows this key; YAML needs a plain space`},
+		{"quoted count in a schema", step + `    produces: {path: a, schema: {minItems: "1"}}`, `4:33: the schema cannot be used: a count such as minItems must be a whole number, without quotes`},
 		{"tab", "steps:\n  - id: a\n\trun: x", `3:1: a tab indents this line; YAML needs spaces`},
 		{"unquoted colon", step + "    verify: echo a: b", `4:19: a value with ": " in it must be in quotes, or under "|"`},
 		{"unquoted braces", "steps:\n  - id: a\n    approve: {{inputs.x}}", `3:14: a value that starts with {{ must be in quotes`},

@@ -137,8 +137,12 @@ func (d *decoder) syntaxError(err error) {
 			break
 		}
 	}
-	// A slip may show only on the line after it.
-	for n := min(line, len(lines)); n >= max(1, line-1); n-- {
+	// A slip may show only on the next line that is not blank.
+	above := min(line, len(lines)) - 1
+	for above > 1 && strings.TrimSpace(lines[above-1]) == "" {
+		above--
+	}
+	for n := min(line, len(lines)); n >= max(1, above); n-- {
 		for _, slip := range slips {
 			if at := slip.pattern.FindStringSubmatchIndex(lines[n-1]); at != nil && (n == line || strings.Contains(lines[n-1], "\u00a0")) {
 				d.failAt(n, utf8.RuneCountInString(lines[n-1][:at[2]])+1, slip.advice)

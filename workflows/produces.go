@@ -48,6 +48,9 @@ func (d *decoder) jsonSchema(n *yaml.Node) json.RawMessage {
 		err   error
 	)
 	if isMap(n) {
+		if !d.fits(n) {
+			return nil
+		}
 		err = n.Decode(&value)
 	} else if file, ok := d.word(n, "schema"); !ok {
 		return nil
@@ -65,6 +68,14 @@ func (d *decoder) jsonSchema(n *yaml.Node) json.RawMessage {
 		d.fail(n, "the schema cannot be used: %v", err)
 	}
 	return encoded
+}
+
+// fits counts all that is under n against the bound on expansion, and reports whether that holds.
+func (d *decoder) fits(n *yaml.Node) bool {
+	for queue := []*yaml.Node{n}; len(queue) > 0 && d.expanded <= maxExpansion; {
+		queue = append(queue[1:], d.resolve(queue[0]).Content...)
+	}
+	return d.expanded <= maxExpansion
 }
 
 // readSchema looks in the project, and then beside the workflow.

@@ -44,3 +44,18 @@ Mind the words.
 		expect(t, name, headings(test, "##"), "UX designer, Test engineer, Translator")
 	}
 }
+
+func FuzzRoles(f *testing.F) {
+	f.Add("Ours.\n## Disable: security\n### Add: Lawyer\n- **Phases:** plan and release\nMind.\n## override: DevOps\n")
+	f.Add("##add:\n##add:")
+	f.Fuzz(func(t *testing.T, changes string) {
+		s := sourcesWith(t, map[string]string{"docs/prompts/roles.md": changes})
+		all, err := s.Roles("")
+		if err != nil {
+			return
+		}
+		if one, err := s.Roles("plan"); err != nil || len(one) > len(all) || !strings.HasPrefix(one, rolesPreface) {
+			t.Fatalf("for one phase: %v\n%s", err, one)
+		}
+	})
+}

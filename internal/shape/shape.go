@@ -4,7 +4,9 @@ package shape
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -12,7 +14,9 @@ import (
 // Compile returns a function that checks a JSON document against schema.
 func Compile(schema json.RawMessage) (check func(document []byte) error, err error) {
 	var parsed jsonschema.Schema
-	if err := json.Unmarshal(schema, &parsed); err != nil {
+	if err := json.Unmarshal(schema, &parsed); err != nil && strings.HasSuffix(err.Error(), "unmarshaled into an int") {
+		return nil, errors.New("a count such as minItems must be a whole number, without quotes")
+	} else if err != nil {
 		return nil, err
 	}
 	resolved, err := parsed.Resolve(nil)

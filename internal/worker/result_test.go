@@ -1,0 +1,41 @@
+package worker
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/internal/testkit"
+)
+
+func TestResultFileHasALimit(t *testing.T) {
+	file, whole := filepath.Join(t.TempDir(), "result"), `{"status": "complete"}`
+	whole += strings.Repeat(" ", 1<<20-len(whole))
+	testkit.Write(t, file, whole)
+	if r := readResult(file); r.Status != statusComplete {
+		t.Error("at the limit:", r.fault)
+	}
+	testkit.Write(t, file, whole+" ")
+	if r := readResult(file); r.fault == nil || !strings.Contains(r.fault.Error(), "larger than 1 MiB") {
+		t.Error("past the limit:", r.fault)
+	}
+}
+
+func FuzzResultFile(f *testing.F) {
+	f.Add(`{"status": "failed", "failure_type": "rate_limit", "retry_after_seconds": 1e9, "chunks": ["a"], "usage": {"input_tokens": 1, "cost_usd": 0.5}}`)
+	f.Add("\uFEFF {\"status\": \"complete\"} {}")
+	file := filepath.Join(f.TempDir(), "result")
+	f.Fuzz(func(t *testing.T, content string) {
+		testkit.Write(t, file, content)
+		before := time.Now()
+		r := readResult(file)
+		if _, err := json.Marshal([]any{r.Usage, r.reset()}); err != nil {
+			t.Fatal("it cannot be journalled:", err)
+		}
+		if r.fault != nil && r.Status != "" || r.failure() != "" && !r.failure().Known() || r.Usage.Tokens() < 0 || !r.reset().IsZero() && r.reset().Before(before) {
+			t.Fatalf("it took %+v", r)
+		}
+	})
+}
