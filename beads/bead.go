@@ -70,6 +70,9 @@ type Bead struct {
 	// Next is what its next job does, and Continues whether that is part of the last attempt.
 	Next      Mode
 	Continues bool
+	// RunsOnce keeps a failed commit from leading back to the work: that was
+	// done by hand, or must not run twice.
+	RunsOnce bool
 	// Fate is its final state, once its work has been shelved.
 	Fate BeadState
 	// Iterations counts those that its loop has finished.

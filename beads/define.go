@@ -36,6 +36,9 @@ func (b *Bead) redefine(step workflows.Step, w *workflows.Workflow) {
 		b.restart()
 	}
 	switch {
+	case b.State.Final() && b.Parent == "":
+		b.Step.Needs = step.Needs // A rework goes by the graph as it now is.
+		return
 	case b.State.Final():
 		return
 	case b.Parent == "":

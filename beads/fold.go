@@ -2,6 +2,8 @@ package beads
 
 import (
 	"time"
+
+	"github.com/ralphfactory/ralph-factory/escalation"
 )
 
 func (p *Pipeline) apply(e Event) error {
@@ -113,6 +115,7 @@ func (p *Pipeline) progress(b *Bead, e Event) error {
 		b.State, b.Continues, b.Iterations = Pending, true, e.Iteration
 	case AttemptPassed:
 		b.State, b.Next, b.Continues, b.Output = Pending, Commit, true, e.Result.Output
+		b.RunsOnce = e.Attempt == 0 || b.Step.Ladder.Overrides[escalation.Interrupted] == escalation.Escalate
 	case StepSplit:
 		if len(e.Result.Units) > 0 {
 			p.fanOut(b, e.Result.Units)

@@ -27,7 +27,7 @@ func (p *Pipeline) fail(b *Bead, e Event) error {
 	}
 	if e.Decision.Spent {
 		b.Iterations = 0
-		if b.Next == Check || b.Next == Commit && e.Result.Failure.Type != escalation.MergeConflict {
+		if b.Next == Check || b.Next == Commit && e.Result.Failure.Type != escalation.MergeConflict && !b.RunsOnce {
 			b.Next = Work
 		}
 	}
@@ -104,10 +104,16 @@ func (p *Pipeline) answer(b *Bead, e Event) error {
 		if last := b.LastJob(); b.Next == Split && last != nil && last.Decision != nil && last.Decision.Spent {
 			b.Next = Work // Splitting is what failed.
 		}
+		if b.Next == Commit && ask.FailureType == escalation.Error {
+			b.Next = Work // The operator asks for the work again. To try only its commit, the answer is done.
+		}
 		if ask.FailureType == escalation.Rejected {
 			b.Reworks = 0
 		}
 		b.newRound()
+	}
+	if e.Answer.Action == MarkDone { // Its commit has attempts of its own.
+		b.RoundStart, b.ExecutedBefore = len(b.Jobs), b.Executed
 	}
 	return nil
 }

@@ -77,6 +77,8 @@ type Result struct {
 	Findings string `json:"findings,omitempty"`
 	// Produced lists the step's declared files that exist.
 	Produced []string `json:"produced,omitempty"`
+	// Start is the commit that the bead began at, where that matters.
+	Start string `json:"start,omitempty"`
 	// Commit is the one that the job made or landed, and URL its pull request.
 	Commit string `json:"commit,omitempty"`
 	URL    string `json:"url,omitempty"`

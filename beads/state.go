@@ -124,7 +124,9 @@ func (s *State) applyToBead(p *Pipeline, b *Bead, e Event) error {
 		if s.Holds == nil {
 			s.Holds = map[string]*Hold{}
 		}
-		if s.Holds[e.Hold.Account] = e.Hold; e.Type == AgentReleased {
+		if e.Type == AgentHeld {
+			s.Holds[e.Hold.Account] = e.Hold
+		} else {
 			delete(s.Holds, e.Hold.Account)
 		}
 	case BudgetGranted:

@@ -1,6 +1,9 @@
 package escalation
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Response is what the ladder does about a failure.
 type Response string
@@ -117,8 +120,8 @@ type Decision struct {
 // A type that it does not know is escalated.
 func (p Policy) Decide(round Round, f Failure, m Means) Decision {
 	r := p.rule(f.Type)
-	d := Decision{Response: r.response, Spent: r.spends}
-	switch d.Reason = p.stop(r, round, f, m); {
+	d := Decision{Response: r.response, Spent: r.spends, Reason: p.stop(r, round, f, m)}
+	switch {
 	case d.Reason != "":
 		d.Response = Escalate
 	case r.response == Retry:
@@ -175,8 +178,9 @@ func (p Policy) exhausted(r rule, round Round, t Type, m Means) bool {
 		return round.Streak(t)+1 >= maxInterruptions
 	case r.response != Wait:
 		return false
-	case m.Fallback != "":
-		return m.Waited > max(p.MaxWait, maxOutage) // Two agents that are both down must not take turns for ever.
+	// An agent that is yet to be tried is worth it in any case, but two that are down must not take turns for ever.
+	case m.Fallback != "" && !slices.ContainsFunc(round, func(s Strike) bool { return s.Decision.Agent == m.Fallback }):
+		return false
 	case t == Unavailable:
 		return m.Waited+m.Wait > min(p.MaxWait, maxOutage)
 	default:

@@ -54,7 +54,7 @@ func (f *Factory) joinCluster(c Cluster) error {
 	}
 	f.subjects = protocol.Subjects(name)
 	f.link = bus.New(bus.Options{Dial: cluster.Dialer(c.URLs, c.Options), Logger: f.opts.Logger, Final: func(err error) bool {
-		return errors.Is(err, journal.ErrDamaged) || errors.Is(err, journal.ErrNewer)
+		return errors.Is(err, journal.ErrDamaged) || errors.Is(err, journal.ErrNewer) || cluster.Full(err)
 	}})
 	host, _ := os.Hostname() // Without one, the path alone tells checkouts apart.
 	f.runner.Env = cluster.Private(f.runner.Env)

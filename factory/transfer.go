@@ -93,7 +93,8 @@ func (f *Factory) Collect(ctx context.Context) error {
 			continue
 		}
 		if failed := f.collect(ctx, a); failed != nil {
-			err = errors.Join(err, fmt.Errorf("fetch the work of %s: %w", a.ID, failed))
+			// It must not stand in the way of the others, and is tried again next time.
+			f.opts.Logger.Warn().Err(failed).Str("pipeline", a.ID).Msg("could not fetch its branch, or tick its task")
 		} else {
 			err = errors.Join(err, f.store.Create(), store.WriteFile(note, nil))
 		}
@@ -128,7 +129,12 @@ func viewArrivals(state *beads.State, home string) (arrivals []arrival) {
 }
 
 func (f *Factory) collect(ctx context.Context, a arrival) error {
-	if repo, err := workspace.Open(ctx, string(f.project), f.opts.Env); err == nil && a.Last.Head != "" && repo.Has(ctx, a.Base) {
+	if repo, err := workspace.Open(ctx, string(f.project), f.opts.Env); err == nil && a.Last.Head != "" {
+		if !repo.Has(ctx, a.Base) {
+			if err := f.remote().FetchBase(ctx, repo, a.Base, nil); err != nil {
+				return err
+			}
+		}
 		if err := f.remote().Fetch(ctx, repo, a.Last); err != nil {
 			return err
 		}

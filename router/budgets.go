@@ -2,10 +2,12 @@ package router
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/meter"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -104,4 +106,11 @@ func (c *core) enforceTime(p *beads.Pipeline, b *beads.Bead) {
 
 func (c *core) curb(p *beads.Pipeline, b *beads.Bead, spent spentBudget) {
 	c.send(p.Driver, protocol.Order{Curb: &protocol.Curb{Job: jobID(p, b), Why: spent.why, Checks: spent.time}})
+}
+
+// starved reports that b has just failed for a budget that is not its own, which
+// is no matter for an advisory step to pass over.
+func (c *core) starved(p *beads.Pipeline, b *beads.Bead) bool {
+	return b.LastJob().Result.Failure.Type == escalation.Budget &&
+		slices.ContainsFunc(c.spentBudgets(p, b), func(spent spentBudget) bool { return spent.scope != beads.StepScope })
 }

@@ -27,7 +27,8 @@ func (c *core) settle(w *worker, done protocol.Completion) *beads.Pipeline {
 	ended := beads.Event{Attempt: job.Attempt, Iteration: job.Iteration, Agent: job.Agent, Result: &done.Result}
 	if p.Outcome != "" || b.Stale || !job.Mode.Launches() && failure != nil && failure.Type == escalation.Interrupted {
 		ended.Type, ended.Result.Failure = beads.AttemptCancelled, nil
-		if c.emit(p, b, ended); p.Driver == "" {
+		c.emit(p, b, ended)
+		if p.Driver == "" {
 			w.drop(p)
 		}
 		return p

@@ -3,6 +3,7 @@ package router
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
@@ -90,7 +91,9 @@ func (c *core) turnAway(p *beads.Pipeline, b *beads.Bead) bool {
 	if decision := b.Step.Ladder.Decide(b.Round(), hold.Failure, means); decision.Response == escalation.Wait {
 		c.emit(p, b, beads.Event{Type: beads.StepWaiting, Agent: b.Agent(), Decision: &decision})
 	} else {
-		c.refuse(p, b, hold.Failure, means)
+		failure := hold.Failure
+		failure.Error += "\nAnother attempt ran into this, and the agent is held back until " + hold.Until.Format(time.RFC3339) + "."
+		c.refuse(p, b, failure, means)
 	}
 	return true
 }

@@ -85,8 +85,8 @@ func canSplit(p *beads.Pipeline, b *beads.Bead) bool {
 			splits++
 		}
 	}
-	// What a proxy has seen cannot be put together from chunks, nor can a merge.
-	return b.Active.Agent != "" && splits < maxSplits && b.Step.QA == nil && b.Active.Mode != beads.Resolve
+	// Chunks cannot make one verdict, one record of a proxy, or one merge.
+	return b.Active.Agent != "" && splits < maxSplits && b.Step.Gate == nil && b.Step.QA == nil && b.Active.Mode != beads.Resolve
 }
 
 // refuse records that b's next attempt fails without being started.
@@ -101,7 +101,7 @@ func (c *core) climb(p *beads.Pipeline, b *beads.Bead, decision *escalation.Deci
 	switch {
 	case decision.Response != escalation.Escalate:
 		c.emit(p, b, beads.Event{Type: beads.LadderRetry, Decision: decision})
-	case b.Step.Advisory:
+	case b.Step.Advisory && !c.starved(p, b):
 		c.emit(p, b, beads.Event{Type: beads.LadderLog, Decision: decision})
 		c.giveUp(p, b, beads.Failed, "")
 	default:

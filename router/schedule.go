@@ -42,9 +42,9 @@ func (c *core) advance(p *beads.Pipeline) {
 // moveOn deals with the ready beads, and reports whether that may have readied more.
 func (c *core) moveOn(w *worker, p *beads.Pipeline) (again bool) {
 	for _, b := range p.Ready(c.now) {
-		switch {
-		case childFailed(p, b):
-			c.giveUp(p, b, beads.Failed, "")
+		switch fate := fateByChildren(p, b); {
+		case fate != "":
+			c.giveUp(p, b, fate, "as its parts were")
 			again = true
 		case needsSlot(b):
 			w.enqueue(p)
@@ -56,9 +56,22 @@ func (c *core) moveOn(w *worker, p *beads.Pipeline) (again bool) {
 	return again
 }
 
-// childFailed reports that part of an advisory step has been given up.
-func childFailed(p *beads.Pipeline, b *beads.Bead) bool {
-	return b.Next == beads.Check && slices.ContainsFunc(b.Children, func(id string) bool { return p.Bead(id).State == beads.Failed })
+// fateByChildren returns Failed if part of an advisory step has been given up,
+// Skipped if no part of a step was done, and otherwise "".
+func fateByChildren(p *beads.Pipeline, b *beads.Bead) beads.BeadState {
+	some := func(state beads.BeadState) bool {
+		return slices.ContainsFunc(b.Children, func(id string) bool { return p.Bead(id).State == state })
+	}
+	switch {
+	case b.Next != beads.Check || len(b.Children) == 0:
+		return ""
+	case some(beads.Failed):
+		return beads.Failed
+	case !some(beads.Done):
+		return beads.Skipped
+	default:
+		return ""
+	}
 }
 
 func (c *core) setAlarm(p *beads.Pipeline) {

@@ -86,7 +86,10 @@ var fates = map[beads.BeadState]beads.EventType{beads.Skipped: beads.StepSkipped
 
 // giveUp ends a step without success, once any partial work of its has been set aside.
 func (c *core) giveUp(p *beads.Pipeline, b *beads.Bead, fate beads.BeadState, why string) {
-	if p.Git != nil && !b.Lands() && b.Next != beads.Shelve && (b.Own || b.LeftWork()) {
+	// An agent or a fan-out may have commits to take back. An advisory review's report is kept, though.
+	advised := fate == beads.Failed && b.LastJob() != nil && b.LastJob().Result.Findings != ""
+	committed := b.First != 0 && (b.Agent() != "" || b.Step.FansOut()) && !advised
+	if p.Git != nil && !b.Lands() && b.Next != beads.Shelve && (b.Own || b.LeftWork() || committed) {
 		c.emit(p, b, beads.Event{Type: beads.StepShelving, Fate: fate, Text: why})
 	} else {
 		c.emit(p, b, beads.Event{Type: fates[fate], Text: why})

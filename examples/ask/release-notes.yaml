@@ -5,6 +5,7 @@
 #   factory asks
 #   factory answer release-notes retry --note 'Call it v1.4.0'
 #   factory resume
+workspace: shared
 inputs:
   dir: {default: ralph-examples/release-notes}
 

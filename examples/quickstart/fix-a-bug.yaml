@@ -1,5 +1,6 @@
 # An agent writes a function and its tests fail. The next attempt is shown the
 # failure, and mends it. The agent is scripted, so this needs no key and no network.
+workspace: shared
 inputs:
   dir: {default: ralph-examples/fix-a-bug}
 

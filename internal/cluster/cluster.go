@@ -82,3 +82,10 @@ func Absent(err error) bool {
 		jetstream.ErrStreamNotFound, jetstream.ErrBucketNotFound, jetstream.ErrKeyNotFound, jetstream.ErrObjectNotFound,
 	}, func(absent error) bool { return errors.Is(err, absent) })
 }
+
+// Full reports whether err says that the servers have no room left.
+func Full(err error) bool {
+	const insufficientResources, accountResources, storageResources = 10023, 10002, 10047
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && slices.Contains([]jetstream.ErrorCode{insufficientResources, accountResources, storageResources}, refusal.ErrorCode)
+}

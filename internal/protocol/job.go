@@ -53,6 +53,8 @@ type Job struct {
 	// Since is when the bead started or was last reset, and First the number of the job that did so.
 	Since time.Time
 	First int
+	// Start is as in [beads.Result], if an earlier job has told.
+	Start string `json:",omitempty"`
 	// Seen holds the fingerprints that would end the round, and Last reports that any error would.
 	Seen []string `json:",omitempty"`
 	Last bool     `json:",omitempty"`
@@ -136,6 +138,7 @@ func (job *Job) recall(jobs []*beads.Job) {
 		if j.Number == 0 {
 			continue
 		}
+		job.Start = cmp.Or(job.Start, j.Result.Start)
 		job.Changed = job.Changed || j.Result.Changed
 		job.Conversation = nil
 		switch f := j.Result.Failure; {

@@ -80,6 +80,18 @@ func (m Masker) String(s string) string {
 	return m.replacer.Replace(s)
 }
 
+// Tail is String for the end of a longer text, which may start in the middle of a secret.
+func (m Masker) Tail(s string) string {
+	for _, value := range m.values {
+		for cut := 1; cut <= len(value)-minListedLength; cut++ {
+			if rest, found := strings.CutPrefix(s, string(value[cut:])); found {
+				return m.String(string(value)) + m.String(rest)
+			}
+		}
+	}
+	return m.String(s)
+}
+
 // Bytes is String for output in bulk. It returns p itself if that holds no secret.
 func (m Masker) Bytes(p []byte) []byte {
 	if !slices.ContainsFunc(m.values, func(value []byte) bool { return bytes.Contains(p, value) }) {

@@ -19,3 +19,9 @@ func TestMask(t *testing.T) {
 		}
 	}
 }
+
+func TestTailMasksWhatIsLeftOfASecret(t *testing.T) {
+	if got := New([]string{"MY_KEY=sk-AAAABBBB"}, nil).Tail("ABBBB and sk-AAAABBBB"); got != "[masked:MY_KEY] and [masked:MY_KEY]" {
+		t.Errorf("got %q", got)
+	}
+}

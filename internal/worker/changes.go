@@ -13,41 +13,50 @@ import (
 // lookTimeout bounds the look at the workspace after an attempt was stopped.
 const lookTimeout = 2 * time.Second
 
-// watchWorkspace returns a function that tells whether the workspace has
-// changed since. It looks only where the answer matters: in a loop, and
-// where a change is the only sign of work.
-func (a *attempt) watchWorkspace(ctx context.Context) (changed func() bool) {
-	if a.job.Agent == nil || a.job.Mode == beads.Split || a.job.Iteration == 0 && a.job.Mode == beads.Work && (a.job.Changed || !a.changeCounts()) {
-		return func() bool { return false }
+// change is what an agent's job has done to the workspace.
+type change struct {
+	made bool
+	// undone reports that it is as it was before the bead's first job.
+	undone bool
+}
+
+// watchWorkspace returns a function that tells how the workspace has changed
+// since. It looks only where the answer matters: in a loop, and where a change
+// is the only sign of work.
+func (a *attempt) watchWorkspace(ctx context.Context) (look func() change) {
+	job := a.job
+	if job.Agent == nil || job.Mode == beads.Split || job.Iteration == 0 && !a.changeCounts() {
+		return func() change { return change{} }
 	}
 	before := workspace.Digest(ctx, a.root, string(a.Store))
 	if ctx.Err() != nil {
-		return func() bool { return false }
+		return func() change { return change{} }
 	}
 	// An attempt whose factory was killed left its baseline behind, and its
 	// changes are the step's too.
-	if n := len(a.job.History); n > 0 && !a.job.Changed && a.job.Mode == beads.Work {
-		if left, err := os.ReadFile(a.Store.Note(a.job.ID.Pipeline, a.job.History[n-1].Job, "baseline")); err == nil {
+	if n := len(job.History); n > 0 && !job.Changed && job.Mode == beads.Work {
+		if left, err := os.ReadFile(a.Store.Note(job.ID.Pipeline, job.History[n-1].Job, "baseline")); err == nil {
 			before = string(left)
 		}
 	}
-	baseline := a.Store.Note(a.job.ID.Pipeline, a.job.ID.Number, "baseline")
-	if err := store.WriteFile(baseline, []byte(before)); err != nil {
-		a.Logger.Warn().Err(err).Msg("could not save the state of the workspace")
-	}
-	return func() bool {
-		look := ctx
+	baseline := a.Store.Note(job.ID.Pipeline, job.ID.Number, "baseline")
+	a.warnIf(store.WriteFile(baseline, []byte(before)), "could not save the state of the workspace")
+	origin, _ := os.ReadFile(a.Store.Note(job.ID.Pipeline, job.First, "baseline")) // It stays if that job changed anything.
+
+	return func() change {
 		if ctx.Err() != nil {
 			var cancel context.CancelFunc
-			look, cancel = context.WithTimeout(context.WithoutCancel(ctx), lookTimeout)
+			ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lookTimeout)
 			defer cancel()
 		}
-		after := workspace.Digest(look, a.root, string(a.Store))
-		if look.Err() != nil || after != before {
-			// The baseline stays, in case this result never reaches the journal.
-			return look.Err() == nil
+		switch after := workspace.Digest(ctx, a.root, string(a.Store)); {
+		case ctx.Err() != nil:
+			return change{}
+		case after != before: // The baseline stays, in case this result never reaches the journal.
+			return change{made: true, undone: after == string(origin)}
+		default:
+			_ = os.Remove(baseline) // Or the next attempt would be credited with what verify writes.
+			return change{undone: after == string(origin)}
 		}
-		_ = os.Remove(baseline) // Or the next attempt would be credited with what verify writes.
-		return false
 	}
 }

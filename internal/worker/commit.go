@@ -186,8 +186,11 @@ func (a *attempt) shelve(ctx context.Context, result *beads.Result) *escalation.
 		a.tree.Unjam()
 		err := a.tree.Reattach(ctx)
 		base := a.tree.Settled(ctx, a.start)
-		if place.Own {
+		switch {
+		case place.Own:
 			base = a.into.Head(ctx)
+		case a.job.Agent != nil || a.job.Step.FansOut(): // It had the tree to itself, so its chunks' and units' commits go too.
+			base = a.start
 		}
 		var ref string
 		if err == nil {
@@ -200,8 +203,11 @@ func (a *attempt) shelve(ctx context.Context, result *beads.Result) *escalation.
 		case err != nil:
 		case place.Own:
 			err = a.tree.Remove(ctx)
-		case !place.Crowded && len(place.Waiting) == 0: // Otherwise its files cannot be told from another step's.
+		case !place.Crowded && len(place.Waiting) == 0:
 			err = a.tree.Discard(ctx, base)
+			a.noteCommit(place.Trees[len(place.Trees)-1], base)
+		case ref != "":
+			result.Output = "its files stay, since they cannot be told from those of a script that ran beside it; a copy is on " + ref
 		}
 		return a.gitFailure(ctx, err)
 	})

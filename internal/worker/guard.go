@@ -60,10 +60,17 @@ func (a *attempt) guard(ctx context.Context) (check func() *escalation.Failure, 
 		}
 		defer os.Remove(note) //nolint:errcheck // Left, it only makes the next job stricter.
 		if changed := after.Since(before); len(changed) > 0 {
-			return a.undo(ctx, "the agent changed "+kind+" files", changed, before.Commit)
+			return a.undo(ctx, a.offence(kind), changed, before.Commit)
 		}
 		return a.strayed(ctx)
 	}, nil
+}
+
+func (a *attempt) offence(kind string) string {
+	if a.tree == nil {
+		return "the agent, or someone else in the project's folder during its attempt, changed " + kind + " files"
+	}
+	return "the agent changed " + kind + " files"
 }
 
 // strayed checks that a unit has kept to its directories.

@@ -43,6 +43,8 @@ func (a *attempt) reported(end ending) *escalation.Failure {
 		return withReset(printed(t, "the step reported: "+string(t)), said.reset())
 	case failed != nil && !a.scripted():
 		return withReset(stated(failed.Type, failed.Message), failed.Reset)
+	case failed != nil && a.programIsMissing(end):
+		return printed(escalation.Setup, failed.Message)
 	case failed != nil && said.Error != "":
 		return stated(failed.Type, said.Error)
 	case failed != nil:
@@ -58,6 +60,20 @@ func (a *attempt) reported(end ending) *escalation.Failure {
 	}
 }
 
+// programIsMissing reports that a command agent's script is one command, which the shell could not start.
+func (a *attempt) programIsMissing(end ending) bool {
+	if a.job.Agent == nil || end.Failure.Message != "exit status 126" && end.Failure.Message != "exit status 127" {
+		return false
+	}
+	script := strings.TrimSpace(a.job.Agent.Command)
+	program, _, _ := strings.Cut(script, " ")
+	if strings.ContainsAny(script, "\n;|&") || strings.ContainsAny(program, "$=\"'~(") || program == "exit" || program == "exec" || program == "." || program == "eval" {
+		return false
+	}
+	_, err := FindProgram(program, a.env["PATH"], a.root)
+	return err != nil
+}
+
 func withReset(f *escalation.Failure, reset time.Time) *escalation.Failure {
 	f.Reset = reset.UTC()
 	return f
@@ -65,7 +81,7 @@ func withReset(f *escalation.Failure, reset time.Time) *escalation.Failure {
 
 // judge checks the work of a process that reported no failure, and began at the given moment.
 func (a *attempt) judge(ctx context.Context, end ending, began time.Time, changed bool) *escalation.Failure {
-	missing := a.worked(end, changed || a.job.Changed)
+	missing := a.worked(ctx, end, changed)
 	if missing != nil {
 		a.withOutput(end, missing)
 	}
@@ -87,14 +103,14 @@ func (a *attempt) judge(ctx context.Context, end ending, began time.Time, change
 }
 
 // worked returns a failure unless there is a sign that the work was done.
-func (a *attempt) worked(end ending, changed bool) *escalation.Failure {
+func (a *attempt) worked(ctx context.Context, end ending, changed bool) *escalation.Failure {
 	switch {
 	case a.job.Agent == nil:
-		return a.produced(anyTime, nil)
+		return a.produced(ctx, anyTime, nil)
 	case a.job.Step.MustSignal && a.job.Mode == beads.Work && end.said.Status != statusComplete:
 		return lostResult("the agent has not signalled that all of the work is complete", end.Obstacles)
 	case len(a.produces) > 0 && a.job.Mode == beads.Work:
-		return a.produced(a.job.Since, end.Obstacles)
+		return a.produced(ctx, a.since(), end.Obstacles)
 	case end.said.Status == statusComplete, a.gate != nil && a.job.Mode == beads.Work:
 		return nil
 	case !a.changeCounts():
@@ -133,7 +149,7 @@ var anyTime time.Time
 
 // evidence checks all that the step declares.
 func (a *attempt) evidence(ctx context.Context, since time.Time) *escalation.Failure {
-	if failure := a.produced(since, nil); failure != nil {
+	if failure := a.produced(ctx, since, nil); failure != nil {
 		return failure
 	}
 	if failure := a.verify(ctx); failure != nil {
@@ -143,8 +159,12 @@ func (a *attempt) evidence(ctx context.Context, since time.Time) *escalation.Fai
 }
 
 // produced checks the step's files. The hints may explain why one is missing.
-func (a *attempt) produced(since time.Time, hints []string) *escalation.Failure {
-	if problems := evidence.Check(a.root, a.produces, since); len(problems) > 0 {
+func (a *attempt) produced(ctx context.Context, since time.Time, hints []string) *escalation.Failure {
+	problems := evidence.Check(a.root, a.produces, since)
+	if len(problems) > 0 && !since.IsZero() {
+		problems = evidence.Check(a.root, a.unwritten(ctx), since)
+	}
+	if len(problems) > 0 {
 		return lostResult("produces: "+text.Head(text.List(problems), maxQuote), hints)
 	}
 	for i, entry := range a.job.Step.Produces {

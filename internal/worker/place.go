@@ -31,7 +31,8 @@ func (a *attempt) enter(ctx context.Context) *escalation.Failure {
 		if a.tree != nil {
 			at = a.tree.Head(ctx)
 		}
-		if a.into, a.tree = a.tree, a.repo.Tree(a.job.ID.Pipeline, place.Branch); number != beads.MainTree {
+		a.into, a.tree = a.tree, a.repo.Tree(a.job.ID.Pipeline, place.Branch)
+		if number != beads.MainTree {
 			a.tree = a.repo.Tree(number.Name(a.job.ID.Pipeline), "")
 		}
 		if failure := a.withTree(ctx, a.tree, func() *escalation.Failure { return a.make(ctx, number, a.lastCommit(number, at)) }); failure != nil {
@@ -139,7 +140,11 @@ func (a *attempt) noteStart(ctx context.Context) {
 	if a.job.First == 0 || a.job.Mode == beads.When || a.tree == nil && len(a.job.Step.Verify) == 0 {
 		return
 	}
-	note := a.Store.Note(a.job.ID.Pipeline, a.job.First, "start")
+	if a.job.Start != "" {
+		a.start = a.job.Start
+		return
+	}
+	note := a.Store.Note(a.job.ID.Pipeline, a.job.First, "start") // Its first job may have been killed.
 	if start, err := os.ReadFile(note); err == nil && len(start) > 0 {
 		a.start = string(start)
 		return
@@ -155,13 +160,13 @@ func (a *attempt) noteStart(ctx context.Context) {
 }
 
 // dirty is as in [beads.Result].
-func (a *attempt) dirty(ctx context.Context) bool {
+func (a *attempt) dirty(ctx context.Context, failed bool) bool {
 	if a.tree == nil || a.job.Mode == beads.When || !a.tree.Exists() {
 		return false
 	}
 	ctx = context.WithoutCancel(ctx)
-	// An agent's own commits are not yet the factory's. A script's are meant as they are.
-	return a.tree.Dirty(ctx) || a.job.Agent != nil && a.job.Mode.Launches() && a.start != "" && a.tree.Head(ctx) != a.tree.Settled(ctx, a.start)
+	// An agent's own commits are not yet the factory's. A script's are meant as they are, if it has passed.
+	return a.tree.Dirty(ctx) || (a.job.Agent != nil || failed) && a.job.Mode.Launches() && a.start != "" && a.tree.Head(ctx) != a.tree.Settled(ctx, a.start)
 }
 
 // gitFailure returns nil for a nil error. One that follows from the job's being

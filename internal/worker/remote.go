@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
@@ -74,12 +75,16 @@ func (a *attempt) shipping(ctx context.Context) (finish func(*beads.Result)) {
 	}
 	finishLog := a.Remote.Ship(ctx, depot.Log{Pipeline: a.job.ID.Pipeline, Step: a.job.ID.Step, Job: a.job.ID.Number})
 	return func(result *beads.Result) {
-		grace, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), minSetupTimeout)
 		defer cancel()
 		defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWord, cancel) })()
 		a.warnIf(finishLog(grace), "the attempt's log could not be stored")
-		if err := a.save(grace, result); err != nil {
+		switch err := a.save(grace, result); {
+		case err == nil:
+		case ctx.Err() != nil:
 			result.Failure, result.Unmet = a.failure(escalation.Interrupted, err), false
+		default:
+			result.Failure, result.Unmet = a.failure(escalation.Setup, fmt.Errorf("its work could not be stored: %w", err)), false
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/secret"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
@@ -44,15 +45,15 @@ type report struct {
 }
 
 // readResult reads a result file. A missing or empty one says nothing.
-func readResult(path string) report {
+func readResult(path string, masker secret.Masker) report {
 	var r report
-	if err := r.read(path); err != nil {
+	if err := r.read(path, masker); err != nil {
 		return report{fault: fmt.Errorf("the result file cannot be read: %w", err)}
 	}
 	return r
 }
 
-func (r *report) read(path string) error {
+func (r *report) read(path string, masker secret.Masker) error {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -68,7 +69,7 @@ func (r *report) read(path string) error {
 	if err != nil {
 		return err
 	}
-	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF"))); len(data) == 0 {
+	if data = bytes.TrimSpace(bytes.TrimPrefix(masker.Bytes(data), []byte("\uFEFF"))); len(data) == 0 {
 		return nil
 	}
 	if data[0] != '{' {

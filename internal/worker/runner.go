@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 
 	"github.com/rs/zerolog"
@@ -79,8 +80,15 @@ type Watch struct {
 }
 
 // Run does a job, until it ends or ctx does.
-func (r *Runner) Run(ctx context.Context, job *protocol.Job, watch Watch) protocol.Completion {
-	done := protocol.Completion{Job: job.ID}
+func (r *Runner) Run(ctx context.Context, job *protocol.Job, watch Watch) (done protocol.Completion) {
+	done.Job = job.ID
+	// A fault in one adapter must not take the other pipelines down, nor the Router that this process may host.
+	defer func() {
+		if fault := recover(); fault != nil {
+			r.Logger.Error().Interface("panic", fault).Bytes("stack", debug.Stack()).Msg("a job panicked")
+			done.Result = beads.Result{Failure: setupFailure(fmt.Errorf("a fault in the factory itself: %v", fault)), Lost: true}
+		}
+	}()
 	a := r.newAttempt(job, strconv.Itoa(job.ID.Number))
 	a.watch = watch
 	if err := r.EndOrphans(map[string][]int{job.ID.Pipeline: job.Orphans}); err != nil {
@@ -95,7 +103,8 @@ func (r *Runner) Run(ctx context.Context, job *protocol.Job, watch Watch) protoc
 		}
 		return a.do(ctx, result)
 	})
-	if result.Findings, result.Dirty = a.findings, a.dirty(ctx); result.Failure == nil {
+	result.Findings, result.Start, result.Dirty = a.findings, a.start, a.dirty(ctx, result.Failure != nil)
+	if result.Failure == nil {
 		result.Produced = evidence.Artifacts(a.root, a.declared())
 	}
 	ship(result)
@@ -115,9 +124,10 @@ func (a *attempt) do(ctx context.Context, result *beads.Result) (failure *escala
 	case job.Mode == beads.Shelve:
 		return a.shelve(ctx, result)
 	case job.Mode == beads.Plan:
+		a.since() // Its units' files must be newer than this.
 		return a.plan(result)
 	case job.Mode == beads.Check:
-		failure = a.evidence(ctx, job.Since)
+		failure = a.evidence(ctx, a.since())
 	default:
 		failure = a.work(ctx, result)
 	}

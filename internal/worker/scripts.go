@@ -38,7 +38,7 @@ func (a *attempt) tool(ctx context.Context, what, program string, args ...string
 	}
 	stdout := &text.Tail{Limit: maxOutput}
 	failure := a.succeed(ctx, what, proc.Command{Script: `exec "$@"`, Args: append([]string{path}, args...), Stdout: stdout})
-	return a.masker.String(stdout.String()), failure
+	return a.masker.Tail(stdout.String()), failure
 }
 
 func (a *attempt) succeed(ctx context.Context, what string, c proc.Command) *escalation.Failure {

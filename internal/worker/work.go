@@ -3,7 +3,6 @@ package worker
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/agents"
@@ -55,17 +54,18 @@ func (a *attempt) work(ctx context.Context, result *beads.Result) *escalation.Fa
 	if err != nil {
 		return a.gitFailure(ctx, err)
 	}
-	changed, began := a.watchWorkspace(ctx), time.Now()
+	look, began := a.watchWorkspace(ctx), time.Now()
 	if a.gate != nil {
 		time.Sleep(evidence.ClockLag)
 	} else if a.job.Agent != nil && len(a.produces) > 0 {
-		time.Sleep(min(evidence.ClockLag, time.Until(a.job.Since.Add(evidence.ClockLag))))
+		time.Sleep(min(evidence.ClockLag, time.Until(a.since().Add(evidence.ClockLag))))
 	}
 
 	end, err := a.run(ctx, assigned, result)
 	a.untick()
-	offence := trespass()
-	if result.Changed = changed(); err != nil {
+	offence, change := trespass(), look()
+	result.Changed = change.made
+	if err != nil {
 		return setupFailure(err)
 	}
 	if failure := cmp.Or(offence, a.reported(end)); failure != nil {
@@ -76,9 +76,9 @@ func (a *attempt) work(ctx context.Context, result *beads.Result) *escalation.Fa
 		result.Chunks = end.said.Chunks
 		return a.chunked(end)
 	case beads.Resolve:
-		return a.worked(end, result.Changed)
+		return a.worked(ctx, end, change.made)
 	}
-	if failure = a.judge(ctx, end, began, result.Changed); failure != nil {
+	if failure = a.judge(ctx, end, began, (change.made || a.job.Changed) && !change.undone); failure != nil {
 		t := failure.Type
 		result.Unmet = t == escalation.Error || t == escalation.LostResult || t == escalation.Rejected && a.job.Step.OnReject == nil
 	}
@@ -96,7 +96,7 @@ func (a *attempt) run(ctx context.Context, s assignment, result *beads.Result) (
 	if !s.profile.CapsTurns {
 		seen.maxTurns = s.task.MaxTurns
 	}
-	log := &text.Lines{Limit: maxHeldLine, Each: func(line []byte) { a.log.write(a.masker.Bytes(line)) }}
+	log := &logStream{log: a.log, masker: a.masker}
 	s.task.Launcher, s.task.Emit, s.task.Log = launcher{a, idle}, seen.observe, tee(idle, log)
 	if _, script := s.agent.(command.Agent); script {
 		s.task.Launcher = tapped{s.task.Launcher, seen}
@@ -110,11 +110,11 @@ func (a *attempt) run(ctx context.Context, s assignment, result *beads.Result) (
 	}
 	end.from = a.log.size()
 	end.Outcome, err = s.agent.Run(running, s.task)
-	log.Flush()
+	log.finish()
 	if running.Err() != nil {
 		end.halted = new(haltOf(running))
 	}
-	end.said, end.activity = readResult(a.env[resultVariable]), seen.activity.String()
+	end.said, end.activity = readResult(a.env[resultVariable], a.masker), seen.activity.String()
 	end.mask(a.masker)
 
 	result.Output = text.Head(cmp.Or(end.said.Summary, end.Message), maxOutput)
@@ -130,10 +130,10 @@ func (a *attempt) run(ctx context.Context, s assignment, result *beads.Result) (
 
 // unfinished checks the evidence that an agent can go on working at. A verdict is not among that.
 func (a *attempt) unfinished(ctx context.Context) *escalation.Failure {
-	if said := readResult(a.env[resultVariable]); a.job.Mode != beads.Work || said.failure() != "" || said.failed() {
+	if said := readResult(a.env[resultVariable], a.masker); a.job.Mode != beads.Work || said.failure() != "" || said.failed() {
 		return nil
 	}
-	if failure := a.produced(a.job.Since, nil); failure != nil {
+	if failure := a.produced(ctx, a.since(), nil); failure != nil {
 		return failure
 	}
 	return a.verify(ctx)
@@ -141,7 +141,8 @@ func (a *attempt) unfinished(ctx context.Context) *escalation.Failure {
 
 // mask goes before anything is cut short or fingerprinted.
 func (e *ending) mask(m secret.Masker) {
-	texts := []*string{&e.Message, &e.said.Summary, &e.said.Error, &e.said.Verdict, &e.said.Findings}
+	e.Message = m.Tail(e.Message)
+	texts := []*string{&e.said.Summary, &e.said.Error, &e.said.Verdict, &e.said.Findings}
 	if e.Failure != nil {
 		texts = append(texts, &e.Failure.Message)
 	}
@@ -152,8 +153,5 @@ func (e *ending) mask(m secret.Masker) {
 	}
 	for _, t := range texts {
 		*t = m.String(*t)
-	}
-	if e.said.fault != nil {
-		e.said.fault = errors.New(m.String(e.said.fault.Error()))
 	}
 }

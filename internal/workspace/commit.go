@@ -149,6 +149,7 @@ func (t *Tree) Snapshot(ctx context.Context, ignored ...string) (string, error) 
 	if info, err := os.Stat(t.admin("index")); err == nil {
 		_ = os.Chtimes(g.Index, info.ModTime(), info.ModTime())
 	}
+	work = t.opened(ctx, work)
 	for _, path := range ignored {
 		work = append(work, change{"!!", t.repo.inRepository(path)})
 	}
@@ -156,6 +157,24 @@ func (t *Tree) Snapshot(ctx context.Context, ignored ...string) (string, error) 
 		return "", err
 	}
 	return g.Output(ctx, "write-tree")
+}
+
+// opened puts the files of each nested repository in its place, since git would leave them out.
+func (t *Tree) opened(ctx context.Context, work []change) (all []change) {
+	for _, c := range work {
+		if !strings.HasSuffix(c.path, "/") {
+			all = append(all, c)
+			continue
+		}
+		nested := git.Git{Dir: filepath.Join(t.git.Dir, c.path), Env: t.git.Env}
+		files, _ := nested.Paths(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard") // Git has just found it.
+		var inner []change
+		for _, file := range files {
+			inner = append(inner, change{c.status, c.path + file})
+		}
+		all = append(all, t.opened(ctx, inner)...)
+	}
+	return all
 }
 
 // Save returns a commit of the tree as it is, which is HEAD if nothing has changed. No ref is moved.

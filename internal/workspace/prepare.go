@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -31,6 +32,14 @@ const anyState = "copied"
 
 // Prepared reports whether [Tree.MarkPrepared] has been called.
 func (t *Tree) Prepared() bool { return exists(t.admin(preparedFile)) }
+
+// PreparedAt returns when that was, or zero.
+func (t *Tree) PreparedAt() time.Time {
+	if info, err := os.Stat(t.admin(preparedFile)); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
+}
 
 // MarkPrepared notes that the tree is ready for steps.
 func (t *Tree) MarkPrepared() error { return store.WriteFile(t.admin(preparedFile), nil) }
