@@ -129,8 +129,6 @@ type schema struct {
 	// name says what the map is, in messages: "a step".
 	name string
 	keys keys
-	// unbuilt keys are reserved for features that this version lacks.
-	unbuilt []string
 	// synonyms maps other tools' keys to the one meant.
 	synonyms map[string]string
 	// extensions allows keys that start with "x-", and ignores them.
@@ -148,8 +146,6 @@ func (d *decoder) fields(n *yaml.Node, s schema) map[string]*yaml.Node {
 			found[key] = e.key
 			s.keys[key](e.value)
 		case s.open, s.extensions && strings.HasPrefix(key, "x-"):
-		case slices.Contains(s.unbuilt, key):
-			d.unbuilt(e.key, fmt.Sprintf("the key %q", key))
 		case s.synonyms[key] != "":
 			d.fail(e.key, "unknown key %q in %s; did you mean %q?", key, s.name, s.synonyms[key])
 		default:
@@ -170,10 +166,6 @@ func (d *decoder) record(n *yaml.Node, required []string, s schema) map[string]*
 		}
 	}
 	return found
-}
-
-func (d *decoder) unbuilt(at *yaml.Node, what string) {
-	d.fail(at, "%s is not supported yet", what)
 }
 
 // isMap reports whether n is a map, or an alias of one.

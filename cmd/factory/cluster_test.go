@@ -114,6 +114,27 @@ func TestClusterNotifiesOnce(t *testing.T) {
 	p.expect("what was told", p.read("told"), "ask\naborted\n")
 }
 
+func TestWorkerThatFellSilentStopsItsAttemptWhenItComesBack(t *testing.T) {
+	t.Parallel()
+	c, dir := startCluster(t, nil), t.TempDir()
+	p := c.checkout(map[string]string{"w.yaml": `inputs: {dir: }
+steps: {id: a, run: 'echo $WORKER > by; [ $WORKER = worker2 ] || { echo $$ > "$RALPH_INPUT_DIR/pid"; sleep 300; }'}`})
+	run := p.start("run", "w.yaml", "--set", "dir="+dir)
+	pid := testkit.AwaitPID(t, filepath.Join(dir, "pid"))
+	c.signal("worker1", syscall.SIGSTOP)
+	c.start("worker2", "worker")
+	run.exits(0)
+	events := p.fields("type", "events")
+
+	c.signal("worker1", syscall.SIGCONT)
+	testkit.Await(t, "the first attempt to be stopped", func() bool { return !testkit.Alive(pid) })
+	c.signal("worker1", syscall.SIGTERM) // It ends once the Router has dealt with its late result.
+	_ = c.running["worker1"].Wait()
+	p.expect("the journal", p.fields("type", "events"), events)
+	p.expect("failures", p.fields("failure_type", "failures", "--json"), "interrupted\n")
+	p.expect("the branch", p.shell("git show "+strings.TrimSpace(p.fields("branch", "status", "--json"))+":by"), "worker2\n")
+}
+
 func TestClusterOutOfReachIsSaidAtOnce(t *testing.T) {
 	t.Parallel()
 	closed := (&composed{t: t, addresses: map[string]string{}}).address("nothing")
@@ -126,7 +147,7 @@ func TestClusterOutOfReachIsSaidAtOnce(t *testing.T) {
 	}
 }
 
-// faults each return once the cluster is to do without something. Mend brings it back.
+// faults each take something from the cluster, and return how to bring it back.
 var faults = []struct {
 	name   string
 	strike func(*composed) (mend func())
@@ -210,6 +231,7 @@ func underLoad(t testing.TB, c *composed, p *project, strike func(*composed) fun
 }
 
 func loadedCluster(t testing.TB) (*composed, *project) {
+	t.Helper()
 	c := startCluster(t, nil, nil, nil)
 	return c, c.checkout(map[string]string{"load.yaml": loadWorkflow, "asks.yaml": "workspace: shared\nsteps: {id: a, approve: Go on}"})
 }

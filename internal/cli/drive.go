@@ -102,7 +102,11 @@ func (a *app) drive(ctx context.Context, opts driveOptions, start starter) error
 func (a *app) stopInterrupted(ctx context.Context, f *factory.Factory, pipelines []factory.Pipeline, lastWords func()) error {
 	closed := make(chan error, 1)
 	go func() { closed <- f.Close(a.hurry) }()
-	fmt.Fprintf(a.Err, "factory: %v; stopping the running steps (Ctrl-C again kills them at once)\n", context.Cause(ctx))
+	outcome := "the pipelines go on in the cluster. To follow them again"
+	if !f.OnCluster() {
+		outcome = "finished steps are kept. To carry on"
+		fmt.Fprintf(a.Err, "factory: %v; stopping the running steps (Ctrl-C again kills them at once)\n", context.Cause(ctx))
+	}
 	if err := <-closed; err != nil {
 		fmt.Fprintln(a.Err, "factory:", err)
 	}
@@ -112,7 +116,7 @@ func (a *app) stopInterrupted(ctx context.Context, f *factory.Factory, pipelines
 	if len(pipelines) <= mostNamed {
 		resume = strings.Join(append([]string{resume}, ids(pipelines)...), " ")
 	}
-	fmt.Fprintf(a.Err, "factory: stopped; finished steps are kept. To carry on: %s\n", resume)
+	fmt.Fprintf(a.Err, "factory: stopped; %s: %s\n", outcome, resume)
 	return context.Cause(ctx)
 }
 
