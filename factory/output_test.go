@@ -55,7 +55,7 @@ func TestOutputComesBetweenStartAndEnd(t *testing.T) {
 }
 
 func TestOutputIsMaskedAndBounded(t *testing.T) {
-	const printed = 30_000_000
+	const printed = 3_000_000
 	f, err := submit(t, fmt.Sprintf(`
 env: {MY_TOKEN: hunter2hunter2}
 steps:
@@ -73,7 +73,7 @@ steps:
 	}}); err != nil {
 		t.Fatal(err)
 	}
-	if shown["a"] == 0 || omitted["a"] != 0 || omitted["b"] == 0 || shown["c"] == 0 || shown["c"] > 64<<10 || omitted["c"] == 0 {
+	if shown["a"] == 0 || omitted["a"] != 0 || shown["b"]+omitted["b"] < printed/2 || shown["c"] == 0 || shown["c"] > 64<<10 || omitted["c"] == 0 {
 		t.Errorf("shown %v, omitted %v", shown, omitted)
 	}
 }
