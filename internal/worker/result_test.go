@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/internal/secret"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 )
 
@@ -14,11 +15,11 @@ func TestResultFileHasALimit(t *testing.T) {
 	file, whole := filepath.Join(t.TempDir(), "result"), `{"status": "complete"}`
 	whole += strings.Repeat(" ", 1<<20-len(whole))
 	testkit.Write(t, file, whole)
-	if r := readResult(file); r.Status != statusComplete {
+	if r := readResult(file, secret.Masker{}); r.Status != statusComplete {
 		t.Error("at the limit:", r.fault)
 	}
 	testkit.Write(t, file, whole+" ")
-	if r := readResult(file); r.fault == nil || !strings.Contains(r.fault.Error(), "larger than 1 MiB") {
+	if r := readResult(file, secret.Masker{}); r.fault == nil || !strings.Contains(r.fault.Error(), "larger than 1 MiB") {
 		t.Error("past the limit:", r.fault)
 	}
 }
@@ -30,7 +31,7 @@ func FuzzResultFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		testkit.Write(t, file, content)
 		before := time.Now()
-		r := readResult(file)
+		r := readResult(file, secret.Masker{})
 		if _, err := json.Marshal([]any{r.Usage, r.reset()}); err != nil {
 			t.Fatal("it cannot be journalled:", err)
 		}
