@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -129,7 +130,8 @@ func (f *Factory) diagnoseAgent(ctx context.Context, name string, definition wor
 		}
 	}
 	if err != nil {
-		finding.Detail, finding.Problem, finding.Advice = err.Error(), needed, "install it, or correct the agent's bin"
+		finding.Detail, _, _ = strings.Cut(err.Error(), "; install it")
+		finding.Problem, finding.Advice = needed, "install it, or name its executable with the agent's bin key"
 		if pkg := packages[definition.Use]; pkg != "" && definition.Bin == "" {
 			finding.Advice = "to use it: npm install -g " + pkg
 		}
