@@ -39,6 +39,8 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+      # Whether a directive counts as used depends on what the linter has cached.
+      allow-unused: true
     thelper:
       test: {begin: false}
       tb: {name: false}

@@ -48,7 +48,7 @@ func (p *Pipeline) rework(rejecter *Bead, e Event) error {
 	}
 	reset, before := p.downstream(rejecter.Step.OnReject.Goto), p.Ancestors(rejecter)
 	rejecter.Reworks++
-	for _, step := range p.Definition.steps() {
+	for _, step := range p.steps() {
 		if !reset[step.ID] {
 			continue
 		}

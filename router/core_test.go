@@ -18,8 +18,8 @@ func withSlots(t *testing.T, slots int) *bench {
 
 func TestWidePipelineDoesNotCrowdOutANarrowOne(t *testing.T) {
 	b := withSlots(t, 3)
-	b.add("wide", "w", step("a"), step("b"), step("c"), step("d"))
-	b.add("narrow", "w", step("x"), step("y", "x"))
+	b.add("wide", step("a"), step("b"), step("c"), step("d"))
+	b.add("narrow", step("x"), step("y", "x"))
 	b.expectOrders("wide/a narrow/x wide/b")
 	b.end("narrow/x", beads.Result{})
 	b.expectOrders("narrow/y")
@@ -27,7 +27,7 @@ func TestWidePipelineDoesNotCrowdOutANarrowOne(t *testing.T) {
 
 func TestBackoffHoldsNoSlotAndSurvivesARestart(t *testing.T) {
 	b := withSlots(t, 1)
-	b.add("p", "w", step("a"), step("b"))
+	b.add("p", step("a"), step("b"))
 	b.expectOrders("p/a")
 	b.end("p/a", failure(escalation.Error, "1"))
 	b.expectOrders("p/b")
@@ -48,7 +48,7 @@ func TestBackoffHoldsNoSlotAndSurvivesARestart(t *testing.T) {
 
 func TestPauseLetsStartedStepsRetry(t *testing.T) {
 	b := withSlots(t, 8)
-	b.add("p", "w", step("stuck"), step("flaky"), step("next", "flaky"))
+	b.add("p", step("stuck"), step("flaky"), step("next", "flaky"))
 	b.expectOrders("p/stuck p/flaky")
 	b.end("p/stuck", failure(escalation.AgentBug, "1"))
 	b.end("p/flaky", failure(escalation.Timeout, "1"))
@@ -71,7 +71,7 @@ func TestPauseLetsStartedStepsRetry(t *testing.T) {
 
 func TestHelloMakesUpForLostOrders(t *testing.T) {
 	b := withSlots(t, 8)
-	b.add("p", "w", step("a"), step("b"))
+	b.add("p", step("a"), step("b"))
 	b.expectOrders("p/a p/b")
 	b.restart()
 	holds := protocol.Hello{Worker: "w", Slots: 8, Holds: []protocol.JobID{{Pipeline: "p", Step: "a", Number: 1}}}
@@ -88,7 +88,7 @@ func TestHelloMakesUpForLostOrders(t *testing.T) {
 
 func TestOrphansGoWithTheNextJob(t *testing.T) {
 	b := withSlots(t, 1)
-	b.add("p", "w", step("a"))
+	b.add("p", step("a"))
 	b.expectOrders("p/a")
 	b.lose("w")
 	b.hello(protocol.Hello{Worker: "next", Slots: 1})

@@ -57,10 +57,10 @@ func (b *bench) replay() *beads.State {
 // restart replaces the core, and loses what it has not committed.
 func (b *bench) restart() { b.core = newCore(b.replay(), b.now, b.pooled) }
 
-func (b *bench) add(id, worker string, steps ...workflows.Step) {
+func (b *bench) add(id string, steps ...workflows.Step) {
 	b.t.Helper()
 	definition := beads.Definition{Workflow: &workflows.Workflow{Name: id, Steps: steps}}
-	if _, err := b.submit(protocol.Submit{Worker: worker, Pipelines: []protocol.Submission{{ID: id, Definition: definition}}}); err != nil {
+	if _, err := b.submit(protocol.Submit{Worker: "w", Pipelines: []protocol.Submission{{ID: id, Definition: definition}}}); err != nil {
 		b.t.Fatalf("submit: %v", err)
 	}
 }

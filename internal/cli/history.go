@@ -79,7 +79,7 @@ has no history yet. It is checked first, and stored whole or not at all.`,
 				if err != nil {
 					return usageError{err}
 				}
-				defer file.Close() //nolint:errcheck // It is only read.
+				defer file.Close()
 				from = file
 			} else if isTerminal(from) {
 				return usagef("name the file to import, or pipe it in")

@@ -25,7 +25,7 @@ func Syncing(ctx context.Context, conn *nats.Conn) (map[string]bool, error) {
 	for {
 		msg, err := inbox.NextMsgWithContext(ctx)
 		if err != nil {
-			return always, nil //nolint:nilerr // All that will answer have.
+			return always, nil // All that will answer have.
 		}
 		var reply struct {
 			Server struct{ Name string }
