@@ -7,6 +7,7 @@ import (
 )
 
 func (p *Pipeline) apply(e Event) error {
+	p.front = nil
 	switch e.Type {
 	case PipelineReloaded:
 		return p.define(e.Definition)
@@ -61,6 +62,7 @@ func (b *Bead) giveUp(final BeadState) {
 }
 
 func (p *Pipeline) applyToBead(b *Bead, e Event) error {
+	defer p.moveFrontier(b, e, b.State.Final())
 	p.noteTree(b, e)
 	switch e.Type {
 	case WhenStarted, AttemptStarted, AttemptContinued:

@@ -64,6 +64,7 @@ type Pipeline struct {
 	Tally  Tally
 
 	byStep map[string]*Bead // built on first use
+	front  *frontier        // the same
 	stored *stored          // nil once it is loaded
 }
 
@@ -108,8 +109,8 @@ func (p *Pipeline) Ready(now time.Time) []*Bead {
 	}
 	var ready []*Bead
 	paused := p.paused()
-	for _, b := range p.Beads {
-		if b.due(now) && (!paused || b.begun()) && p.allFinal(b.Step.Needs) && p.allFinal(b.Children) {
+	for _, i := range p.frontier().open {
+		if b := p.Beads[i]; b.due(now) && (!paused || b.begun()) && p.allFinal(b.Children) {
 			ready = append(ready, b)
 		}
 	}
@@ -127,7 +128,13 @@ func (b *Bead) due(now time.Time) bool {
 }
 
 func (p *Pipeline) allFinal(steps []string) bool {
-	return !slices.ContainsFunc(steps, func(id string) bool { return !p.Bead(id).State.Final() })
+	// From the end, where an unfinished step most likely is.
+	for _, id := range slices.Backward(steps) {
+		if !p.Bead(id).State.Final() {
+			return false
+		}
+	}
+	return true
 }
 
 // Finished reports whether every step is finished with.

@@ -22,6 +22,12 @@ func checkJournal(t fataler, journal []beads.Event) {
 		if err := state.Apply(e); err != nil {
 			t.Fatalf("replay: %v", err)
 		}
+		// A copy has worked nothing out yet.
+		p := state.Pipeline(e.Pipeline)
+		fresh := beads.Pipeline{Beads: p.Beads, Asks: p.Asks, Held: p.Held, Blocked: p.Blocked}
+		if later := e.Time.AddDate(1, 0, 0); !slices.Equal(p.Ready(later), fresh.Ready(later)) {
+			t.Fatalf("the ready steps have been lost track of, after:\n%s", story(journal[:i+1], e.Pipeline))
+		}
 	}
 }
 
