@@ -36,12 +36,20 @@ type identity struct {
 	start uint64
 }
 
+// birth is that of a process, some time after a moment.
+type birth struct {
+	pid   int
+	after time.Time
+}
+
 // family describes the processes to end.
 type family struct {
 	owners []Owner
 	// group is that of a child of ours that is running or has only just
 	// exited, or 0. Its id cannot be given out again while it has a member.
 	group int
+	// eldest, if set, is the process that all the others descend from.
+	eldest birth
 	// known are the members seen so far. One found only as a descendant must
 	// not be lost when its parent dies.
 	known map[identity]bool
@@ -81,9 +89,11 @@ func end(f family, hurry <-chan struct{}) error {
 // find returns the live members: the marked processes, the group, and all that
 // descend from them. It reports none only when it is sure of it.
 func (f *family) find() (members []process, none bool, err error) {
-	marked, err := findMarked(f.owners)
-	if err != nil {
-		return nil, false, err
+	var marked map[identity]bool
+	if !f.eldest.leftNothing(f.owners) {
+		if marked, err = findMarked(f.owners); err != nil {
+			return nil, false, err
+		}
 	}
 	if f.group != 0 && syscall.Kill(-f.group, 0) != nil {
 		f.group = 0

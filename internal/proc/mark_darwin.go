@@ -15,6 +15,9 @@ const zombie = 5
 
 func mark(int, Owner) {}
 
+// leftNothing is never sure without a search.
+func (birth) leftNothing([]Owner) bool { return false }
+
 // findMarked returns the live processes that carry one of the marks.
 func findMarked(owners []Owner) (map[identity]bool, error) {
 	all, err := list()

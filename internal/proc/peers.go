@@ -8,6 +8,8 @@ import "sync"
 type Peers struct {
 	mu      sync.Mutex
 	running int
+	// shared is set once two have run at once, until none does.
+	shared bool
 }
 
 func (p *Peers) join() {
@@ -15,11 +17,13 @@ func (p *Peers) join() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.running++
+		p.shared = p.running > 1
 	}
 }
 
-// leave ends what must end with a command, whose group is 0 if it never started.
-func (p *Peers) leave(c Command, group int) error {
+// leave ends what must end with a command, whose pid is 0 if it never started.
+func (p *Peers) leave(c Command, born birth) error {
+	group := born.pid
 	if p != nil {
 		p.mu.Lock()
 		if p.running--; p.running > 0 {
@@ -27,6 +31,9 @@ func (p *Peers) leave(c Command, group int) error {
 			return end(family{group: group}, c.Hurry)
 		}
 		defer p.mu.Unlock() // Held, or a command that starts now would be ended too.
+		if p.shared {
+			born = birth{} // What the others have left may be older.
+		}
 	}
-	return end(family{owners: []Owner{c.Owner}, group: group}, c.Hurry)
+	return end(family{owners: []Owner{c.Owner}, group: group, eldest: born}, c.Hurry)
 }

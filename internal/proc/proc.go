@@ -108,9 +108,11 @@ func Run(ctx context.Context, c Command) (Exit, error) {
 		return Exit{}, p.err
 	}
 	c.Peers.join()
+	born := birth{after: time.Now()}
 	if err := cmd.Start(); err != nil {
-		return Exit{}, errors.Join(err, c.Peers.leave(c, 0))
+		return Exit{}, errors.Join(err, c.Peers.leave(c, born))
 	}
+	born.pid = cmd.Process.Pid
 	p.handOver()
 	mark(cmd.Process.Pid, c.Owner)
 	_, _ = release.WriteString("\n") // It fails if the shell has already quit on a syntax error.
@@ -126,7 +128,7 @@ func Run(ctx context.Context, c Command) (Exit, error) {
 	case <-ctx.Done():
 		exit.Stopped = true
 	}
-	if err := c.Peers.leave(c, cmd.Process.Pid); err != nil {
+	if err := c.Peers.leave(c, born); err != nil {
 		return exit, err
 	}
 	select {

@@ -2,9 +2,7 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -86,16 +84,10 @@ func (a *attempt) declared() []evidence.Path {
 // within calls do in the attempt's workspace, with its files and environment
 // in place and its timeout running, and clears up after it.
 func (a *attempt) within(ctx context.Context, do func(context.Context) *escalation.Failure) *escalation.Failure {
-	// A folder that is already there is never used: anyone may have made it.
-	err := os.Mkdir(a.scratch, 0o700)
-	if errors.Is(err, fs.ErrExist) {
-		a.removeScratch(a.scratch)
-		err = os.Mkdir(a.scratch, 0o700)
-	}
-	if err != nil {
+	if err := a.makeScratch(a.scratch); err != nil {
 		return setupFailure(err)
 	}
-	defer a.removeScratch(a.scratch)
+	defer a.leaveScratch(a.scratch)
 	defer func() { a.warnIf(a.log.close(), "the attempt's log is incomplete") }()
 	if err := a.prepare(); err != nil {
 		return setupFailure(err)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime/debug"
 	"strconv"
@@ -42,6 +41,8 @@ type Runner struct {
 	// Hurry, when closed, has stopped processes killed without grace.
 	Hurry  <-chan struct{}
 	Logger zerolog.Logger
+
+	spares spares
 }
 
 // halt is why a job's context ended, and the failure that this amounts to.
@@ -148,6 +149,7 @@ func (a *attempt) destination() string {
 
 // Check checks a step's evidence, however old its files are.
 func (r *Runner) Check(ctx context.Context, job *protocol.Job) (verdict protocol.Verdict) {
+	defer r.spares.clear()
 	a := r.newAttempt(job, rand.Text())
 	a.log.path = filepath.Join(a.scratch, "log")
 	if failure := a.within(ctx, func(ctx context.Context) (failure *escalation.Failure) {
@@ -183,16 +185,4 @@ func (r *Runner) EndOrphans(lost map[string][]int) error {
 // original's processes alone.
 func (r *Runner) owner(pipeline, job string) proc.Owner {
 	return proc.NewOwner(string(r.Store) + "\x00" + pipeline + "\x00" + job)
-}
-
-// scratchDir is not under the state folder: agents may not write under .git.
-func scratchDir(owner proc.Owner) string {
-	dir, _ := filepath.Abs(filepath.Join(os.TempDir(), fmt.Sprintf("ralph-%#x", uint64(owner))))
-	return dir
-}
-
-func (r *Runner) removeScratch(dir string) {
-	if err := os.RemoveAll(dir); err != nil {
-		r.Logger.Debug().Err(err).Msg("could not remove a scratch folder")
-	}
 }
