@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -101,7 +102,7 @@ func (p cachedProject) questions() []question {
 	f, ctx := open(p.t, p.dir), p.t.Context()
 	all := []question{
 		{Pipelines: &selection{}}, {Asks: &selection{}}, {Failures: &FailureFilter{}}, {Causes: &FailureFilter{}}, {Report: &ReportOptions{}},
-		{Audiences: true}, {Usage: &time.Time{}}, {Hourly: &time.Time{}}, {Recent: true}, {LastSeq: true},
+		{Audiences: true}, {Usage: &time.Time{}}, {Hourly: &time.Time{}}, {Recent: true}, {LastSeq: true}, {Board: new(uint64)}, {Board: new(uint64(math.MaxUint64))},
 		{Pipelines: &selection{[]string{"flaky", "paid"}}}, {Failures: &FailureFilter{Pipeline: "flaky"}}, {Detail: &lookup{Name: "paid"}},
 	}
 	for _, pipeline := range must(f.Pipelines(ctx)) {

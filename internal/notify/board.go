@@ -56,29 +56,28 @@ type End struct {
 
 // BoardOf returns the open Asks, and the ends that follow the event numbered after.
 func BoardOf(state *beads.State, after uint64) Board {
-	board, causes, answered := Board{Seq: state.Seq}, map[string]*Cause{}, map[string]time.Time{}
+	board, causes := Board{Seq: state.Seq}, map[string]*Cause{}
 	for _, p := range state.Pipelines {
 		if p.EndSeq > after {
 			board.Ends = append(board.Ends, endOf(state.Pipeline(p.ID)))
 		}
 		board.Busy = board.Busy || p.Driver != "" && p.CanMove()
-		for _, a := range p.Asks {
+		for _, a := range p.OpenAsks() {
 			key := cmp.Or(a.Fingerprint, a.ID)
-			if a.Answered.After(answered[key]) {
-				answered[key] = a.Answered
-			}
-			if !a.Open {
-				continue
-			}
 			if causes[key] == nil {
 				causes[key] = &Cause{Key: key}
 			}
 			causes[key].add(p, a)
 		}
 	}
+	history := state.History()
 	for key, c := range causes {
 		slices.SortFunc(c.Asks, func(a, b Ask) int { return cmp.Compare(a.Seq, b.Seq) })
-		c.Answered = answered[key]
+		for _, r := range history[key] {
+			if r.Answer != nil {
+				c.Answered = r.Time
+			}
+		}
 		board.Causes = append(board.Causes, *c)
 	}
 	slices.SortFunc(board.Causes, func(a, b Cause) int { return cmp.Compare(a.Ask.Seq, b.Ask.Seq) })
