@@ -36,7 +36,7 @@ func (s BeadState) Final() bool {
 // Bead is the record of one step, or of a child of one, in one pipeline.
 type Bead struct {
 	// Step is the definition in force. A reload leaves a finished step's alone.
-	Step   workflows.Step
+	Step   *workflows.Step
 	State  BeadState
 	Output string
 

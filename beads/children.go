@@ -49,7 +49,7 @@ func (p *Pipeline) split(b *Bead, chunks []string) {
 		if p.Bead(id) != nil {
 			continue // An earlier split has taken the number.
 		}
-		child := &Bead{Step: workflows.Step{ID: id}, Chunk: &Chunk{chunks, len(children)}}
+		child := &Bead{Step: &workflows.Step{ID: id}, Chunk: &Chunk{chunks, len(children)}}
 		if len(children) > 0 {
 			child.Step.Needs = []string{children[len(children)-1].Step.ID}
 		}
@@ -68,7 +68,7 @@ func (p *Pipeline) fanOut(b *Bead, units []workflows.Unit) {
 			child = &Bead{}
 		}
 		child.restart()
-		child.Step, child.Unit, child.Chunk = workflows.Step{ID: id}, &unit, nil
+		child.Step, child.Unit, child.Chunk = &workflows.Step{ID: id}, &unit, nil
 		children = append(children, child)
 	}
 	p.adopt(b, children)
@@ -87,7 +87,7 @@ func (p *Pipeline) adopt(b *Bead, children []*Bead) {
 	b.State, b.Next, b.Continues, b.Children = Waiting, Check, true, nil
 	for _, child := range children {
 		child.State, child.Next, child.Parent, child.Reassigned = Pending, Work, b.Step.ID, b.Reassigned
-		child.inherit(b.Step)
+		child.inherit(*b.Step)
 		b.Children = append(b.Children, child.Step.ID)
 	}
 	children = slices.DeleteFunc(children, func(child *Bead) bool { return p.Bead(child.Step.ID) != nil })
@@ -102,5 +102,5 @@ func (b *Bead) inherit(parent workflows.Step) {
 	parent.When, parent.Verify, parent.Gate, parent.OnReject, parent.Iterations = "", nil, nil, nil, 0
 	parent.Units, parent.UnitsFrom, parent.MustSignal = nil, "", false
 	parent.Produces = slices.DeleteFunc(slices.Clone(parent.Produces), func(path string) bool { return b.Unit == nil || !template.Uses(path, "unit") })
-	b.Step = parent
+	b.Step = &parent
 }

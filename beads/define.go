@@ -31,7 +31,7 @@ func (p *Pipeline) define(d *Definition) error {
 }
 
 // redefine gives a step's bead, or a child of that, the step's new definition.
-func (b *Bead) redefine(step workflows.Step, w *workflows.Workflow) {
+func (b *Bead) redefine(step *workflows.Step, w *workflows.Workflow) {
 	if b.State == Cancelled && b.Parent == "" { // An earlier reload removed it.
 		b.restart()
 	}
@@ -44,7 +44,7 @@ func (b *Bead) redefine(step workflows.Step, w *workflows.Workflow) {
 	case b.Parent == "":
 		b.Step = step
 	default:
-		b.inherit(step)
+		b.inherit(*step)
 	}
 	if _, known := w.Agents[b.Reassigned]; !known || step.Agent == "" {
 		b.Reassigned = ""

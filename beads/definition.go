@@ -1,10 +1,6 @@
 package beads
 
-import (
-	"slices"
-
-	"github.com/ralphfactory/ralph-factory/workflows"
-)
+import "github.com/ralphfactory/ralph-factory/workflows"
 
 // Definition is all that a pipeline needs to be run.
 type Definition struct {
@@ -61,16 +57,20 @@ func (p *Pipeline) Branch() string {
 }
 
 // steps returns the workflow's steps, and the landing after them if there is anything to land or tick.
-func (d *Definition) steps() []workflows.Step {
+func (d *Definition) steps() []*workflows.Step {
+	var steps []*workflows.Step
+	for i := range d.Workflow.Steps {
+		steps = append(steps, &d.Workflow.Steps[i])
+	}
 	if d.Git == nil && d.Task == nil {
-		return d.Workflow.Steps
+		return steps
 	}
 	landing := d.Workflow.Landing
 	landing.ID, landing.Needs = workflows.LandingID, nil
 	for _, s := range d.Workflow.Steps {
 		landing.Needs = append(landing.Needs, s.ID)
 	}
-	return append(slices.Clip(d.Workflow.Steps), landing)
+	return append(steps, &landing)
 }
 
 // Lands reports whether this is the bead that the factory adds to land its pipeline.

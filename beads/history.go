@@ -48,6 +48,9 @@ func (h History) addPipeline(p *Pipeline) {
 }
 
 func (h History) add(p *Pipeline, b *Bead) {
+	if b.State != Done && !slices.ContainsFunc(p.Asks, func(a *Ask) bool { return a.Answer != nil }) {
+		return
+	}
 	last := map[string]*Job{}
 	for _, j := range b.Jobs {
 		if j.Decision != nil {

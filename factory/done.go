@@ -22,7 +22,7 @@ func (f *Factory) checkDone(ctx context.Context, p *beads.Pipeline, ask *beads.A
 		p.Definition = *answer.Reload
 		for _, step := range p.Workflow.Steps {
 			if step.ID == ask.Step {
-				p.Bead(step.ID).Step = step
+				p.Bead(step.ID).Step = &step
 			}
 		}
 	}

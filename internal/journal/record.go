@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
 // formatVersion is what this release writes, and the newest that it reads.
@@ -23,14 +24,27 @@ func encode(events []beads.Event) ([]byte, error) {
 }
 
 func decode(data []byte) ([]beads.Event, error) {
-	var r record
+	var r struct {
+		record
+		Events []struct {
+			beads.Event
+			Definition *protocol.RawDefinition `json:"definition"`
+		} `json:"events"`
+	}
 	// The version is filled in even if the events have a shape unknown here.
-	switch err := json.Unmarshal(data, &r); {
+	err := json.Unmarshal(data, &r)
+	events := make([]beads.Event, len(r.Events))
+	var definitions protocol.Definitions
+	for i := 0; i < len(events) && err == nil; i++ {
+		events[i] = r.Events[i].Event
+		events[i].Definition, err = definitions.Read(r.Events[i].Definition)
+	}
+	switch {
 	case r.Version > formatVersion:
 		return nil, fmt.Errorf("%w: it has format %d, and this version reads up to %d; upgrade the factory", ErrNewer, r.Version, formatVersion)
 	case err != nil:
 		return nil, fmt.Errorf("%w: a record cannot be read: %w", ErrDamaged, err)
 	default:
-		return r.Events, nil
+		return events, nil
 	}
 }
