@@ -32,13 +32,13 @@ type Remains struct {
 
 	// seen is the original number of the last event read.
 	seen uint64
-	// reopened is set if the stream had to be made again.
-	reopened bool
+	// unsound is set if the stream must be written anew, even though no event is known to be missing.
+	unsound bool
 }
 
 // Whole reports that there is nothing to repair.
 func (r *Remains) Whole() bool {
-	return len(r.Gaps) == 0 && len(r.Dropped) == 0 && (!r.reopened || r.seen == 0)
+	return len(r.Gaps) == 0 && len(r.Dropped) == 0 && !r.unsound
 }
 
 // Salvage reads all that can still be read of a journal, message by message.
@@ -47,8 +47,9 @@ func Salvage(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, ma
 	stream, err := find(ctx, conn, factory)
 	if cluster.Absent(err) {
 		// The server skips a stream whose description is damaged, but takes up its messages if it is made again.
-		stream, err = create(ctx, conn, factory)
-		r.reopened = true
+		if stream, err = create(ctx, conn, factory); err == nil {
+			r.unsound = stream.CachedInfo().State.Msgs > 0
+		}
 	}
 	if err == nil {
 		err = r.gather(ctx, stream)
@@ -77,6 +78,7 @@ func (r *Remains) gather(ctx context.Context, stream jetstream.Stream) error {
 		if errors.Is(err, ErrNewer) {
 			return err
 		}
+		r.unsound = r.unsound || err != nil
 		for _, e := range events {
 			if err := r.keep(e); err != nil {
 				return err
