@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -10,21 +11,16 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 )
 
-// readmeShell stands in for go, since install_test.go installs and this is go test,
-// and lets a command end by waiting for the operator.
-const readmeShell = `
-go() {
-	case "$*" in
-	'run ./cmd/factory '*) shift 2; factory "$@" ;;
-	'install ./cmd/factory' | 'test ./...') ;;
-	*) echo "no test runs: go $*"; exit 1 ;;
-	esac
-}
-factory() { "$FACTORY" "$@" || [ $? = 3 ]; }
-`
-
-// readmeProject has a script in the place of every agent.
+// readmeProject has a script in the place of every agent, and of go: install_test.go
+// installs for real, and this is go test.
 var readmeProject = map[string]string{
+	"bin/go": `#!/bin/sh
+case "$*" in
+'run ./cmd/factory '*) shift 2; exec factory "$@" ;;
+'install ./cmd/factory' | 'test ./...' | 'vet ./...') ;;
+*) echo "no test runs: go $*"; exit 1 ;;
+esac`,
+	"prd.json": `{"userStories": [{"id": "A", "title": "Greet", "passes": false}]}`,
 	".ralph/config.yaml": `agents:
   claude: &scripted {use: command, command: sh -e agent.sh}
   planner: *scripted
@@ -48,22 +44,25 @@ func blocks(language string) (found []string) {
 
 func TestEveryCommandInTheREADMERuns(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, readmeProject).with("FACTORY=" + factoryPath())
+	p := newProject(t, readmeProject)
+	p = p.with("PATH=" + strings.Join([]string{p.path("bin"), filepath.Dir(factoryPath()), strings.TrimSpace(p.shell("echo $PATH"))}, ":"))
 	if err := os.CopyFS(p.path("examples"), os.DirFS("../../examples")); err != nil {
 		t.Fatal(err)
 	}
 	p.write(".gitignore", testkit.Read("../../.gitignore"))
 	p.write(".ralph/workflows/feature.yaml", blocks("yaml")[0])
-	p.shell(commitAll)
-	p.run(0, "validate", "feature")
+	p.shell("chmod +x bin/go; " + commitAll)
 
 	commands := strings.ReplaceAll(strings.Join(blocks("sh"), ""), "\\\n", "")
 	if !strings.Contains(commands, "factory run") {
 		t.Fatal("found no commands")
 	}
+	for _, m := range regexp.MustCompile("`(factory [^`]+)`").FindAllStringSubmatch(testkit.Read("../../README.md"), -1) {
+		commands += strings.ReplaceAll(m[1], "\n", " ") + "\n"
+	}
 	for line := range strings.Lines(commands) {
 		if !strings.HasPrefix(line, "factory serve") {
-			p.shell(readmeShell + line)
+			p.shell("{ " + line + "} || [ $? = 3 ]") // It may wait for the operator.
 			continue
 		}
 		server, first := p.serve()
