@@ -56,7 +56,7 @@ func (e *excerpt) add(l logline.Line) {
 	case l.Kind > logline.Plain && l.Aside:
 		e.details = 0
 		e.pick(rankAside, line)
-	case l.Kind > logline.Plain:
+	case l.Kind > logline.Plain, l.Kind == logline.Plain && shouts(l.Text):
 		e.details = 0
 		if e.pick(rankCause, line) {
 			e.details = detailLines
@@ -69,6 +69,11 @@ func (e *excerpt) add(l logline.Line) {
 	case l.Kind != logline.Decoration:
 		e.details = 0
 	}
+}
+
+// shouts finds a failure that was printed onto the end of an unfinished line.
+func shouts(line string) bool {
+	return strings.Contains(line, "FAIL") || strings.Contains(line, "ERROR")
 }
 
 // pick keeps a line if it is new and there is room.

@@ -36,7 +36,7 @@ func TestRealInteractiveCompletesAStep(t *testing.T) {
 
 func TestRealInteractiveIsDeniedAndCarriesOn(t *testing.T) {
 	var remembered atomic.Bool
-	var outside string
+	outside := filepath.Join(t.TempDir(), "outside.txt")
 	interactiveClaude.test(t, "prompt: Go., attempts: 2", func(r mockmodel.Request) mockmodel.Turn {
 		switch r.N {
 		case 1:
@@ -48,7 +48,6 @@ func TestRealInteractiveIsDeniedAndCarriesOn(t *testing.T) {
 		}
 		return calling(r, declaration)
 	}, func(p *project, _ string) {
-		outside = filepath.Join(t.TempDir(), "outside.txt")
 		p.run(0, "run", "w.yaml")
 		if failure := p.fields("failure_type error", "failures", "--json"); !regexp.MustCompile(`^lost_result .*Write was denied`).MatchString(failure) {
 			t.Errorf("got the failure %s", failure)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -24,7 +25,7 @@ import (
 var update = flag.Bool("update", false, "write the golden transcripts again")
 
 func TestMain(m *testing.M) {
-	time.Local = time.UTC
+	_ = os.Setenv("TZ", "UTC") // The zone is read on first use. Setting time.Local would race with a dependency's timer.
 	m.Run()
 }
 
