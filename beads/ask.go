@@ -36,30 +36,6 @@ const (
 	Reject  Action = "reject"
 )
 
-// Ask is a saved question for the operator.
-type Ask struct {
-	ID     string
-	Kind   AskKind
-	Step   string
-	Opened time.Time
-	// Seq is that of the event that opened it.
-	Seq uint64
-	// Text is the error, or the question.
-	Text string
-
-	// The fields of an escalation; they are zero for an approval.
-	FailureType escalation.Type
-	Fingerprint string
-	Reason      escalation.Reason
-	Attempts    int
-
-	// Open is cleared by an answer, or by the end of the pipeline.
-	Open   bool
-	Answer *Answer
-	// Answered is when the answer was journalled.
-	Answered time.Time
-}
-
 // Answer is the operator's reply to an Ask.
 type Answer struct {
 	Action Action `json:"action"`
@@ -71,39 +47,16 @@ type Answer struct {
 	Token string `json:"token,omitempty"`
 }
 
-// Ask returns the pipeline's Ask with that id, or nil.
-func (p *Pipeline) Ask(id string) *Ask {
-	for _, a := range p.Asks {
-		if a.ID == id {
-			return a
-		}
-	}
-	return nil
-}
-
-// OpenAsks returns the Asks that wait for an answer, oldest first.
-func (p *Pipeline) OpenAsks() []*Ask {
-	var open []*Ask
-	for _, a := range p.Asks {
-		if a.Open {
-			open = append(open, a)
-		}
-	}
-	return open
-}
-
-// Actions returns the answers that the pipeline's Ask a takes.
-func (p *Pipeline) Actions(a *Ask) []Action {
-	switch {
-	case a.Kind == ApprovalAsk:
-		return []Action{Approve, Reject, Abort}
-	case p.Bead(a.Step).Lands() && p.Bead(a.Step).Next == Resolve:
-		return []Action{Retry, Reassign, MarkDone, Abort}
-	case p.Bead(a.Step).Lands(): // A pipeline is completed only once it has landed.
-		return []Action{Retry, MarkDone, Abort}
-	case p.Bead(a.Step).Step.Agent != "":
-		return []Action{Retry, Reassign, MarkDone, Skip, Abort}
-	default:
-		return []Action{Retry, MarkDone, Skip, Abort}
-	}
+// Resolution is how a failure was once dealt with.
+type Resolution struct {
+	Time time.Time
+	// Pipeline is the pipeline's id, and Name its name.
+	Pipeline, Name, Step string
+	// Ask and Answer are set if the operator dealt with it. Otherwise Response
+	// is what the ladder did.
+	Ask      string
+	Answer   *Answer
+	Response escalation.Response
+	// Worked reports that the step was then done, with no return of the failure.
+	Worked bool
 }

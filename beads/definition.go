@@ -47,31 +47,3 @@ type Task struct {
 // Key is equal for two runs' readings of one task. It holds the title, since a
 // new list may use the ids of an old one.
 func (t Task) Key() string { return t.Source + "\x00" + t.ID + "\x00" + t.Title }
-
-// Branch returns the pipeline's git branch, or "" if it works in a shared workspace.
-func (p *Pipeline) Branch() string {
-	if p.Git == nil {
-		return ""
-	}
-	return "ralph/" + p.ID
-}
-
-// steps returns the workflow's steps, and the landing after them if there is anything to land or tick.
-func (d *Definition) steps() []*workflows.Step {
-	var steps []*workflows.Step
-	for i := range d.Workflow.Steps {
-		steps = append(steps, &d.Workflow.Steps[i])
-	}
-	if d.Git == nil && d.Task == nil {
-		return steps
-	}
-	landing := d.Workflow.Landing
-	landing.ID, landing.Needs = workflows.LandingID, nil
-	for _, s := range d.Workflow.Steps {
-		landing.Needs = append(landing.Needs, s.ID)
-	}
-	return append(steps, &landing)
-}
-
-// Lands reports whether this is the bead that the factory adds to land its pipeline.
-func (b *Bead) Lands() bool { return b.Step.ID == workflows.LandingID }

@@ -1,9 +1,8 @@
-// Package beads defines the journal's events, and folds them into the state of
-// pipelines and their beads: the durable records of their steps.
+// Package beads defines what the journal records of pipelines and their beads,
+// which are the durable records of their steps, and the words for where each stands.
 //
-// Events are decisions already made. The fold never decides, and has no clock,
-// so a journal gives the same state whichever release replays it. The JSON
-// form of an [Event] is the stored format: fields are added, never changed.
+// Events are decisions already made. The JSON form of an [Event] is the stored
+// format: fields are added, never changed.
 package beads
 
 import (
@@ -101,3 +100,13 @@ type Hold struct {
 	Refusals int                `json:"refusals,omitempty"`
 	Failure  escalation.Failure `json:"failure,omitzero"`
 }
+
+// Scope is whose budget it is.
+type Scope string
+
+// The scopes.
+const (
+	StepScope     Scope = "step"
+	PipelineScope Scope = "pipeline"
+	DailyScope    Scope = "daily"
+)

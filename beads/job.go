@@ -1,8 +1,6 @@
 package beads
 
 import (
-	"time"
-
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/meter"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -37,29 +35,6 @@ const (
 // jobs are the factory's: they spend no budget, and are simply run again if
 // they are interrupted.
 func (m Mode) Launches() bool { return m == Work || m == Split || m == Resolve }
-
-// Job is what a worker is handed at one time. An attempt is one job or several:
-// the iterations of a loop, or a split and the check that follows its chunks.
-type Job struct {
-	// Number counts the pipeline's jobs from 1. It is 0 for an attempt that was
-	// refused before it started.
-	Number int
-	// Attempt counts the bead's executions from 1. It is 0 for a refusal and a when test.
-	Attempt int
-	// Iteration counts a loop's from 1, and is 0 outside one.
-	Iteration int
-	Mode      Mode
-	Agent     string
-	// Ended is zero while it runs.
-	Started, Ended time.Time
-	// Seq is that of the event that ended it.
-	Seq    uint64
-	Result Result
-	// Decision is set if it failed.
-	Decision *escalation.Decision
-	// Spared counts the attempts that were left when its repeated error ended the round.
-	Spared int
-}
 
 // Result is how a job ended.
 type Result struct {

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/secret"
@@ -119,7 +120,7 @@ func (a Answer) validate() error {
 }
 
 // reload reads a pipeline's workflow again, with the inputs that it was given.
-func (f *Factory) reload(p *beads.Pipeline) (*beads.Definition, error) {
+func (f *Factory) reload(p *fold.Pipeline) (*beads.Definition, error) {
 	root := project.Project(f.store.DecodeRoot(p.Root))
 	given := map[string]string{}
 	for name, input := range p.Workflow.Inputs {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -37,7 +38,7 @@ func (f *Factory) Causes(ctx context.Context, filter FailureFilter) ([]Cause, er
 	return query[[]Cause](ctx, f, question{Causes: &filter})
 }
 
-func viewCauses(state *beads.State, filter FailureFilter) ([]Cause, error) {
+func viewCauses(state *fold.State, filter FailureFilter) ([]Cause, error) {
 	failures, err := viewFailures(state, filter)
 	var (
 		causes  []Cause
@@ -90,7 +91,7 @@ func GroupAsks(asks []Ask) (groups [][]Ask) {
 }
 
 // openByFingerprint counts the open Asks of every pipeline, approvals aside.
-func openByFingerprint(state *beads.State) map[string]int {
+func openByFingerprint(state *fold.State) map[string]int {
 	open := map[string]int{}
 	for _, p := range state.Pipelines {
 		for _, ask := range p.OpenAsks() {

@@ -14,10 +14,10 @@ import (
 	"github.com/google/uuid"
 	"github.com/nats-io/nats.go"
 
-	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/bus"
 	"github.com/ralphfactory/ralph-factory/internal/cluster"
 	"github.com/ralphfactory/ralph-factory/internal/depot"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/journal"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/worker"
@@ -94,7 +94,7 @@ func (f *Factory) call(ctx context.Context, conn *nats.Conn, request protocol.Re
 	if err != nil {
 		return err
 	}
-	answer, err := f.view(state, func(*beads.Pipeline, *beads.Bead) string { return "no Router is running; start one with factory serve" }, *request.View)
+	answer, err := f.view(state, func(*fold.Pipeline, *fold.Bead) string { return "no Router is running; start one with factory serve" }, *request.View)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -64,7 +65,7 @@ func (f *Factory) Detail(ctx context.Context, pipeline string) (Detail, error) {
 	return query[Detail](ctx, f, question{Detail: &lookup{Name: pipeline}})
 }
 
-func viewDetail(state *beads.State, name string) (Detail, error) {
+func viewDetail(state *fold.State, name string) (Detail, error) {
 	views, err := viewPipelines(state, []string{name})
 	if err != nil {
 		return Detail{}, err
@@ -90,7 +91,7 @@ func viewDetail(state *beads.State, name string) (Detail, error) {
 	return detail, nil
 }
 
-func viewJob(j *beads.Job) Job {
+func viewJob(j *fold.Job) Job {
 	job := Job{Attempt: j.Attempt, Iteration: j.Iteration, Mode: j.Mode, Agent: j.Agent, Started: j.Started, Ended: j.Ended, Usage: j.Result.Usage}
 	if failure := j.Result.Failure; failure != nil {
 		job.FailureType, job.Error = failure.Type, failure.Error

@@ -7,12 +7,12 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
 // checkDone checks the evidence of a step that the operator says is done.
-func (f *Factory) checkDone(ctx context.Context, p *beads.Pipeline, ask *beads.Ask, answer *protocol.Answer) error {
+func (f *Factory) checkDone(ctx context.Context, p *fold.Pipeline, ask *fold.Ask, answer *protocol.Answer) error {
 	trial := *answer
 	trial.DryRun = true
 	if err := f.ask(ctx, protocol.Request{Answer: &trial}, nil); err != nil {
@@ -42,7 +42,7 @@ func (f *Factory) checkDone(ctx context.Context, p *beads.Pipeline, ask *beads.A
 }
 
 // check has the job's evidence checked by the worker that drives p, or here if there is none.
-func (f *Factory) check(ctx context.Context, p *beads.Pipeline, job *protocol.Job) (protocol.Verdict, error) {
+func (f *Factory) check(ctx context.Context, p *fold.Pipeline, job *protocol.Job) (protocol.Verdict, error) {
 	for p.Driver != "" && p.Driver != protocol.Pool {
 		var verdict *protocol.Verdict
 		err := f.link.Do(ctx, func(call context.Context, conn *nats.Conn) error {
@@ -72,7 +72,7 @@ func (f *Factory) check(ctx context.Context, p *beads.Pipeline, job *protocol.Jo
 	return f.runner.Check(ctx, job), nil
 }
 
-func (f *Factory) cancelIfGone(ctx context.Context, p *beads.Pipeline, cancel func()) {
+func (f *Factory) cancelIfGone(ctx context.Context, p *fold.Pipeline, cancel func()) {
 	for pause(ctx) == nil {
 		if f.gone(ctx, p) {
 			cancel()
@@ -81,7 +81,7 @@ func (f *Factory) cancelIfGone(ctx context.Context, p *beads.Pipeline, cancel fu
 }
 
 // gone reports whether the worker that drove p is no more.
-func (f *Factory) gone(ctx context.Context, p *beads.Pipeline) bool {
+func (f *Factory) gone(ctx context.Context, p *fold.Pipeline) bool {
 	if !f.OnCluster() {
 		return !f.store.Alive(p.Driver)
 	}

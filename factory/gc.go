@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
@@ -94,7 +94,7 @@ func (f *Factory) collectTrees(ctx context.Context, id string, dryRun bool) (fou
 	return found, err
 }
 
-func worthKeeping(ctx context.Context, p *beads.Pipeline, tree *workspace.Tree) (why string) {
+func worthKeeping(ctx context.Context, p *fold.Pipeline, tree *workspace.Tree) (why string) {
 	g, head := tree.Repo().Git(), tree.Head(ctx)
 	switch {
 	case tree.Dirty(ctx):

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -26,7 +26,7 @@ func (f *Factory) HourlyUsage(ctx context.Context, since time.Time) ([]HourUsage
 	return query[[]HourUsage](ctx, f, question{Hourly: &since})
 }
 
-func viewHourly(state *beads.State, since time.Time) []HourUsage {
+func viewHourly(state *fold.State, since time.Time) []HourUsage {
 	sums := map[HourUsage]meter.Usage{}
 	state.Load()
 	for _, p := range state.Pipelines {

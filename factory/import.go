@@ -14,6 +14,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/bus"
 	"github.com/ralphfactory/ralph-factory/internal/cluster"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/journal"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
@@ -44,7 +45,7 @@ func (f *Factory) Import(ctx context.Context, r io.Reader, opts ImportOptions) (
 	if err != nil {
 		return Imported{}, invalidf("the export cannot be imported: %v", err)
 	}
-	events, state := archive.Events, &beads.State{}
+	events, state := archive.Events, &fold.State{}
 	for _, e := range events {
 		if e.Definition != nil && e.Definition.Root == archive.Root {
 			e.Definition.Root = f.journalledRoot()
@@ -86,7 +87,7 @@ func (f *Factory) Import(ctx context.Context, r io.Reader, opts ImportOptions) (
 }
 
 // strands says why an unfinished pipeline could not be resumed here, or returns "".
-func (f *Factory) strands(ctx context.Context, p *beads.Pipeline, stranded []string) (why string) {
+func (f *Factory) strands(ctx context.Context, p *fold.Pipeline, stranded []string) (why string) {
 	switch {
 	case f.OnCluster():
 		return "the cluster has none of its files"
@@ -109,7 +110,7 @@ func (f *Factory) strands(ctx context.Context, p *beads.Pipeline, stranded []str
 	return ""
 }
 
-func notEmpty(state *beads.State) error {
+func notEmpty(state *fold.State) error {
 	return invalidf("this factory has a history of %d events already; import into an empty one, such as a new --state folder or --factory name", state.Seq)
 }
 
@@ -125,7 +126,7 @@ func (f *Factory) importToStore(ctx context.Context, events []beads.Event) (err 
 		return err
 	}
 	defer func() { err = errors.Join(err, release()) }()
-	var state beads.State
+	var state fold.State
 	if err := f.withJournal(ctx, f.store, &state, func(*journal.Writer) error { return nil }); err != nil {
 		return err
 	}
@@ -136,7 +137,7 @@ func (f *Factory) importToStore(ctx context.Context, events []beads.Event) (err 
 }
 
 // withJournal folds the journal of a store that the caller has to itself into state, and calls work with its writer.
-func (f *Factory) withJournal(ctx context.Context, dir store.Dir, state *beads.State, work func(*journal.Writer) error) error {
+func (f *Factory) withJournal(ctx context.Context, dir store.Dir, state *fold.State, work func(*journal.Writer) error) error {
 	return bus.Visit(ctx, dir, f.opts.Logger, func(conn *nats.Conn) error {
 		w, err := journal.Open(ctx, conn, f.subjects, journal.Mark(dir.Mark()), state)
 		if err != nil {
@@ -152,7 +153,7 @@ const eventsPerCommit = 500
 // replaceJournal needs the store's lock.
 func (f *Factory) replaceJournal(ctx context.Context, events []beads.Event) error {
 	return f.store.ReplaceJournal(func(draft store.Dir) error {
-		return f.withJournal(ctx, draft, &beads.State{}, func(w *journal.Writer) error {
+		return f.withJournal(ctx, draft, &fold.State{}, func(w *journal.Writer) error {
 			for commit := range slices.Chunk(events, eventsPerCommit) {
 				if err := w.Commit(ctx, commit); err != nil {
 					return err
@@ -169,7 +170,7 @@ func (f *Factory) importToCluster(ctx context.Context, events []beads.Event) err
 	defer f.stayConnected(ctx)()
 	total, tried := uint64(len(events)), false
 	err := f.link.Do(ctx, func(ctx context.Context, conn *nats.Conn) error {
-		var state beads.State
+		var state fold.State
 		w, err := journal.Open(ctx, conn, f.subjects, "", &state)
 		switch {
 		case err != nil:

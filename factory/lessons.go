@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/lessons"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
@@ -101,7 +101,7 @@ func (f *Factory) checkAudience(ctx context.Context, a lessons.Audience, config 
 }
 
 // viewAudiences returns the workflows and agents of every pipeline.
-func viewAudiences(state *beads.State) (audiences []lessons.Audience) {
+func viewAudiences(state *fold.State) (audiences []lessons.Audience) {
 	seen := map[lessons.Audience]bool{}
 	add := func(scope lessons.Scope, name string) {
 		if a := (lessons.Audience{Scope: scope, Name: name}); !seen[a] {
@@ -167,7 +167,7 @@ func (f *Factory) RemoveLesson(ctx context.Context, name string) (Lesson, error)
 
 // answerWithLesson writes the lesson before it answers, since the answer may start
 // an attempt at once. If the answer is refused after all, the lesson is taken back.
-func (f *Factory) answerWithLesson(ctx context.Context, p *beads.Pipeline, answer *protocol.Answer, answered *protocol.Answered) (*Lesson, error) {
+func (f *Factory) answerWithLesson(ctx context.Context, p *fold.Pipeline, answer *protocol.Answer, answered *protocol.Answered) (*Lesson, error) {
 	trial := *answer
 	trial.DryRun = true
 	if err := f.ask(ctx, protocol.Request{Answer: &trial}, nil); err != nil {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
@@ -59,11 +60,11 @@ func (f *Factory) Logs(ctx context.Context, w io.Writer, filter LogFilter) error
 
 type stepAttempt struct {
 	step string
-	*beads.Job
+	*fold.Job
 }
 
 // pick returns the attempts so far, and whether to look again.
-func (f LogFilter) pick(p *beads.Pipeline) (picked []stepAttempt, more bool, err error) {
+func (f LogFilter) pick(p *fold.Pipeline) (picked []stepAttempt, more bool, err error) {
 	for _, b := range p.Beads {
 		for _, a := range b.Executions() {
 			if (f.Step == "" || f.Step == b.Step.ID) && (f.Attempt == 0 || f.Attempt == a.Attempt) {

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
 // findPipeline takes an id, else a workflow's name or a task's id, else a unique prefix of an id.
-func findPipeline(state *beads.State, name string) (*beads.Pipeline, error) {
+func findPipeline(state *fold.State, name string) (*fold.Pipeline, error) {
 	if p := state.Pipeline(name); p != nil {
 		return p, nil
 	}
@@ -34,12 +34,12 @@ func findPipeline(state *beads.State, name string) (*beads.Pipeline, error) {
 }
 
 // selectPipelines returns the named pipelines, or all, oldest first.
-func selectPipelines(state *beads.State, names []string) ([]*beads.Pipeline, error) {
+func selectPipelines(state *fold.State, names []string) ([]*fold.Pipeline, error) {
 	if len(names) == 0 {
 		state.Load()
 		return state.Pipelines, nil
 	}
-	wanted := map[*beads.Pipeline]bool{}
+	wanted := map[*fold.Pipeline]bool{}
 	for _, name := range names {
 		p, err := findPipeline(state, name)
 		if err != nil {
@@ -47,12 +47,12 @@ func selectPipelines(state *beads.State, names []string) ([]*beads.Pipeline, err
 		}
 		wanted[p] = true
 	}
-	return slices.DeleteFunc(slices.Clone(state.Pipelines), func(p *beads.Pipeline) bool { return !wanted[p] }), nil
+	return slices.DeleteFunc(slices.Clone(state.Pipelines), func(p *fold.Pipeline) bool { return !wanted[p] }), nil
 }
 
 // findAsk takes an Ask's id, or a pipeline with one open. For a pipeline with
 // none it gives the last, so that a second answer is told about the first.
-func findAsk(state *beads.State, name string) (snapshot, error) {
+func findAsk(state *fold.State, name string) (snapshot, error) {
 	id, _, _ := strings.Cut(name, "-")
 	if p := state.Pipeline(id); p != nil && p.Ask(name) != nil {
 		return snapshot{p, name}, nil
@@ -77,7 +77,7 @@ func findAsk(state *beads.State, name string) (snapshot, error) {
 	}
 }
 
-func noSuchStep(p *beads.Pipeline, step string) error {
+func noSuchStep(p *fold.Pipeline, step string) error {
 	var steps []string
 	for _, b := range p.Beads {
 		steps = append(steps, b.Step.ID)

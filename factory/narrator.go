@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -34,12 +35,12 @@ type earlyBatch struct {
 
 // story is one pipeline, as far as it has been read.
 type story struct {
-	state beads.State
+	state fold.State
 	// cycles is nil when it has to be worked out again.
 	cycles map[string]beads.Cycles
 }
 
-func (s *story) pipeline() *beads.Pipeline { return s.state.Pipelines[0] }
+func (s *story) pipeline() *fold.Pipeline { return s.state.Pipelines[0] }
 
 func (s *story) apply(e beads.Event) error {
 	e.Seq = s.state.Seq + 1 // The other pipelines' events are not among these.

@@ -17,8 +17,8 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents/gemini"
 	"github.com/ralphfactory/ralph-factory/agents/loop/step"
 	"github.com/ralphfactory/ralph-factory/agents/opencode"
-	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/evidence"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/handoff"
 	"github.com/ralphfactory/ralph-factory/internal/journal"
 	"github.com/ralphfactory/ralph-factory/internal/project"
@@ -85,7 +85,7 @@ func (f *Factory) newRouter(ctx context.Context, conn *nats.Conn, leads func() b
 		Logger:   f.opts.Logger,
 	}
 	if leads != nil { // There each reader writes its own handoff pages.
-		opts.Leads, opts.MarkFile, opts.Handoff = leads, "", func(*beads.State, *beads.Pipeline, *beads.Ask) error { return nil }
+		opts.Leads, opts.MarkFile, opts.Handoff = leads, "", nil
 	}
 	cache := f.cache()
 	opts.CacheFile, opts.ServerDir = cache.File, cache.Streams
@@ -113,7 +113,7 @@ func (f *Factory) commandFrom(ctx context.Context, root project.Project) string 
 }
 
 // writeHandoff writes an Ask's page unless it is there.
-func (f *Factory) writeHandoff(state *beads.State, p *beads.Pipeline, ask *beads.Ask) error {
+func (f *Factory) writeHandoff(state *fold.State, p *fold.Pipeline, ask *fold.Ask) error {
 	path := f.store.Handoff(ask.ID)
 	// An older page is that of an Ask which a damaged journal has lost.
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 && info.ModTime().After(ask.Opened.Add(-evidence.ClockLag)) {
@@ -130,7 +130,7 @@ type pageRequest struct {
 	Command string
 }
 
-func (r pageRequest) render(state *beads.State, p *beads.Pipeline) []byte {
+func (r pageRequest) render(state *fold.State, p *fold.Pipeline) []byte {
 	ask := p.Ask(r.Ask)
 	return handoff.Page(p, ask, state.History().Precedent(ask.Fingerprint, ask.Opened), r.Dir, r.Command)
 }

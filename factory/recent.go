@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 )
 
 // Recent is the pipelines that are of interest now.
@@ -26,10 +26,10 @@ func (f *Factory) Recent(ctx context.Context) (Recent, error) {
 	return query[Recent](ctx, f, question{Recent: true})
 }
 
-func viewRecent(state *beads.State) (recent Recent) {
-	ended := slices.DeleteFunc(slices.Clone(state.Pipelines), func(p *beads.Pipeline) bool { return p.Outcome == "" })
-	slices.SortStableFunc(ended, func(a, b *beads.Pipeline) int { return a.Ended.Compare(b.Ended) })
-	latest, steps := map[*beads.Pipeline]bool{}, 0
+func viewRecent(state *fold.State) (recent Recent) {
+	ended := slices.DeleteFunc(slices.Clone(state.Pipelines), func(p *fold.Pipeline) bool { return p.Outcome == "" })
+	slices.SortStableFunc(ended, func(a, b *fold.Pipeline) int { return a.Ended.Compare(b.Ended) })
+	latest, steps := map[*fold.Pipeline]bool{}, 0
 	for _, p := range slices.Backward(ended) {
 		if len(latest) == recentPipelines || steps >= recentSteps {
 			break

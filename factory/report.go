@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
@@ -58,7 +59,7 @@ type reportView struct {
 	Candidates []candidate
 }
 
-func (f *Factory) viewReport(state *beads.State, since time.Time) (view reportView, err error) {
+func (f *Factory) viewReport(state *fold.State, since time.Time) (view reportView, err error) {
 	view.Since, view.Steps = since, viewUsage(state, since)
 	if view.Asks, err = f.viewAsks(state, nil); err != nil {
 		return view, err
@@ -81,7 +82,7 @@ func (f *Factory) viewReport(state *beads.State, since time.Time) (view reportVi
 	return view, err
 }
 
-func (r *Report) count(p *beads.Pipeline) {
+func (r *Report) count(p *fold.Pipeline) {
 	for _, b := range p.Beads {
 		attempt := 0
 		for _, j := range b.Jobs {
@@ -97,7 +98,7 @@ func (r *Report) count(p *beads.Pipeline) {
 	}
 }
 
-func why(state *beads.State, p *beads.Pipeline) string {
+func why(state *fold.State, p *fold.Pipeline) string {
 	switch open := p.OpenAsks(); {
 	case p.Outcome == beads.PipelineIsAborted && p.AbortedBy != "":
 		return p.AbortReason + ", by " + p.AbortedBy
@@ -124,7 +125,7 @@ func why(state *beads.State, p *beads.Pipeline) string {
 }
 
 // stepsIn lists those in the given states, as "lint failed, docs skipped".
-func stepsIn(p *beads.Pipeline, states ...beads.BeadState) string {
+func stepsIn(p *fold.Pipeline, states ...beads.BeadState) string {
 	var steps []string
 	for _, b := range p.Beads {
 		if slices.Contains(states, b.State) {

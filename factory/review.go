@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -26,7 +27,7 @@ type candidate struct {
 	Root, Base string
 }
 
-func candidatesOf(p *beads.Pipeline) []candidate {
+func candidatesOf(p *fold.Pipeline) []candidate {
 	if p.Git == nil || p.Outcome == beads.PipelineIsCompleted && p.Workflow.Land == workflows.LandMerge {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/tasks"
@@ -168,7 +168,7 @@ func (f *Factory) taskText(sources prompt.Sources, values map[string]string, opt
 			values[string(field)] = "{{" + string(field) + "}}"
 		}
 	}
-	maps.Copy(values, beads.Facts(nil, &task, nil))
+	maps.Copy(values, fold.Facts(nil, &task, nil))
 	about := fmt.Sprintf("%s:%d: %s", f.project.Relative(found.File), found.Line, found.Status)
 	if len(found.Depends) > 0 {
 		about += "; depends on " + text.List(found.Depends)

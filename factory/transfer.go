@@ -10,6 +10,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/cluster"
 	"github.com/ralphfactory/ralph-factory/internal/depot"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/tasks"
 	"github.com/ralphfactory/ralph-factory/internal/text"
@@ -110,7 +111,7 @@ type arrival struct {
 	Task *beads.Task
 }
 
-func viewArrivals(state *beads.State, home string) (arrivals []arrival) {
+func viewArrivals(state *fold.State, home string) (arrivals []arrival) {
 	state.Load()
 	for _, p := range state.Pipelines {
 		if p.Home != home || p.Outcome == "" || p.CanMove() {
@@ -149,7 +150,7 @@ func (f *Factory) collect(ctx context.Context, a arrival) error {
 }
 
 // copyOf returns a worktree on this host with the state that a cluster has of a pipeline's.
-func (f *Factory) copyOf(ctx context.Context, p *beads.Pipeline, number beads.Tree) (*workspace.Tree, error) {
+func (f *Factory) copyOf(ctx context.Context, p *fold.Pipeline, number beads.Tree) (*workspace.Tree, error) {
 	if err := f.store.Create(); err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -26,7 +26,7 @@ func (f *Factory) Usage(ctx context.Context, since time.Time) ([]StepUsage, erro
 	return query[[]StepUsage](ctx, f, question{Usage: &since})
 }
 
-func viewUsage(state *beads.State, since time.Time) (steps []StepUsage) {
+func viewUsage(state *fold.State, since time.Time) (steps []StepUsage) {
 	index := map[[2]string]int{}
 	state.Load()
 	for _, p := range state.Pipelines {
@@ -47,7 +47,7 @@ func viewUsage(state *beads.State, since time.Time) (steps []StepUsage) {
 }
 
 // usageByStep sums one pipeline's jobs, with children's under their steps.
-func usageByStep(p *beads.Pipeline, since time.Time) (steps []StepUsage) {
+func usageByStep(p *fold.Pipeline, since time.Time) (steps []StepUsage) {
 	for _, b := range p.Beads {
 		if b.Parent == "" {
 			steps = append(steps, StepUsage{Name: p.Workflow.Name, Step: b.Step.ID})

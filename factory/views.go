@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/notify"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
@@ -44,14 +45,14 @@ type lookup struct {
 
 // snapshot is the whole state of one pipeline, and the id of the Ask looked for.
 type snapshot struct {
-	Pipeline *beads.Pipeline
+	Pipeline *fold.Pipeline
 	Ask      string
 }
 
 // query returns the answer to q, which must be a T.
 func query[T any](ctx context.Context, f *Factory, q question) (answer T, err error) {
 	if !f.exists() {
-		value, err := f.answerQuestion(&beads.State{}, q)
+		value, err := f.answerQuestion(&fold.State{}, q)
 		answer, _ = value.(T)
 		return answer, err
 	}
@@ -63,13 +64,13 @@ func query[T any](ctx context.Context, f *Factory, q question) (answer T, err er
 	return answer, err
 }
 
-func (f *Factory) snapshot(ctx context.Context, pipeline string) (*beads.Pipeline, error) {
+func (f *Factory) snapshot(ctx context.Context, pipeline string) (*fold.Pipeline, error) {
 	found, err := query[snapshot](ctx, f, question{Snapshot: &lookup{Name: pipeline}})
 	return found.Pipeline, err
 }
 
 // view is the Router's end of query.
-func (f *Factory) view(state *beads.State, unmet func(*beads.Pipeline, *beads.Bead) string, data []byte) (any, error) {
+func (f *Factory) view(state *fold.State, unmet func(*fold.Pipeline, *fold.Bead) string, data []byte) (any, error) {
 	var q question
 	if err := json.Unmarshal(data, &q); err != nil {
 		return nil, err
@@ -92,7 +93,7 @@ func (f *Factory) view(state *beads.State, unmet func(*beads.Pipeline, *beads.Be
 }
 
 // stalled says why a step of p that could start has no worker, or returns "".
-func stalled(p *beads.Pipeline, unmet func(*beads.Pipeline, *beads.Bead) string) string {
+func stalled(p *fold.Pipeline, unmet func(*fold.Pipeline, *fold.Bead) string) string {
 	for _, b := range p.Ready(time.Now()) {
 		if why := unmet(p, b); why != "" {
 			return b.Step.ID + ": " + why
@@ -101,7 +102,7 @@ func stalled(p *beads.Pipeline, unmet func(*beads.Pipeline, *beads.Bead) string)
 	return ""
 }
 
-func (f *Factory) answerQuestion(state *beads.State, q question) (any, error) {
+func (f *Factory) answerQuestion(state *fold.State, q question) (any, error) {
 	switch {
 	case q.Pipelines != nil:
 		return viewPipelines(state, q.Pipelines.Names)
@@ -145,7 +146,7 @@ func (f *Factory) answerQuestion(state *beads.State, q question) (any, error) {
 	}
 }
 
-func viewPipelines(state *beads.State, names []string) ([]Pipeline, error) {
+func viewPipelines(state *fold.State, names []string) ([]Pipeline, error) {
 	selected, err := selectPipelines(state, names)
 	var views []Pipeline
 	for _, p := range selected {
@@ -154,7 +155,7 @@ func viewPipelines(state *beads.State, names []string) ([]Pipeline, error) {
 	return views, err
 }
 
-func viewPipeline(p *beads.Pipeline, state beads.PipelineState) Pipeline {
+func viewPipeline(p *fold.Pipeline, state beads.PipelineState) Pipeline {
 	view := Pipeline{ID: p.ID, Name: p.Workflow.Name, State: state, Branch: p.Branch(), URL: p.URL, Started: p.Started, Ended: p.Ended, Usage: p.Usage, Counts: p.Counts}
 	if view.OpenAsks = len(p.OpenAsks()); p.Task != nil {
 		view.Task = p.Task.ID
@@ -172,7 +173,7 @@ func viewPipeline(p *beads.Pipeline, state beads.PipelineState) Pipeline {
 	return view
 }
 
-func viewBead(p *beads.Pipeline, b *beads.Bead, cycles map[string]beads.Cycles) Bead {
+func viewBead(p *fold.Pipeline, b *fold.Bead, cycles map[string]beads.Cycles) Bead {
 	view := Bead{Step: b.Step.ID, State: b.State, Agent: b.Agent(), Attempts: b.Executed, Usage: b.Usage(), Cycles: cycles[p.Top(b).Step.ID], Started: b.Since}
 	if unit := p.Unit(b); unit != nil {
 		view.Unit = unit.ID
@@ -188,7 +189,7 @@ func viewBead(p *beads.Pipeline, b *beads.Bead, cycles map[string]beads.Cycles) 
 	return view
 }
 
-func (f *Factory) viewAsks(state *beads.State, names []string) ([]Ask, error) {
+func (f *Factory) viewAsks(state *fold.State, names []string) ([]Ask, error) {
 	var err error
 	selected := state.Pipelines // Those that are not loaded have no open Ask.
 	if len(names) > 0 {
@@ -211,7 +212,7 @@ func (f *Factory) viewAsks(state *beads.State, names []string) ([]Ask, error) {
 	return inJournalOrder(views), err
 }
 
-func viewFailures(state *beads.State, filter FailureFilter) ([]Failure, error) {
+func viewFailures(state *fold.State, filter FailureFilter) ([]Failure, error) {
 	var names []string
 	if filter.Pipeline != "" {
 		names = []string{filter.Pipeline}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
@@ -62,7 +63,7 @@ func (f *Factory) Diff(ctx context.Context, pipeline string, opts DiffOptions) (
 }
 
 // treeOf returns no tree for a pipeline in a shared workspace.
-func (f *Factory) treeOf(ctx context.Context, pipeline, step string) (*beads.Pipeline, *workspace.Tree, error) {
+func (f *Factory) treeOf(ctx context.Context, pipeline, step string) (*fold.Pipeline, *workspace.Tree, error) {
 	p, err := f.snapshot(ctx, pipeline)
 	if err != nil {
 		return nil, nil, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/meter"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -26,8 +27,8 @@ type spentBudget struct {
 
 // spentBudgets returns those of b's budgets that are spent, counting what
 // running jobs have used so far.
-func (c *core) spentBudgets(p *beads.Pipeline, b *beads.Bead) (spent []spentBudget) {
-	check := func(scope beads.Scope, budget workflows.Budget, tally beads.Tally, within func(protocol.JobID) bool) {
+func (c *core) spentBudgets(p *fold.Pipeline, b *fold.Bead) (spent []spentBudget) {
+	check := func(scope beads.Scope, budget workflows.Budget, tally fold.Tally, within func(protocol.JobID) bool) {
 		if budget == (workflows.Budget{}) {
 			return
 		}
@@ -49,7 +50,7 @@ func (c *core) spentBudgets(p *beads.Pipeline, b *beads.Bead) (spent []spentBudg
 	check(beads.PipelineScope, p.Workflow.Budget, p.Tally, func(id protocol.JobID) bool { return id.Pipeline == p.ID })
 	// Other pipelines' spending does not stop one that has cost nothing and is about to cost nothing.
 	if daily := p.Workflow.DailyUSD; daily > 0 && (b.Agent() != "" || p.Usage.CostUSD != nil) {
-		today := beads.Tally{Usage: meter.Usage{CostUSD: new(c.state.DailyUSD(c.now))}}
+		today := fold.Tally{Usage: meter.Usage{CostUSD: new(c.state.DailyUSD(c.now))}}
 		check(beads.DailyScope, workflows.Budget{USD: daily}, today, func(protocol.JobID) bool { return true })
 	}
 	return spent
@@ -67,8 +68,8 @@ func (c *core) runningUsage(within func(protocol.JobID) bool) (sum meter.Usage) 
 }
 
 // outOfTime returns when a budget of time will be spent while b runs, or zero if it has none.
-func (c *core) outOfTime(p *beads.Pipeline, b *beads.Bead) (at time.Time) {
-	consider := func(limit time.Duration, tally beads.Tally) {
+func (c *core) outOfTime(p *fold.Pipeline, b *fold.Bead) (at time.Time) {
+	consider := func(limit time.Duration, tally fold.Tally) {
 		if end := c.now.Add(limit - tally.Time(c.now)); limit > 0 && (at.IsZero() || end.Before(at)) {
 			at = end
 		}
@@ -92,7 +93,7 @@ func (c *core) progress(report protocol.Progress) {
 }
 
 // enforceTime curbs b's job, if it has one, once a budget of time is spent.
-func (c *core) enforceTime(p *beads.Pipeline, b *beads.Bead) {
+func (c *core) enforceTime(p *fold.Pipeline, b *fold.Bead) {
 	if b.Active == nil || !b.Active.Mode.Launches() {
 		return
 	}
@@ -104,13 +105,13 @@ func (c *core) enforceTime(p *beads.Pipeline, b *beads.Bead) {
 	}
 }
 
-func (c *core) curb(p *beads.Pipeline, b *beads.Bead, spent spentBudget) {
+func (c *core) curb(p *fold.Pipeline, b *fold.Bead, spent spentBudget) {
 	c.send(p.Driver, protocol.Order{Curb: &protocol.Curb{Job: jobID(p, b), Why: spent.why, Checks: spent.time}})
 }
 
 // starved reports that b has just failed for a budget that is not its own, which
 // is no matter for an advisory step to pass over.
-func (c *core) starved(p *beads.Pipeline, b *beads.Bead) bool {
+func (c *core) starved(p *fold.Pipeline, b *fold.Bead) bool {
 	return b.LastJob().Result.Failure.Type == escalation.Budget &&
 		slices.ContainsFunc(c.spentBudgets(p, b), func(spent spentBudget) bool { return spent.scope != beads.StepScope })
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -18,7 +19,7 @@ func (c *core) complete(done protocol.Completion) {
 }
 
 // settle records the end of one of w's jobs, and returns its pipeline.
-func (c *core) settle(w *worker, done protocol.Completion) *beads.Pipeline {
+func (c *core) settle(w *worker, done protocol.Completion) *fold.Pipeline {
 	p := c.state.Pipeline(done.Job.Pipeline)
 	b := p.Bead(done.Job.Step)
 	c.vacate(w, p, b)
@@ -58,7 +59,7 @@ func (c *core) settle(w *worker, done protocol.Completion) *beads.Pipeline {
 }
 
 // iterates reports whether b's loop goes on after this result of its active job.
-func iterates(b *beads.Bead, r beads.Result) bool {
+func iterates(b *fold.Bead, r beads.Result) bool {
 	n := b.Active.Iteration
 	if n == 0 || n >= b.Step.Iterations || !r.Unmet || r.Failure == nil {
 		return false

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -15,7 +16,7 @@ import (
 // the shell has committed them. Nothing may be sent before then, and a core
 // whose commit failed must be thrown away.
 type core struct {
-	state *beads.State
+	state *fold.State
 	now   time.Time
 	out   output
 	// pooled is set on a cluster, where the core chooses each pipeline's worker.
@@ -25,7 +26,7 @@ type core struct {
 
 	workers map[string]*worker
 	// alarms holds when each driven pipeline's next wait, or budget of time, ends.
-	alarms map[*beads.Pipeline]time.Time
+	alarms map[*fold.Pipeline]time.Time
 	// busyAgents counts running attempts by agent name.
 	busyAgents map[string]int
 	// probes holds, by account, until when one attempt is left to find out
@@ -47,13 +48,13 @@ type order struct {
 }
 
 // newCore carries on from a replayed state.
-func newCore(state *beads.State, now time.Time, pooled bool) *core {
+func newCore(state *fold.State, now time.Time, pooled bool) *core {
 	c := &core{
 		state:      state,
 		now:        now,
 		pooled:     pooled,
 		workers:    map[string]*worker{},
-		alarms:     map[*beads.Pipeline]time.Time{},
+		alarms:     map[*fold.Pipeline]time.Time{},
 		busyAgents: map[string]int{},
 		probes:     map[string]time.Time{},
 		merging:    map[string]bool{},
@@ -85,7 +86,7 @@ func (c *core) flush() output {
 }
 
 // emit numbers, applies and queues an event of the pipeline p, and of its bead b if that is not nil.
-func (c *core) emit(p *beads.Pipeline, b *beads.Bead, e beads.Event) {
+func (c *core) emit(p *fold.Pipeline, b *fold.Bead, e beads.Event) {
 	e.Seq, e.Time = c.state.Seq+1, c.now
 	if p != nil {
 		e.Pipeline = p.ID
@@ -129,7 +130,7 @@ func (c *core) request(r protocol.Request) (any, error) {
 	}
 }
 
-func (c *core) pipeline(id string) (*beads.Pipeline, error) {
+func (c *core) pipeline(id string) (*fold.Pipeline, error) {
 	if p := c.state.Pipeline(id); p != nil {
 		return p, nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
@@ -35,13 +36,13 @@ func (c *core) fill(w *worker) {
 // choose takes from w's queue the pipeline that has the fewest jobs running,
 // and of those the one that has waited longest, with its first bead that can
 // start. So a wide pipeline cannot crowd out a narrow one.
-func (c *core) choose(w *worker) (*beads.Pipeline, *beads.Bead) {
+func (c *core) choose(w *worker) (*fold.Pipeline, *fold.Bead) {
 	var (
-		best *beads.Pipeline
-		bead *beads.Bead
+		best *fold.Pipeline
+		bead *fold.Bead
 	)
 	for e := w.queue.Front(); e != nil && (best == nil || w.drives[best].running > 0); {
-		p := e.Value.(*beads.Pipeline)
+		p := e.Value.(*fold.Pipeline)
 		e = e.Next()
 		if best != nil && w.drives[p].running >= w.drives[best].running {
 			continue
@@ -52,7 +53,7 @@ func (c *core) choose(w *worker) (*beads.Pipeline, *beads.Bead) {
 			c.setAlarm(p) // A clock set back can make a bead that was due wait again.
 		} else if c.stuck(w, p, ready) {
 			c.toPool(p)
-		} else if i := slices.IndexFunc(ready, func(b *beads.Bead) bool { return c.fits(w, p, b) && c.admits(p, b) }); i >= 0 {
+		} else if i := slices.IndexFunc(ready, func(b *fold.Bead) bool { return c.fits(w, p, b) && c.admits(p, b) }); i >= 0 {
 			best, bead = p, ready[i]
 		}
 	}
@@ -60,7 +61,7 @@ func (c *core) choose(w *worker) (*beads.Pipeline, *beads.Bead) {
 }
 
 // admits reports whether a ready bead's turn has come: to start, or to be turned away.
-func (c *core) admits(p *beads.Pipeline, b *beads.Bead) bool {
+func (c *core) admits(p *fold.Pipeline, b *fold.Bead) bool {
 	if !c.hasRoom(p, b) {
 		return false
 	}
@@ -72,10 +73,10 @@ func (c *core) admits(p *beads.Pipeline, b *beads.Bead) bool {
 	return hold != nil || agent != "" && (limit == 0 || c.busyAgents[agent] < limit)
 }
 
-func callsAgent(b *beads.Bead) bool { return b.Mode().Launches() && b.Agent() != "" }
+func callsAgent(b *fold.Bead) bool { return b.Mode().Launches() && b.Agent() != "" }
 
 // turnAway keeps an attempt from starting if a budget is spent or all its agents are held.
-func (c *core) turnAway(p *beads.Pipeline, b *beads.Bead) bool {
+func (c *core) turnAway(p *fold.Pipeline, b *fold.Bead) bool {
 	if !b.Mode().Launches() {
 		return false
 	}
@@ -98,7 +99,7 @@ func (c *core) turnAway(p *beads.Pipeline, b *beads.Bead) bool {
 	return true
 }
 
-func (c *core) start(w *worker, p *beads.Pipeline, b *beads.Bead) {
+func (c *core) start(w *worker, p *fold.Pipeline, b *fold.Bead) {
 	e := beads.Event{Type: beads.AttemptStarted, Attempt: b.Executed + 1, Mode: b.Mode()}
 	switch {
 	case e.Mode == beads.When:
@@ -124,7 +125,7 @@ func (c *core) start(w *worker, p *beads.Pipeline, b *beads.Bead) {
 }
 
 // occupy counts b's active job against its worker, pipeline and agent.
-func (c *core) occupy(w *worker, p *beads.Pipeline, b *beads.Bead) {
+func (c *core) occupy(w *worker, p *fold.Pipeline, b *fold.Bead) {
 	w.jobs[jobID(p, b)] = &meter.Usage{}
 	w.drives[p].running++
 	c.busyAgents[b.Active.Agent]++
@@ -134,7 +135,7 @@ func (c *core) occupy(w *worker, p *beads.Pipeline, b *beads.Bead) {
 }
 
 // vacate undoes occupy.
-func (c *core) vacate(w *worker, p *beads.Pipeline, b *beads.Bead) {
+func (c *core) vacate(w *worker, p *fold.Pipeline, b *fold.Bead) {
 	delete(w.jobs, jobID(p, b))
 	w.drives[p].running--
 	c.busyAgents[b.Active.Agent]--
@@ -143,6 +144,6 @@ func (c *core) vacate(w *worker, p *beads.Pipeline, b *beads.Bead) {
 	}
 }
 
-func jobID(p *beads.Pipeline, b *beads.Bead) protocol.JobID {
+func jobID(p *fold.Pipeline, b *fold.Bead) protocol.JobID {
 	return protocol.JobID{Pipeline: p.ID, Step: b.Step.ID, Number: b.Active.Number}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -26,7 +27,7 @@ type bench struct {
 }
 
 func newBench(t fataler) *bench {
-	return &bench{core: newCore(&beads.State{}, time.Unix(0, 0).UTC(), false), t: t}
+	return &bench{core: newCore(&fold.State{}, time.Unix(0, 0).UTC(), false), t: t}
 }
 
 // commit journals the core's output, through JSON as the shell does.
@@ -44,8 +45,8 @@ func (b *bench) commit() output {
 	return out
 }
 
-func (b *bench) replay() *beads.State {
-	var state beads.State
+func (b *bench) replay() *fold.State {
+	var state fold.State
 	for _, e := range b.journal {
 		if err := state.Apply(e); err != nil {
 			b.t.Fatalf("replay: %v", err)

@@ -6,17 +6,18 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 )
 
 // probeTime is how long a provider that was given up on gets to refuse one
 // attempt, before the others are let at it.
 const probeTime = 30 * time.Second
 
-func account(p *beads.Pipeline, agent string) string { return p.Workflow.Agents[agent].Account() }
+func account(p *fold.Pipeline, agent string) string { return p.Workflow.Agents[agent].Account() }
 
 // candidates returns b's agents in order of preference, less those that have
 // proved unable to work in this round.
-func candidates(p *beads.Pipeline, b *beads.Bead) []string {
+func candidates(p *fold.Pipeline, b *fold.Bead) []string {
 	chain := p.Workflow.Chain(b.Agent())
 	for _, j := range b.Jobs[b.RoundStart:] {
 		if j.Decision != nil && j.Decision.Response == escalation.Fallback && !b.Step.Ladder.Waits(j.Result.Failure.Type) && len(chain) > 1 {
@@ -28,7 +29,7 @@ func candidates(p *beads.Pipeline, b *beads.Bead) []string {
 
 // pickAgent returns the agent for b's next attempt. If all are held it returns
 // the hold that ends first, and neither if a probe must be waited for.
-func (c *core) pickAgent(p *beads.Pipeline, b *beads.Bead) (agent string, first *beads.Hold) {
+func (c *core) pickAgent(p *fold.Pipeline, b *fold.Bead) (agent string, first *beads.Hold) {
 	chain := candidates(p, b)
 	if slices.Contains(chain, b.Standin) {
 		chain = slices.Insert(chain, 0, b.Standin)
@@ -53,7 +54,7 @@ func (c *core) pickAgent(p *beads.Pipeline, b *beads.Bead) (agent string, first 
 }
 
 // holdOn returns the hold on an agent, which may have ended, unless b's step overrides it.
-func (c *core) holdOn(p *beads.Pipeline, b *beads.Bead, agent string) *beads.Hold {
+func (c *core) holdOn(p *fold.Pipeline, b *fold.Bead, agent string) *beads.Hold {
 	if len(c.state.Holds) == 0 {
 		return nil
 	}
@@ -71,7 +72,7 @@ func earlier(a, b *beads.Hold) *beads.Hold {
 }
 
 // probe lets an attempt go first if its provider never said when it would be back.
-func (c *core) probe(p *beads.Pipeline, agent string) {
+func (c *core) probe(p *fold.Pipeline, agent string) {
 	if len(c.state.Holds) == 0 {
 		return
 	}
@@ -81,7 +82,7 @@ func (c *core) probe(p *beads.Pipeline, agent string) {
 }
 
 // noteProvider holds or releases the agent of b's job, by how that ended.
-func (c *core) noteProvider(p *beads.Pipeline, b *beads.Bead, f *escalation.Failure) {
+func (c *core) noteProvider(p *fold.Pipeline, b *fold.Bead, f *escalation.Failure) {
 	job := b.Active
 	if job.Agent == "" || f != nil && f.Type == escalation.Interrupted {
 		return
@@ -113,7 +114,7 @@ func (c *core) noteProvider(p *beads.Pipeline, b *beads.Bead, f *escalation.Fail
 
 // alternatives returns who could take over from the agent whose job has failed
 // with f, or else how long it is until any may be tried.
-func (c *core) alternatives(p *beads.Pipeline, b *beads.Bead, f escalation.Failure) (fallback string, wait time.Duration) {
+func (c *core) alternatives(p *fold.Pipeline, b *fold.Bead, f escalation.Failure) (fallback string, wait time.Duration) {
 	var first *beads.Hold
 	for _, name := range candidates(p, b) {
 		if hold := c.holdOn(p, b, name); hold != nil && hold.Until.After(c.now) {
@@ -130,7 +131,7 @@ func (c *core) alternatives(p *beads.Pipeline, b *beads.Bead, f escalation.Failu
 
 // liftHolds takes the operator's word that b's agents may work again, and has
 // every step that waits for a provider look anew.
-func (c *core) liftHolds(p *beads.Pipeline, b *beads.Bead) {
+func (c *core) liftHolds(p *fold.Pipeline, b *fold.Bead) {
 	lifted := false
 	for _, name := range p.Workflow.Chain(b.Agent()) {
 		if hold := c.holdOn(p, b, name); hold != nil {

@@ -10,11 +10,12 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 )
 
 // checkJournal checks each event against the state just before it.
 func checkJournal(t fataler, journal []beads.Event) {
-	var state beads.State
+	var state fold.State
 	for i, e := range journal {
 		if problem := violation(&state, journal[i:]); problem != "" {
 			t.Fatalf("event %d, %s of %s/%s: %s, after:\n%s", e.Seq, e.Type, e.Pipeline, e.Step, problem, story(journal[:i], e.Pipeline))
@@ -24,7 +25,7 @@ func checkJournal(t fataler, journal []beads.Event) {
 		}
 		// A copy has worked nothing out yet.
 		p := state.Pipeline(e.Pipeline)
-		fresh := beads.Pipeline{Beads: p.Beads, Asks: p.Asks, Held: p.Held, Blocked: p.Blocked}
+		fresh := fold.Pipeline{Beads: p.Beads, Asks: p.Asks, Held: p.Held, Blocked: p.Blocked}
 		if later := e.Time.AddDate(1, 0, 0); !slices.Equal(p.Ready(later), fresh.Ready(later)) {
 			t.Fatalf("the ready steps have been lost track of, after:\n%s", story(journal[:i+1], e.Pipeline))
 		}
@@ -44,7 +45,7 @@ func story(journal []beads.Event, pipeline string) string {
 	return b.String()
 }
 
-func violation(state *beads.State, from []beads.Event) string {
+func violation(state *fold.State, from []beads.Event) string {
 	e, p := from[0], state.Pipeline(from[0].Pipeline)
 	rungs := []beads.EventType{beads.LadderAsk, beads.LadderLog, beads.LadderPause, beads.LadderHandoff}
 	switch e.Type {
@@ -59,7 +60,7 @@ func violation(state *beads.State, from []beads.Event) string {
 			return "its reworks were used up"
 		}
 	case beads.PipelineCompleted:
-		if slices.ContainsFunc(p.Beads, func(b *beads.Bead) bool { return !b.State.Final() || b.Active != nil }) {
+		if slices.ContainsFunc(p.Beads, func(b *fold.Bead) bool { return !b.State.Final() || b.Active != nil }) {
 			return "a step had not ended"
 		}
 	case beads.LadderAsk:
@@ -70,9 +71,9 @@ func violation(state *beads.State, from []beads.Event) string {
 	return ""
 }
 
-func earlyStart(state *beads.State, p *beads.Pipeline, e beads.Event) string {
+func earlyStart(state *fold.State, p *fold.Pipeline, e beads.Event) string {
 	b := p.Bead(e.Step)
-	paused := p.Held || slices.ContainsFunc(p.Beads, func(b *beads.Bead) bool { return b.State == beads.Paused })
+	paused := p.Held || slices.ContainsFunc(p.Beads, func(b *fold.Bead) bool { return b.State == beads.Paused })
 	switch {
 	case b.State.Final() || b.Active != nil:
 		return "the step had ended, or was running"
@@ -89,7 +90,7 @@ func earlyStart(state *beads.State, p *beads.Pipeline, e beads.Event) string {
 	}
 }
 
-func wastefulStart(state *beads.State, p *beads.Pipeline, e beads.Event) string {
+func wastefulStart(state *fold.State, p *fold.Pipeline, e beads.Event) string {
 	b, seen := p.Bead(e.Step), map[string]bool{}
 	for _, strike := range b.Round() {
 		if strike.Decision.Spent && seen[strike.Failure.Fingerprint] && strike.Failure.Type != escalation.LostResult && e.Mode.Launches() {
@@ -114,7 +115,7 @@ func wastefulStart(state *beads.State, p *beads.Pipeline, e beads.Event) string 
 }
 
 // crowdedStart finds a commit that would catch another job's half-written files, and two merges at once.
-func crowdedStart(state *beads.State, p *beads.Pipeline, e beads.Event) string {
+func crowdedStart(state *fold.State, p *fold.Pipeline, e beads.Event) string {
 	b := p.Bead(e.Step)
 	for _, q := range state.Pipelines {
 		for _, other := range q.Beads {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -14,7 +15,7 @@ import (
 const maxSplits = 2
 
 // fail records the failure of b's active job, which e describes, and meets it with the ladder.
-func (c *core) fail(p *beads.Pipeline, b *beads.Bead, e beads.Event) {
+func (c *core) fail(p *fold.Pipeline, b *fold.Bead, e beads.Event) {
 	failure := *e.Result.Failure
 	means := escalation.Means{Waited: b.Waited, Split: canSplit(p, b), Splitting: b.Active.Mode == beads.Split}
 	means.Fallback, means.Wait = c.alternatives(p, b, failure)
@@ -33,7 +34,7 @@ func (c *core) fail(p *beads.Pipeline, b *beads.Bead, e beads.Event) {
 	}
 }
 
-func reworks(b *beads.Bead) (made, most int) {
+func reworks(b *fold.Bead) (made, most int) {
 	if b.Step.OnReject == nil {
 		return 0, 0
 	}
@@ -41,7 +42,7 @@ func reworks(b *beads.Bead) (made, most int) {
 }
 
 // rework sends the work back from the step that has rejected it, and stops what that makes stale.
-func (c *core) rework(p *beads.Pipeline, b *beads.Bead, findings string) {
+func (c *core) rework(p *fold.Pipeline, b *fold.Bead, findings string) {
 	c.emit(p, b, beads.Event{Type: beads.StepReworked, Text: findings})
 	for _, other := range p.Beads {
 		if other.Stale {
@@ -51,7 +52,7 @@ func (c *core) rework(p *beads.Pipeline, b *beads.Bead, findings string) {
 }
 
 // reject follows the operator's no to an approval.
-func (c *core) reject(p *beads.Pipeline, b *beads.Bead, answer beads.Answer) {
+func (c *core) reject(p *fold.Pipeline, b *fold.Bead, answer beads.Answer) {
 	if b.Step.OnReject == nil {
 		c.emit(p, b, beads.Event{Type: beads.StepFailed})
 		c.abort(p, answer.By, "rejected at "+b.Step.ID)
@@ -70,7 +71,7 @@ var bareExit = regexp.MustCompile(`^exit status \d+$`)
 
 // recallFix gives b the note that once got a step past this failure. A failure
 // that all steps have in common is known only for the same step.
-func (c *core) recallFix(p *beads.Pipeline, b *beads.Bead, f escalation.Failure) {
+func (c *core) recallFix(p *fold.Pipeline, b *fold.Bead, f escalation.Failure) {
 	fix, known := c.state.Fixes[f.Fingerprint]
 	common := f.Type == escalation.LostResult || f.Type == escalation.ContextOverflow || bareExit.MatchString(f.Error)
 	if known && (!common || fix.Step == b.Step.ID) && !slices.Contains(b.Notes, fix.Note) {
@@ -78,7 +79,7 @@ func (c *core) recallFix(p *beads.Pipeline, b *beads.Bead, f escalation.Failure)
 	}
 }
 
-func canSplit(p *beads.Pipeline, b *beads.Bead) bool {
+func canSplit(p *fold.Pipeline, b *fold.Bead) bool {
 	splits := 0
 	for _, member := range p.Lineage(b) {
 		if member.Chunk != nil {
@@ -90,14 +91,14 @@ func canSplit(p *beads.Pipeline, b *beads.Bead) bool {
 }
 
 // refuse records that b's next attempt fails without being started.
-func (c *core) refuse(p *beads.Pipeline, b *beads.Bead, failure escalation.Failure, means escalation.Means) {
+func (c *core) refuse(p *fold.Pipeline, b *fold.Bead, failure escalation.Failure, means escalation.Means) {
 	decision := b.Step.Ladder.Decide(b.Round(), failure, means)
 	c.emit(p, b, beads.Event{Type: beads.AttemptRefused, Agent: b.Agent(), Result: &beads.Result{Failure: &failure}, Decision: &decision})
 	c.climb(p, b, &decision)
 }
 
 // climb journals the rungs that follow from a decision.
-func (c *core) climb(p *beads.Pipeline, b *beads.Bead, decision *escalation.Decision) {
+func (c *core) climb(p *fold.Pipeline, b *fold.Bead, decision *escalation.Decision) {
 	switch {
 	case decision.Response != escalation.Escalate:
 		c.emit(p, b, beads.Event{Type: beads.LadderRetry, Decision: decision})

@@ -14,14 +14,11 @@ import (
 var mutants = flag.Bool("mutants", false, "check that the simulation catches faults that are put in on purpose")
 
 func TestSimulationCatchesFaults(t *testing.T) {
-	if !*mutants {
-		t.Skip("it builds the package once for each fault; give -mutants")
-	}
 	for _, m := range []struct{ name, file, right, wrong string }{
 		{"an attempt too many", "../escalation/ladder.go", "round.Spent()+1 >= p.Attempts", "round.Spent() >= p.Attempts"},
 		{"a repeated error is retried", "../escalation/ladder.go", "&& round.saw(f)", "&& false"},
-		{"needs are ignored", "../beads/pipeline.go", "p.allFinal(b.Step.Needs) && ", ""},
-		{"a pause holds nothing", "../beads/pipeline.go", "(!paused || b.begun())", "(!paused || true)"},
+		{"needs are ignored", "../internal/fold/pipeline.go", "p.allFinal(b.Step.Needs) && ", ""},
+		{"a pause holds nothing", "../internal/fold/pipeline.go", "(!paused || b.begun())", "(!paused || true)"},
 		{"a rung is skipped", "ladder.go", "c.emit(p, b, beads.Event{Type: beads.LadderHandoff, Ask: ask})", ""},
 		{"a stale result counts", "completions.go", "|| b.Stale ", ""},
 		{"a late result counts", "completions.go", "w.jobs[done.Job] != nil", "c.state.Pipeline(done.Job.Pipeline).Bead(done.Job.Step).Active != nil"},
@@ -35,6 +32,9 @@ func TestSimulationCatchesFaults(t *testing.T) {
 			source, dir := testkit.Read(file), t.TempDir()
 			if !strings.Contains(source, m.right) {
 				t.Fatalf("%s no longer holds %q", m.file, m.right)
+			}
+			if !*mutants {
+				t.Skip("it builds the package once for each fault; give -mutants")
 			}
 			overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{file: dir + "/mutant.go"}})
 			testkit.Write(t, dir+"/mutant.go", strings.Replace(source, m.right, m.wrong, 1))

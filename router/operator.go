@@ -7,6 +7,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -28,7 +29,7 @@ func (c *core) answer(a protocol.Answer) (protocol.Answered, error) {
 	return protocol.Answered{Saved: p.Driver == "" && p.Outcome == ""}, nil
 }
 
-func (c *core) obey(p *beads.Pipeline, ask *beads.Ask, a protocol.Answer) {
+func (c *core) obey(p *fold.Pipeline, ask *fold.Ask, a protocol.Answer) {
 	b, by := p.Bead(ask.Step), a.Answer.By
 	if a.Reload != nil {
 		c.emit(p, nil, beads.Event{Type: beads.PipelineReloaded, Definition: a.Reload})
@@ -54,7 +55,7 @@ func (c *core) obey(p *beads.Pipeline, ask *beads.Ask, a protocol.Answer) {
 }
 
 // renew lifts what would refuse a new round for the reason that ended the last.
-func (c *core) renew(p *beads.Pipeline, b *beads.Bead, ended escalation.Type) {
+func (c *core) renew(p *fold.Pipeline, b *fold.Bead, ended escalation.Type) {
 	switch ended {
 	case escalation.Budget:
 		for _, spent := range c.spentBudgets(p, b) {
@@ -65,7 +66,7 @@ func (c *core) renew(p *beads.Pipeline, b *beads.Bead, ended escalation.Type) {
 	}
 }
 
-func checkAnswer(p *beads.Pipeline, ask *beads.Ask, a protocol.Answer) error {
+func checkAnswer(p *fold.Pipeline, ask *fold.Ask, a protocol.Answer) error {
 	switch action := a.Answer.Action; {
 	case ask == nil:
 		return protocol.Refuse(protocol.ErrInvalid, "there is no Ask %q", a.Ask)
@@ -98,7 +99,7 @@ func checkAnswer(p *beads.Pipeline, ask *beads.Ask, a protocol.Answer) error {
 
 // checkReload refuses a workflow that pulls a step from under a running job or
 // an open Ask. The failed step being answered for may be changed at will.
-func checkReload(p *beads.Pipeline, answered *beads.Ask, next *workflows.Workflow) error {
+func checkReload(p *fold.Pipeline, answered *fold.Ask, next *workflows.Workflow) error {
 	if next == nil {
 		return protocol.Refuse(protocol.ErrInvalid, "the reload lacks its workflow")
 	}
@@ -144,7 +145,7 @@ func (c *core) cancel(id, by string) error {
 }
 
 // abort ends a pipeline. Its worker keeps it until the running jobs have stopped.
-func (c *core) abort(p *beads.Pipeline, by, why string) {
+func (c *core) abort(p *fold.Pipeline, by, why string) {
 	w := c.workers[p.Driver]
 	c.emit(p, nil, beads.Event{Type: beads.PipelineAborted, By: by, Text: why})
 	delete(c.alarms, p)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -13,20 +14,20 @@ import (
 // stays with that worker for as long as it can.
 
 // fits reports whether w may have b's next job. On one machine a pipeline has no other worker to go to.
-func (c *core) fits(w *worker, p *beads.Pipeline, b *beads.Bead) bool {
+func (c *core) fits(w *worker, p *fold.Pipeline, b *fold.Bead) bool {
 	return !c.pooled || w.offer.Fits(protocol.NeedsOf(p, b))
 }
 
 // toPool takes a pipeline that has no job running from its worker.
-func (c *core) toPool(p *beads.Pipeline) {
+func (c *core) toPool(p *fold.Pipeline) {
 	c.workers[p.Driver].drop(p)
 	c.drive(p, protocol.Pool)
 }
 
 // stuck reports whether p can move only on another worker, and is free to go.
-func (c *core) stuck(w *worker, p *beads.Pipeline, ready []*beads.Bead) bool {
+func (c *core) stuck(w *worker, p *fold.Pipeline, ready []*fold.Bead) bool {
 	return c.pooled && w.drives[p].running == 0 &&
-		!slices.ContainsFunc(ready, func(b *beads.Bead) bool { return c.fits(w, p, b) && (b.Lands() || c.hasRoom(p, b)) })
+		!slices.ContainsFunc(ready, func(b *fold.Bead) bool { return c.fits(w, p, b) && (b.Lands() || c.hasRoom(p, b)) })
 }
 
 // handOut gives pooled pipelines, longest waiting first, to the workers that have the most room for them.
@@ -43,7 +44,7 @@ func (c *core) handOut() {
 		if open = slices.DeleteFunc(open, func(w *worker) bool { return w.room() <= 0 }); len(open) == 0 {
 			return
 		}
-		p := e.Value.(*beads.Pipeline)
+		p := e.Value.(*fold.Pipeline)
 		e = e.Next()
 		ready := p.Ready(c.now)
 		if len(ready) == 0 {
@@ -51,7 +52,7 @@ func (c *core) handOut() {
 		}
 		var best *worker
 		for _, w := range open {
-			if (best == nil || w.room() > best.room()) && slices.ContainsFunc(ready, func(b *beads.Bead) bool { return c.fits(w, p, b) && c.admits(p, b) }) {
+			if (best == nil || w.room() > best.room()) && slices.ContainsFunc(ready, func(b *fold.Bead) bool { return c.fits(w, p, b) && c.admits(p, b) }) {
 				best = w
 			}
 		}
@@ -64,14 +65,14 @@ func (c *core) handOut() {
 }
 
 // unmet is as in [Options.View].
-func (c *core) unmet() func(*beads.Pipeline, *beads.Bead) string {
+func (c *core) unmet() func(*fold.Pipeline, *fold.Bead) string {
 	var offers []protocol.Offer
 	for _, w := range c.workers {
 		if w.slots > 0 {
 			offers = append(offers, w.offer)
 		}
 	}
-	return func(p *beads.Pipeline, b *beads.Bead) string {
+	return func(p *fold.Pipeline, b *fold.Bead) string {
 		if !c.pooled || !needsSlot(b) {
 			return ""
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/journal"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
@@ -40,10 +41,10 @@ type Options struct {
 	CacheFile, ServerDir string
 	// View answers a query about the state with a value for JSON. Unmet says
 	// why no worker could take a bead's next job, or gives "".
-	View func(state *beads.State, unmet func(*beads.Pipeline, *beads.Bead) string, query []byte) (any, error)
-	// Handoff writes the page of an escalation. It is called again for each
-	// open one whenever a Router starts.
-	Handoff func(*beads.State, *beads.Pipeline, *beads.Ask) error
+	View func(state *fold.State, unmet func(*fold.Pipeline, *fold.Bead) string, query []byte) (any, error)
+	// Handoff, if set, writes the page of an escalation. It is called again for
+	// each open one whenever a Router starts.
+	Handoff func(*fold.State, *fold.Pipeline, *fold.Ask) error
 	Logger  zerolog.Logger
 }
 
@@ -90,7 +91,7 @@ type pending struct {
 func New(ctx context.Context, opts Options) (*Router, error) {
 	r := &Router{opts: opts, subjects: protocol.Subjects(opts.Factory), inbox: make(chan *nats.Msg, inboxSize)}
 	var (
-		state beads.State
+		state fold.State
 		err   error
 	)
 	cache := journal.Cache{File: opts.CacheFile, Streams: opts.ServerDir, Logger: opts.Logger}
@@ -284,8 +285,8 @@ func (r *Router) commit(ctx context.Context) error {
 	return nil
 }
 
-func (r *Router) handoff(p *beads.Pipeline, ask *beads.Ask) {
-	if ask.Kind == beads.ApprovalAsk {
+func (r *Router) handoff(p *fold.Pipeline, ask *fold.Ask) {
+	if ask.Kind == beads.ApprovalAsk || r.opts.Handoff == nil {
 		return
 	}
 	if err := r.opts.Handoff(r.core.state, p, ask); err != nil {

@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/template"
 )
 
 // advance follows every change to a pipeline. It does what needs no slot, and
 // queues the pipeline for one if it has work. A pipeline that nobody drives
 // stands still.
-func (c *core) advance(p *beads.Pipeline) {
+func (c *core) advance(p *fold.Pipeline) {
 	delete(c.alarms, p)
 	w := c.workers[p.Driver]
 	if w == nil || p.Outcome != "" {
@@ -40,7 +41,7 @@ func (c *core) advance(p *beads.Pipeline) {
 }
 
 // moveOn deals with the ready beads, and reports whether that may have readied more.
-func (c *core) moveOn(w *worker, p *beads.Pipeline) (again bool) {
+func (c *core) moveOn(w *worker, p *fold.Pipeline) (again bool) {
 	for _, b := range p.Ready(c.now) {
 		switch fate := fateByChildren(p, b); {
 		case fate != "":
@@ -58,7 +59,7 @@ func (c *core) moveOn(w *worker, p *beads.Pipeline) (again bool) {
 
 // fateByChildren returns Failed if part of an advisory step has been given up,
 // Skipped if no part of a step was done, and otherwise "".
-func fateByChildren(p *beads.Pipeline, b *beads.Bead) beads.BeadState {
+func fateByChildren(p *fold.Pipeline, b *fold.Bead) beads.BeadState {
 	some := func(state beads.BeadState) bool {
 		return slices.ContainsFunc(b.Children, func(id string) bool { return p.Bead(id).State == state })
 	}
@@ -74,7 +75,7 @@ func fateByChildren(p *beads.Pipeline, b *beads.Bead) beads.BeadState {
 	}
 }
 
-func (c *core) setAlarm(p *beads.Pipeline) {
+func (c *core) setAlarm(p *fold.Pipeline) {
 	wakeAt := func(t time.Time) {
 		if at, set := c.alarms[p]; t.After(c.now) && (!set || t.Before(at)) {
 			c.alarms[p] = t
@@ -87,9 +88,9 @@ func (c *core) setAlarm(p *beads.Pipeline) {
 	}
 }
 
-func needsSlot(b *beads.Bead) bool { return b.Step.Approve == "" || b.Mode() == beads.When }
+func needsSlot(b *fold.Bead) bool { return b.Step.Approve == "" || b.Mode() == beads.When }
 
-func nextAskID(p *beads.Pipeline) string { return fmt.Sprintf("%s-%d", p.ID, len(p.Asks)+1) }
+func nextAskID(p *fold.Pipeline) string { return fmt.Sprintf("%s-%d", p.ID, len(p.Asks)+1) }
 
 // nextAlarm returns when wake should next be called.
 func (c *core) nextAlarm() (at time.Time, ok bool) {
@@ -106,7 +107,7 @@ func (c *core) nextAlarm() (at time.Time, ok bool) {
 // wake advances the pipelines whose alarm has come.
 func (c *core) wake() {
 	maps.DeleteFunc(c.probes, func(_ string, until time.Time) bool { return !until.After(c.now) })
-	var due []*beads.Pipeline
+	var due []*fold.Pipeline
 	for p, at := range c.alarms {
 		if !at.After(c.now) {
 			due = append(due, p)
@@ -121,8 +122,8 @@ func (c *core) wake() {
 }
 
 // oldestFirst gives an order to pipelines that were taken from a map.
-func oldestFirst(pipelines []*beads.Pipeline) []*beads.Pipeline {
-	slices.SortFunc(pipelines, func(a, b *beads.Pipeline) int {
+func oldestFirst(pipelines []*fold.Pipeline) []*fold.Pipeline {
+	slices.SortFunc(pipelines, func(a, b *fold.Pipeline) int {
 		return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID))
 	})
 	return pipelines

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -57,7 +58,7 @@ func TestSimulation(t *testing.T) {
 	})
 }
 
-func encoded(state *beads.State) string {
+func encoded(state *fold.State) string {
 	data, _ := json.Marshal(state)
 	return string(data)
 }
@@ -139,7 +140,7 @@ func (s *simulation) repeatOne(t *rapid.T) {
 	}
 }
 
-func (s *simulation) somePipeline(t *rapid.T) *beads.Pipeline {
+func (s *simulation) somePipeline(t *rapid.T) *fold.Pipeline {
 	if len(s.state.Pipelines) == 0 {
 		t.Skip()
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -29,7 +30,7 @@ func (c *core) submit(s protocol.Submit) ([]string, error) {
 	return ids, nil
 }
 
-func (c *core) begin(sub protocol.Submission, worker string) *beads.Pipeline {
+func (c *core) begin(sub protocol.Submission, worker string) *fold.Pipeline {
 	for _, task := range sub.Depends {
 		if earlier := c.state.Doing(task); earlier != nil {
 			sub.Definition.After = append(sub.Definition.After, earlier.ID)
@@ -42,7 +43,7 @@ func (c *core) begin(sub protocol.Submission, worker string) *beads.Pipeline {
 }
 
 // unblock lets p start if all the pipelines that it comes after have completed.
-func (c *core) unblock(p *beads.Pipeline) {
+func (c *core) unblock(p *fold.Pipeline) {
 	var commits []string
 	for _, id := range p.After {
 		switch earlier := c.state.Pipeline(id); {
@@ -57,7 +58,7 @@ func (c *core) unblock(p *beads.Pipeline) {
 
 // tellDependants follows the end of a task's pipeline. Those that come after
 // it go on, or are aborted with it.
-func (c *core) tellDependants(p *beads.Pipeline) {
+func (c *core) tellDependants(p *fold.Pipeline) {
 	if p.Task == nil {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -15,7 +16,7 @@ type claim struct {
 }
 
 // claimOf returns that of b's active job, or else of its next.
-func claimOf(p *beads.Pipeline, b *beads.Bead) claim {
+func claimOf(p *fold.Pipeline, b *fold.Bead) claim {
 	switch mode := b.Mode(); {
 	case mode == beads.Commit, mode == beads.Resolve:
 		return claim{p.Into(b), true}
@@ -27,9 +28,9 @@ func claimOf(p *beads.Pipeline, b *beads.Bead) claim {
 }
 
 // hasRoom reports whether b's next job would keep out of the others' way.
-func (c *core) hasRoom(p *beads.Pipeline, b *beads.Bead) bool {
+func (c *core) hasRoom(p *fold.Pipeline, b *fold.Bead) bool {
 	switch {
-	case slices.ContainsFunc(p.Beads, func(other *beads.Bead) bool { return other.Stale }):
+	case slices.ContainsFunc(p.Beads, func(other *fold.Bead) bool { return other.Stale }):
 		return false // What a rework has cancelled must be gone before the work is done again.
 	case p.Git == nil:
 		return true
@@ -59,25 +60,25 @@ func (c *core) hasRoom(p *beads.Pipeline, b *beads.Bead) bool {
 
 // awaitsCommit reports that a worktree made for b now would lack the work of a
 // step that it needs, which is committed once the steps beside that have ended.
-func awaitsCommit(p *beads.Pipeline, b *beads.Bead) bool {
+func awaitsCommit(p *fold.Pipeline, b *fold.Bead) bool {
 	if len(p.Uncommitted) == 0 || b.Parent != "" {
 		return false
 	}
 	ancestors := p.Ancestors(b)
-	return slices.ContainsFunc(p.Uncommitted, func(c beads.Credit) bool { return ancestors[c.Step] }) &&
-		slices.ContainsFunc(p.Beads, func(other *beads.Bead) bool {
+	return slices.ContainsFunc(p.Uncommitted, func(c fold.Credit) bool { return ancestors[c.Step] }) &&
+		slices.ContainsFunc(p.Beads, func(other *fold.Bead) bool {
 			return other.First != 0 && !other.State.Final() && other.State != beads.Paused && p.Tree(other) == beads.MainTree
 		})
 }
 
 // merges reports whether b is a landing that must wait its turn.
-func merges(p *beads.Pipeline, b *beads.Bead) bool {
+func merges(p *fold.Pipeline, b *fold.Bead) bool {
 	return b.Lands() && p.Workflow.Land == workflows.LandMerge
 }
 
 // mustCommit reports whether b, whose work has passed, needs a job to commit it.
 // A script beside others leaves that to the last of them.
-func mustCommit(p *beads.Pipeline, b *beads.Bead, dirty bool) bool {
+func mustCommit(p *fold.Pipeline, b *fold.Bead, dirty bool) bool {
 	return p.Git != nil && !b.Lands() && b.Next != beads.Commit && b.Next != beads.Resolve && (b.Own || dirty && !p.Crowded(b))
 }
 
@@ -85,7 +86,7 @@ func mustCommit(p *beads.Pipeline, b *beads.Bead, dirty bool) bool {
 var fates = map[beads.BeadState]beads.EventType{beads.Skipped: beads.StepSkipped, beads.Failed: beads.StepFailed}
 
 // giveUp ends a step without success, once any partial work of its has been set aside.
-func (c *core) giveUp(p *beads.Pipeline, b *beads.Bead, fate beads.BeadState, why string) {
+func (c *core) giveUp(p *fold.Pipeline, b *fold.Bead, fate beads.BeadState, why string) {
 	// An agent or a fan-out may have commits to take back. An advisory review's report is kept, though.
 	advised := fate == beads.Failed && b.LastJob() != nil && b.LastJob().Result.Findings != ""
 	committed := b.First != 0 && (b.Agent() != "" || b.Step.FansOut()) && !advised

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
@@ -23,7 +24,7 @@ type worker struct {
 	// jobs are those that it has been given and has not completed, with what they have used so far.
 	jobs map[protocol.JobID]*meter.Usage
 	// drives holds the pipelines whose Driver it is.
-	drives map[*beads.Pipeline]*share
+	drives map[*fold.Pipeline]*share
 	// queue holds those of them that may have work, longest waiting first.
 	queue list.List
 }
@@ -37,27 +38,27 @@ type share struct {
 // worker returns the worker with that id, which it starts to track if need be.
 func (c *core) worker(id string) *worker {
 	if c.workers[id] == nil {
-		c.workers[id] = &worker{id: id, jobs: map[protocol.JobID]*meter.Usage{}, drives: map[*beads.Pipeline]*share{}}
+		c.workers[id] = &worker{id: id, jobs: map[protocol.JobID]*meter.Usage{}, drives: map[*fold.Pipeline]*share{}}
 	}
 	return c.workers[id]
 }
 
 func (w *worker) room() int { return w.slots - len(w.jobs) }
 
-func (w *worker) take(p *beads.Pipeline) { w.drives[p] = &share{} }
+func (w *worker) take(p *fold.Pipeline) { w.drives[p] = &share{} }
 
-func (w *worker) drop(p *beads.Pipeline) {
+func (w *worker) drop(p *fold.Pipeline) {
 	w.dequeue(p)
 	delete(w.drives, p)
 }
 
-func (w *worker) enqueue(p *beads.Pipeline) {
+func (w *worker) enqueue(p *fold.Pipeline) {
 	if s := w.drives[p]; s.queued == nil {
 		s.queued = w.queue.PushBack(p)
 	}
 }
 
-func (w *worker) dequeue(p *beads.Pipeline) {
+func (w *worker) dequeue(p *fold.Pipeline) {
 	if s := w.drives[p]; s.queued != nil {
 		w.queue.Remove(s.queued)
 		s.queued = nil
@@ -143,7 +144,7 @@ func (c *core) release(r protocol.Release) bool {
 	return true
 }
 
-func (c *core) drive(p *beads.Pipeline, worker string) {
+func (c *core) drive(p *fold.Pipeline, worker string) {
 	c.emit(p, nil, beads.Event{Type: beads.PipelineDriven, Worker: worker})
 	c.worker(worker).take(p)
 	c.advance(p)

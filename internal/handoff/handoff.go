@@ -10,6 +10,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
@@ -17,7 +18,7 @@ import (
 
 // Page returns the Markdown for an Ask that has just been opened. Command is
 // how the factory is called from the project's root. Precedent may be nil.
-func Page(p *beads.Pipeline, ask *beads.Ask, precedent *beads.Resolution, dir store.Dir, command string) []byte {
+func Page(p *fold.Pipeline, ask *fold.Ask, precedent *beads.Resolution, dir store.Dir, command string) []byte {
 	var (
 		b    strings.Builder
 		bead = p.Bead(ask.Step)
@@ -94,7 +95,7 @@ func Why(t escalation.Type, reason escalation.Reason, attempts int) string {
 	}
 }
 
-func writeAttempt(b *strings.Builder, a *beads.Job, log string) {
+func writeAttempt(b *strings.Builder, a *fold.Job, log string) {
 	f := a.Result.Failure
 	fmt.Fprintf(b, "### %d: %s, then %s\n\n", a.Attempt, f.Type, a.Decision.Response)
 	fmt.Fprintf(b, "Started %s and took %v", a.Started.Format(time.RFC3339), a.Ended.Sub(a.Started).Round(time.Millisecond))

@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -48,7 +49,7 @@ func (c Cache) load(factory protocol.Subjects) *snapshot {
 
 // replay folds the journal into state, and brings the cache up to date if it
 // lags. Nothing may write the journal meanwhile.
-func (c Cache) replay(ctx context.Context, stream jetstream.Stream, factory protocol.Subjects, state *beads.State) error {
+func (c Cache) replay(ctx context.Context, stream jetstream.Stream, factory protocol.Subjects, state *fold.State) error {
 	s := c.load(factory)
 	// The server may have given up on messages that its files still hold.
 	if held := stream.CachedInfo().State; s.After > held.LastSeq || held.Msgs != held.LastSeq {
@@ -60,15 +61,15 @@ func (c Cache) replay(ctx context.Context, stream jetstream.Stream, factory prot
 		c.Logger.Debug().Err(err).Msg("ignored the journal's cache")
 		s = &snapshot{}
 	}
-	cursor, fold := Cursor{s.After}, foldInto(state)
+	cursor, apply := Cursor{s.After}, foldInto(state)
 
 	// Sealed before it is read, so that reading vouches for what is sealed.
 	seal := c.reseal(factory, s.Seal)
 	if seal == nil {
-		return read(ctx, stream, &cursor, false, fold)
+		return read(ctx, stream, &cursor, false, apply)
 	}
 	err := read(ctx, stream, &cursor, false, func(events []beads.Event) error {
-		if err := fold(events); err != nil {
+		if err := apply(events); err != nil {
 			return err
 		}
 		return s.add(events)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/cluster"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -38,12 +39,12 @@ type Writer struct {
 
 // Open folds the factory's journal into state, creating the journal if it is
 // new, and returns its writer. On a cluster the mark is "".
-func Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark, state *beads.State) (*Writer, error) {
+func Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark, state *fold.State) (*Writer, error) {
 	return Cache{}.Open(ctx, conn, factory, mark, state)
 }
 
 // Open is [Open], with the cache's help.
-func (c Cache) Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark, state *beads.State) (*Writer, error) {
+func (c Cache) Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark, state *fold.State) (*Writer, error) {
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return nil, err
@@ -97,7 +98,7 @@ func create(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (je
 	})
 }
 
-func foldInto(state *beads.State) func([]beads.Event) error {
+func foldInto(state *fold.State) func([]beads.Event) error {
 	return func(events []beads.Event) error {
 		for _, e := range events {
 			if err := state.Apply(e); err != nil {
@@ -109,8 +110,8 @@ func foldInto(state *beads.State) func([]beads.Event) error {
 }
 
 // Replay returns the fold of a journal, for a reader that has no Router to ask.
-func Replay(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (*beads.State, error) {
-	var state beads.State
+func Replay(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (*fold.State, error) {
+	var state fold.State
 	return &state, new(Cursor).Read(ctx, conn, factory, foldInto(&state))
 }
 

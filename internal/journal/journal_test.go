@@ -10,6 +10,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/bus"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
@@ -43,8 +44,8 @@ func newFixture(t *testing.T) *fixture {
 	return f
 }
 
-func (f *fixture) open() (*Writer, *beads.State, error) {
-	var state beads.State
+func (f *fixture) open() (*Writer, *fold.State, error) {
+	var state fold.State
 	w, err := Open(f.t.Context(), f.conn, subjects, f.mark, &state)
 	if err == nil {
 		f.t.Cleanup(func() { _ = w.Close() })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/cluster"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
 
@@ -22,7 +23,7 @@ type Remains struct {
 	// Events are numbered afresh.
 	Events []beads.Event
 	// State is their fold.
-	State beads.State
+	State fold.State
 	// Gaps are the first and last numbers of each run of events that cannot be read.
 	Gaps [][2]uint64
 	// Dropped counts, by pipeline, the events that can be read but not used.

@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 )
 
@@ -33,7 +34,7 @@ type head struct {
 	Seal  seal
 	// After is the stream's number for the last message.
 	After   uint64
-	Summary beads.Summary
+	Summary fold.Summary
 	// Sizes are those of the packed events of the summary's pipelines.
 	Sizes []int
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 )
 
 // Board is what there is to tell of a factory.
@@ -25,7 +26,7 @@ type Cause struct {
 	Key string
 	// Asks are oldest first. Ask is the first in full, and Actions are its answers.
 	Asks    []Ask
-	Ask     beads.Ask
+	Ask     fold.Ask
 	Actions []beads.Action
 	// Started is when the newest of their pipelines was, and Answered when an Ask of this cause last was.
 	Started, Answered time.Time
@@ -55,7 +56,7 @@ type End struct {
 }
 
 // BoardOf returns the open Asks, and the ends that follow the event numbered after.
-func BoardOf(state *beads.State, after uint64) Board {
+func BoardOf(state *fold.State, after uint64) Board {
 	board, causes := Board{Seq: state.Seq}, map[string]*Cause{}
 	for _, p := range state.Pipelines {
 		if p.EndSeq > after {
@@ -85,7 +86,7 @@ func BoardOf(state *beads.State, after uint64) Board {
 	return board
 }
 
-func (c *Cause) add(p *beads.Pipeline, a *beads.Ask) {
+func (c *Cause) add(p *fold.Pipeline, a *fold.Ask) {
 	if len(c.Asks) == 0 || a.Seq < c.Ask.Seq {
 		c.Ask, c.Actions = *a, p.Actions(a)
 	}
@@ -95,7 +96,7 @@ func (c *Cause) add(p *beads.Pipeline, a *beads.Ask) {
 	c.Asks = append(c.Asks, Ask{a.ID, a.Seq, a.Opened, p.ID, p.Workflow.Name, a.Step})
 }
 
-func endOf(p *beads.Pipeline) End {
+func endOf(p *fold.Pipeline) End {
 	end := End{Pipeline: p.ID, Seq: p.EndSeq, Time: p.Ended, Name: p.Workflow.Name, State: p.Outcome, Reason: p.AbortReason, Branch: p.Branch(), URL: p.URL}
 	if !p.Usage.Partial {
 		end.CostUSD = p.Usage.CostUSD

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -14,7 +15,7 @@ func TestEndsAreOwedAfterAStateIsRestored(t *testing.T) {
 		{Seq: 1, Type: beads.PipelineStarted, Pipeline: "p", Definition: &beads.Definition{Workflow: workflow}},
 		{Seq: 2, Type: beads.PipelineAborted, Pipeline: "p", Text: "cancelled"},
 	}
-	var state beads.State
+	var state fold.State
 	for _, e := range events {
 		if err := state.Apply(e); err != nil {
 			t.Fatal(err)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -107,7 +108,7 @@ func (w *world) ask(fingerprint string) {
 		causes := slices.Clone(w.board.Causes)
 		i := slices.IndexFunc(causes, func(c Cause) bool { return c.Key == fingerprint })
 		if i < 0 {
-			i, causes = len(causes), append(causes, Cause{Key: fingerprint, Ask: beads.Ask{ID: ask.ID, Fingerprint: fingerprint}})
+			i, causes = len(causes), append(causes, Cause{Key: fingerprint, Ask: fold.Ask{ID: ask.ID, Fingerprint: fingerprint}})
 		}
 		causes[i].Asks, w.board.Causes = append(causes[i].Asks, ask), causes
 	})

@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
 // Past is what has happened to a step so far. Its lists are oldest first.
 type Past struct {
 	// Findings are why the work has been sent back.
-	Findings []beads.Finding
+	Findings []fold.Finding
 	Setbacks []Setback
 	// Unmet is why the last iteration of a loop did not end it.
 	Unmet *escalation.Failure

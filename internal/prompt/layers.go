@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/template"
 )
 
@@ -62,7 +62,7 @@ func joinDistinct(problems []error) error {
 
 // Values returns those of the fields that may stand in any layer.
 func (s Sources) Values(project map[string]string) (map[string]string, error) {
-	values := beads.Facts(project, nil, nil)
+	values := fold.Facts(project, nil, nil)
 	rules, err := s.ProjectRules()
 	values[string(template.Rules)] = template.Fill(rules, maps.Clone(values))
 	return values, err

@@ -8,6 +8,7 @@ import (
 	"testing/fstest"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 )
@@ -136,7 +137,7 @@ func TestOtherFaultsOfPromptFiles(t *testing.T) {
 func TestBriefLeavesOutEmptySections(t *testing.T) {
 	boot, _ := sourcesWith(t, map[string]string{"docs/prompts/boot.md": "Mind {{task.id}}."}).Boot()
 	task := &beads.Task{ID: "T-1", Title: "Log in", Description: "Keep {{task.id}}.", Hints: "Be brief."}
-	expect(t, "a task", Brief(boot, beads.Facts(nil, task, nil)),
+	expect(t, "a task", Brief(boot, fold.Facts(nil, task, nil)),
 		"# Task T-1: Log in\n\nKeep {{task.id}}.\n\n## Hints\n\nBe brief.\n\n--- Project Extensions ---\n\nMind T-1.")
 	expect(t, "no task", Brief(builtInText("boot"), nil), "")
 }

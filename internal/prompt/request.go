@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -24,7 +24,7 @@ type Parts struct {
 	Roles []string
 	// Unit and Chunks narrow the task down, the widest first.
 	Unit   *workflows.Unit
-	Chunks []beads.Chunk
+	Chunks []fold.Chunk
 	// Joined reports that units have done the task, and their work together fails its checks.
 	Joined bool
 	// Split asks for the work to be broken into chunks, and Conflicts for those

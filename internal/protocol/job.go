@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/template"
 	"github.com/ralphfactory/ralph-factory/meter"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -39,9 +40,9 @@ type Job struct {
 	// Values fill the step's {{…}} fields.
 	Values map[string]string `json:",omitempty"`
 	// Chunks narrow the step's work down to this bead's, the widest first.
-	Chunks []beads.Chunk `json:",omitempty"`
+	Chunks []fold.Chunk `json:",omitempty"`
 	// Findings are why the work was sent back to this step.
-	Findings []beads.Finding `json:",omitempty"`
+	Findings []fold.Finding `json:",omitempty"`
 	// Output is what the step is to report, if the job only finishes what others have done.
 	Output string `json:",omitempty"`
 
@@ -81,7 +82,7 @@ const maxHistory = 4
 
 // NewJob describes b's active job. For a bead with none, it gives enough to
 // check the evidence.
-func NewJob(p *beads.Pipeline, b *beads.Bead) *Job {
+func NewJob(p *fold.Pipeline, b *fold.Bead) *Job {
 	job := &Job{
 		ID:       JobID{Pipeline: p.ID, Step: b.Step.ID},
 		Mode:     beads.Check,
@@ -133,7 +134,7 @@ func NewJob(p *beads.Pipeline, b *beads.Bead) *Job {
 }
 
 // recall adds what the bead's earlier jobs have left.
-func (job *Job) recall(jobs []*beads.Job) {
+func (job *Job) recall(jobs []*fold.Job) {
 	for _, j := range jobs {
 		if j.Number == 0 {
 			continue
@@ -184,7 +185,7 @@ func templates(s workflows.Step) []string {
 	return texts
 }
 
-func childrensOutput(p *beads.Pipeline, b *beads.Bead) string {
+func childrensOutput(p *fold.Pipeline, b *fold.Bead) string {
 	var outputs []string
 	for _, id := range b.Children {
 		if output := p.Bead(id).Output; output != "" {

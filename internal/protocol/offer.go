@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -33,7 +33,7 @@ type Needs struct {
 }
 
 // NeedsOf returns those of b's next job.
-func NeedsOf(p *beads.Pipeline, b *beads.Bead) Needs {
+func NeedsOf(p *fold.Pipeline, b *fold.Bead) Needs {
 	if b.Lands() && (p.Workflow.Land == workflows.LandMerge || p.Workflow.Land == workflows.LandPR) {
 		return Needs{Home: p.Home}
 	}

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -19,17 +20,17 @@ type Place struct {
 	Copy, Setup []string       `json:",omitempty"`
 	Land        workflows.Land `json:",omitempty"`
 	LandCheck   []string       `json:",omitempty"`
-	// Stay is as [beads.Pipeline.Stays], and Checkpoints are those of Trees.
+	// Stay is as [fold.Pipeline.Stays], and Checkpoints are those of Trees.
 	Stay        int                             `json:",omitempty"`
 	Checkpoints map[beads.Tree]beads.Checkpoint `json:",omitempty"`
 	// Credit is whose work the job commits, and Waiting whose else lies uncommitted in its tree.
-	Credit  beads.Credit
-	Waiting []beads.Credit `json:",omitempty"`
+	Credit  fold.Credit
+	Waiting []fold.Credit `json:",omitempty"`
 	// Crowded reports that another step's half-written files may be there too.
 	Crowded bool `json:",omitempty"`
 }
 
-func newPlace(p *beads.Pipeline, b *beads.Bead) *Place {
+func newPlace(p *fold.Pipeline, b *fold.Bead) *Place {
 	if p.Git == nil {
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/tasks"
@@ -141,7 +142,7 @@ func (a *attempt) describe(summary string) (subject, body string) {
 }
 
 // message returns a commit's message, with trailers that say whose work it is.
-func (a *attempt) message(subject, body string, credits ...beads.Credit) string {
+func (a *attempt) message(subject, body string, credits ...fold.Credit) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n\n", subject)
 	if body != "" {

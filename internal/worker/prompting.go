@@ -10,6 +10,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/codeindex"
+	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
@@ -33,7 +34,7 @@ func (a *attempt) compose(ctx context.Context) (system string, parts prompt.Part
 		return "", parts, err
 	}
 	values, _ := sources.Values(job.Project) // Standing has reported its error.
-	maps.Copy(values, beads.Facts(nil, job.Task, job.Unit))
+	maps.Copy(values, fold.Facts(nil, job.Task, job.Unit))
 	maps.Copy(values, job.Values)
 	values["pipeline.id"] = job.ID.Pipeline
 	for name, input := range job.Inputs {

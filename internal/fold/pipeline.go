@@ -1,33 +1,20 @@
-package beads
+package fold
 
 import (
 	"slices"
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/meter"
-)
-
-// PipelineState is where a pipeline stands.
-type PipelineState string
-
-// The states of a pipeline.
-const (
-	PipelineIsRunning PipelineState = "running"
-	// PipelineIsPaused waits for the operator.
-	PipelineIsPaused PipelineState = "paused"
-	// PipelineIsInterrupted could move, but nothing drives it.
-	PipelineIsInterrupted PipelineState = "interrupted"
-	PipelineIsCompleted   PipelineState = "completed"
-	PipelineIsAborted     PipelineState = "aborted"
 )
 
 // Pipeline is one run of a workflow.
 type Pipeline struct {
 	ID string
-	Definition
+	beads.Definition
 	Started, Ended time.Time
 	// Outcome is completed or aborted once the pipeline has ended, and "" before.
-	Outcome PipelineState
+	Outcome beads.PipelineState
 	// EndSeq is that of the event that ended it, or 0.
 	EndSeq uint64
 	// AbortReason says why it was aborted. AbortedBy is "" if no operator did it.
@@ -36,7 +23,7 @@ type Pipeline struct {
 	Driver string
 	// Stays counts its changes of driver. On a cluster, Checkpoints are what the next one starts from.
 	Stays       int
-	Checkpoints map[Tree]Checkpoint
+	Checkpoints map[beads.Tree]beads.Checkpoint
 	// Held is set while the operator has paused it by hand.
 	Held bool
 	// Blocked is set until the pipelines that it comes after have completed.
@@ -60,7 +47,7 @@ type Pipeline struct {
 	Orphans []int
 	// Usage and Counts are sums over all jobs.
 	Usage  meter.Usage
-	Counts Counts
+	Counts beads.Counts
 	Tally  Tally
 
 	byStep map[string]*Bead // built on first use
@@ -80,24 +67,24 @@ func (p *Pipeline) Bead(step string) *Bead {
 }
 
 // State works out where the pipeline stands.
-func (p *Pipeline) State() PipelineState {
+func (p *Pipeline) State() beads.PipelineState {
 	switch {
 	case p.Outcome != "":
 		return p.Outcome
 	case p.Held || !p.CanMove():
-		return PipelineIsPaused
+		return beads.PipelineIsPaused
 	case p.Driver == "":
-		return PipelineIsInterrupted
+		return beads.PipelineIsInterrupted
 	case p.paused():
-		return PipelineIsPaused
+		return beads.PipelineIsPaused
 	default:
-		return PipelineIsRunning
+		return beads.PipelineIsRunning
 	}
 }
 
 // paused reports whether new steps are held back, by hand or by the ladder.
 func (p *Pipeline) paused() bool {
-	return p.Held || slices.ContainsFunc(p.Asks, func(a *Ask) bool { return a.Open && a.Kind != ApprovalAsk })
+	return p.Held || slices.ContainsFunc(p.Asks, func(a *Ask) bool { return a.Open && a.Kind != beads.ApprovalAsk })
 }
 
 // Ready returns the beads that may start, in the workflow's order: those whose
@@ -124,7 +111,7 @@ func (b *Bead) due(now time.Time) bool {
 	if !b.RetryAt.IsZero() {
 		return !b.RetryAt.After(now)
 	}
-	return b.State == Pending || b.State == Waiting && b.Next == Check
+	return b.State == beads.Pending || b.State == beads.Waiting && b.Next == beads.Check
 }
 
 func (p *Pipeline) allFinal(steps []string) bool {

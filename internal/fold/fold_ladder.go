@@ -1,17 +1,18 @@
-package beads
+package fold
 
 import (
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 )
 
 // fail records a failed job, or an attempt that was refused.
-func (p *Pipeline) fail(b *Bead, e Event) error {
-	if e.Result == nil || e.Result.Failure == nil || e.Decision == nil || (b.Active == nil) != (e.Type == AttemptRefused) {
+func (p *Pipeline) fail(b *Bead, e beads.Event) error {
+	if e.Result == nil || e.Result.Failure == nil || e.Decision == nil || (b.Active == nil) != (e.Type == beads.AttemptRefused) {
 		return errIncomplete
 	}
-	if e.Type == AttemptRefused {
+	if e.Type == beads.AttemptRefused {
 		b.Jobs = append(b.Jobs, &Job{Mode: b.Next, Agent: e.Agent, Started: e.Time, Ended: e.Time, Seq: e.Seq, Result: *e.Result, Decision: e.Decision})
 		return nil
 	}
@@ -27,8 +28,8 @@ func (p *Pipeline) fail(b *Bead, e Event) error {
 	}
 	if e.Decision.Spent {
 		b.Iterations = 0
-		if b.Next == Check || b.Next == Commit && e.Result.Failure.Type != escalation.MergeConflict && !b.RunsOnce {
-			b.Next = Work
+		if b.Next == beads.Check || b.Next == beads.Commit && e.Result.Failure.Type != escalation.MergeConflict && !b.RunsOnce {
+			b.Next = beads.Work
 		}
 	}
 	b.Continues = false
@@ -36,28 +37,28 @@ func (p *Pipeline) fail(b *Bead, e Event) error {
 }
 
 // climb applies a rung of the ladder, which follows the bead's last failure.
-func (p *Pipeline) climb(b *Bead, e Event) error {
+func (p *Pipeline) climb(b *Bead, e beads.Event) error {
 	switch e.Type {
-	case LadderLog, LadderHandoff:
-	case LadderPause:
-		b.State, b.RetryAt = Paused, time.Time{}
-	case LadderRetry, StepWaiting:
+	case beads.LadderLog, beads.LadderHandoff:
+	case beads.LadderPause:
+		b.State, b.RetryAt = beads.Paused, time.Time{}
+	case beads.LadderRetry, beads.StepWaiting:
 		if e.Decision == nil {
 			return errIncomplete
 		}
 		b.retry(*e.Decision, e.Time)
-	case LadderAsk:
+	case beads.LadderAsk:
 		round := b.Round()
 		if len(round) == 0 {
 			return errIncomplete
 		}
 		last := round[len(round)-1]
 		ask := &Ask{
-			Kind: FailureAsk, Text: last.Failure.Error, Fingerprint: last.Failure.Fingerprint,
+			Kind: beads.FailureAsk, Text: last.Failure.Error, Fingerprint: last.Failure.Fingerprint,
 			FailureType: last.Failure.Type, Reason: last.Decision.Reason, Attempts: b.Executed - b.ExecutedBefore,
 		}
 		if ask.FailureType == escalation.Blocked {
-			ask.Kind = QuestionAsk
+			ask.Kind = beads.QuestionAsk
 		}
 		p.open(ask, e)
 	default:
@@ -67,28 +68,28 @@ func (p *Pipeline) climb(b *Bead, e Event) error {
 }
 
 func (b *Bead) retry(d escalation.Decision, at time.Time) {
-	b.State, b.RetryAt, b.Standin, b.OnHold = Pending, time.Time{}, d.Agent, d.Response == escalation.Wait
+	b.State, b.RetryAt, b.Standin, b.OnHold = beads.Pending, time.Time{}, d.Agent, d.Response == escalation.Wait
 	if d.Delay > 0 {
-		b.State, b.RetryAt = Waiting, at.Add(d.Delay)
+		b.State, b.RetryAt = beads.Waiting, at.Add(d.Delay)
 	}
 	if b.OnHold {
 		b.Waited += d.Delay
 	}
 	switch d.Response {
 	case escalation.Split:
-		b.Next = Split
+		b.Next = beads.Split
 	case escalation.Resolve:
-		b.Next = Resolve
+		b.Next = beads.Resolve
 	}
 }
 
-func (p *Pipeline) open(a *Ask, e Event) {
+func (p *Pipeline) open(a *Ask, e beads.Event) {
 	a.ID, a.Step, a.Opened, a.Seq, a.Open = e.Ask, e.Step, e.Time, e.Seq, true
 	p.Asks = append(p.Asks, a)
 }
 
 // answer closes an Ask. Any action but a new round has its effect in the event that follows.
-func (p *Pipeline) answer(b *Bead, e Event) error {
+func (p *Pipeline) answer(b *Bead, e beads.Event) error {
 	ask := p.Ask(e.Ask)
 	if ask == nil || e.Answer == nil {
 		return errIncomplete
@@ -97,28 +98,28 @@ func (p *Pipeline) answer(b *Bead, e Event) error {
 	if e.Answer.Note != "" {
 		b.Notes = append(b.Notes, e.Answer.Note)
 	}
-	if e.Answer.Action == Reassign {
+	if e.Answer.Action == beads.Reassign {
 		b.Reassigned = e.Answer.Agent
 	}
-	if (e.Answer.Action == Retry || e.Answer.Action == Reassign) && !b.State.Final() {
-		if last := b.LastJob(); b.Next == Split && last != nil && last.Decision != nil && last.Decision.Spent {
-			b.Next = Work // Splitting is what failed.
+	if (e.Answer.Action == beads.Retry || e.Answer.Action == beads.Reassign) && !b.State.Final() {
+		if last := b.LastJob(); b.Next == beads.Split && last != nil && last.Decision != nil && last.Decision.Spent {
+			b.Next = beads.Work // Splitting is what failed.
 		}
-		if b.Next == Commit && ask.FailureType == escalation.Error {
-			b.Next = Work // The operator asks for the work again. To try only its commit, the answer is done.
+		if b.Next == beads.Commit && ask.FailureType == escalation.Error {
+			b.Next = beads.Work // The operator asks for the work again. To try only its commit, the answer is done.
 		}
 		if ask.FailureType == escalation.Rejected {
 			b.Reworks = 0
 		}
 		b.newRound()
 	}
-	if e.Answer.Action == MarkDone { // Its commit has attempts of its own.
+	if e.Answer.Action == beads.MarkDone { // Its commit has attempts of its own.
 		b.RoundStart, b.ExecutedBefore = len(b.Jobs), b.Executed
 	}
 	return nil
 }
 
 func (b *Bead) newRound() {
-	b.State, b.RetryAt, b.OnHold, b.Waited, b.Standin = Pending, time.Time{}, false, 0, ""
+	b.State, b.RetryAt, b.OnHold, b.Waited, b.Standin = beads.Pending, time.Time{}, false, 0, ""
 	b.RoundStart, b.ExecutedBefore = len(b.Jobs), b.Executed
 }

@@ -1,48 +1,49 @@
-package beads
+package fold
 
 import (
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 )
 
-func (p *Pipeline) apply(e Event) error {
+func (p *Pipeline) apply(e beads.Event) error {
 	p.front = nil
 	switch e.Type {
-	case PipelineReloaded:
+	case beads.PipelineReloaded:
 		return p.define(e.Definition)
-	case PipelineDriven:
+	case beads.PipelineDriven:
 		p.Driver = e.Worker
 		p.Stays++
-	case PipelineReleased:
+	case beads.PipelineReleased:
 		p.Driver = ""
-	case PipelinePaused:
+	case beads.PipelinePaused:
 		p.Held = true
-	case PipelineResumed:
+	case beads.PipelineResumed:
 		p.Held = false
-	case PipelineUnblocked:
+	case beads.PipelineUnblocked:
 		p.Blocked, p.From = false, e.Commits
-	case PipelineCompleted:
-		p.end(PipelineIsCompleted, e)
-	case PipelineAborted:
+	case beads.PipelineCompleted:
+		p.end(beads.PipelineIsCompleted, e)
+	case beads.PipelineAborted:
 		p.AbortedBy, p.AbortReason = e.By, e.Text
-		p.end(PipelineIsAborted, e)
+		p.end(beads.PipelineIsAborted, e)
 	default:
 		return errUnknownType
 	}
 	return nil
 }
 
-func (p *Pipeline) end(outcome PipelineState, e Event) {
+func (p *Pipeline) end(outcome beads.PipelineState, e beads.Event) {
 	p.Outcome, p.Ended, p.EndSeq, p.Held = outcome, e.Time, e.Seq, false
 	for _, a := range p.Asks {
 		a.Open = false
 	}
 	for _, b := range p.Beads {
-		if b.State == Paused {
-			b.giveUp(Failed)
+		if b.State == beads.Paused {
+			b.giveUp(beads.Failed)
 		}
-		b.giveUp(Cancelled)
+		b.giveUp(beads.Cancelled)
 	}
 	p.dropIdleDriver()
 }
@@ -55,50 +56,50 @@ func (p *Pipeline) dropIdleDriver() {
 }
 
 // giveUp puts an unfinished bead in a final state.
-func (b *Bead) giveUp(final BeadState) {
+func (b *Bead) giveUp(final beads.BeadState) {
 	if !b.State.Final() {
 		b.State, b.RetryAt = final, time.Time{}
 	}
 }
 
-func (p *Pipeline) applyToBead(b *Bead, e Event) error {
+func (p *Pipeline) applyToBead(b *Bead, e beads.Event) error {
 	defer p.moveFrontier(b, e, b.State.Final())
 	p.noteTree(b, e)
 	switch e.Type {
-	case WhenStarted, AttemptStarted, AttemptContinued:
+	case beads.WhenStarted, beads.AttemptStarted, beads.AttemptContinued:
 		p.startJob(b, e)
-	case WhenPassed:
+	case beads.WhenPassed:
 		p.endJob(b, e)
-		b.State, b.WhenPassed = Pending, true
-	case AttemptFailed, AttemptRefused:
+		b.State, b.WhenPassed = beads.Pending, true
+	case beads.AttemptFailed, beads.AttemptRefused:
 		return p.fail(b, e)
-	case AttemptCancelled:
+	case beads.AttemptCancelled:
 		p.endJob(b, e)
-		if b.State == Running {
-			b.State = Pending
+		if b.State == beads.Running {
+			b.State = beads.Pending
 		}
 		if b.Stale {
 			p.endStale(b, e)
 		}
 		p.dropIdleDriver()
-	case AttemptIterated, AttemptPassed, StepSplit, StepDone:
+	case beads.AttemptIterated, beads.AttemptPassed, beads.StepSplit, beads.StepDone:
 		return p.progress(b, e)
-	case StepReworked:
+	case beads.StepReworked:
 		return p.rework(b, e)
-	case StepShelving:
-		b.State, b.RetryAt, b.Next, b.Continues, b.Fate = Pending, time.Time{}, Shelve, true, e.Fate
-	case FixRecalled:
+	case beads.StepShelving:
+		b.State, b.RetryAt, b.Next, b.Continues, b.Fate = beads.Pending, time.Time{}, beads.Shelve, true, e.Fate
+	case beads.FixRecalled:
 		b.Notes = append(b.Notes, e.Text)
-	case StepSkipped:
+	case beads.StepSkipped:
 		p.endJob(b, e)
-		b.State = Skipped
-	case StepFailed:
+		b.State = beads.Skipped
+	case beads.StepFailed:
 		p.endJob(b, e)
-		b.giveUp(Failed)
-	case ApprovalAsked:
-		b.State, b.RetryAt = Waiting, time.Time{}
-		p.open(&Ask{Kind: ApprovalAsk, Text: e.Text}, e)
-	case AskAnswered:
+		b.giveUp(beads.Failed)
+	case beads.ApprovalAsked:
+		b.State, b.RetryAt = beads.Waiting, time.Time{}
+		p.open(&Ask{Kind: beads.ApprovalAsk, Text: e.Text}, e)
+	case beads.AskAnswered:
 		return p.answer(b, e)
 	default:
 		return p.climb(b, e)
@@ -107,25 +108,25 @@ func (p *Pipeline) applyToBead(b *Bead, e Event) error {
 }
 
 // progress applies the result of a job that did not fail.
-func (p *Pipeline) progress(b *Bead, e Event) error {
+func (p *Pipeline) progress(b *Bead, e beads.Event) error {
 	if e.Result == nil {
 		return errIncomplete
 	}
 	p.endJob(b, e)
 	switch e.Type {
-	case AttemptIterated:
-		b.State, b.Continues, b.Iterations = Pending, true, e.Iteration
-	case AttemptPassed:
-		b.State, b.Next, b.Continues, b.Output = Pending, Commit, true, e.Result.Output
+	case beads.AttemptIterated:
+		b.State, b.Continues, b.Iterations = beads.Pending, true, e.Iteration
+	case beads.AttemptPassed:
+		b.State, b.Next, b.Continues, b.Output = beads.Pending, beads.Commit, true, e.Result.Output
 		b.RunsOnce = e.Attempt == 0 || b.Step.Ladder.Overrides[escalation.Interrupted] == escalation.Escalate
-	case StepSplit:
+	case beads.StepSplit:
 		if len(e.Result.Units) > 0 {
 			p.fanOut(b, e.Result.Units)
 		} else {
 			p.split(b, e.Result.Chunks)
 		}
 	default:
-		b.State, b.Output = Done, e.Result.Output
+		b.State, b.Output = beads.Done, e.Result.Output
 		if b.Lands() {
 			p.Commit, p.URL = e.Result.Commit, e.Result.URL
 		}
@@ -133,14 +134,14 @@ func (p *Pipeline) progress(b *Bead, e Event) error {
 	return nil
 }
 
-func (p *Pipeline) startJob(b *Bead, e Event) {
+func (p *Pipeline) startJob(b *Bead, e beads.Event) {
 	p.Jobs++
-	if b.First == 0 && e.Mode != When {
+	if b.First == 0 && e.Mode != beads.When {
 		b.Own, b.First, b.Since = p.Isolated(b), p.Jobs, e.Time
 	}
 	b.Active = &Job{Number: p.Jobs, Attempt: e.Attempt, Iteration: e.Iteration, Mode: e.Mode, Agent: e.Agent, Started: e.Time}
 	b.Executed = max(b.Executed, e.Attempt)
-	b.State, b.RetryAt, b.OnHold, b.Standin = Running, time.Time{}, false, ""
+	b.State, b.RetryAt, b.OnHold, b.Standin = beads.Running, time.Time{}, false, ""
 	b.Continues = e.Attempt > 0 // until it fails
 	p.Tally.start(e.Time)
 	p.Top(b).Tally.start(e.Time)
@@ -148,7 +149,7 @@ func (p *Pipeline) startJob(b *Bead, e Event) {
 
 // endJob closes the bead's active job, if it has one. It is kept if the event
 // numbers its attempt, so a when test is kept only if it failed to run.
-func (p *Pipeline) endJob(b *Bead, e Event) {
+func (p *Pipeline) endJob(b *Bead, e beads.Event) {
 	j := b.Active
 	if j == nil {
 		return

@@ -1,10 +1,11 @@
-package beads
+package fold
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/template"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -84,9 +85,9 @@ func (p *Pipeline) Unit(b *Bead) *workflows.Unit {
 
 // adopt has b wait for new children, and then check its evidence.
 func (p *Pipeline) adopt(b *Bead, children []*Bead) {
-	b.State, b.Next, b.Continues, b.Children = Waiting, Check, true, nil
+	b.State, b.Next, b.Continues, b.Children = beads.Waiting, beads.Check, true, nil
 	for _, child := range children {
-		child.State, child.Next, child.Parent, child.Reassigned = Pending, Work, b.Step.ID, b.Reassigned
+		child.State, child.Next, child.Parent, child.Reassigned = beads.Pending, beads.Work, b.Step.ID, b.Reassigned
 		child.inherit(*b.Step)
 		b.Children = append(b.Children, child.Step.ID)
 	}

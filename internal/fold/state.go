@@ -1,8 +1,14 @@
-package beads
+// Package fold folds the journal's events into the state of pipelines and their beads.
+//
+// It never decides, and has no clock, so a journal gives the same state
+// whichever release replays it.
+package fold
 
 import (
 	"errors"
 	"fmt"
+
+	"github.com/ralphfactory/ralph-factory/beads"
 )
 
 // State is the fold of a journal. The zero value is that of an empty one.
@@ -15,7 +21,7 @@ type State struct {
 	// has returned it or [State.Load] has been called.
 	Pipelines []*Pipeline
 	// Holds are by account. One stays, past its end, until the provider has taken a call.
-	Holds map[string]*Hold
+	Holds map[string]*beads.Hold
 	// Charges are those of about the last day, oldest first.
 	Charges []Charge
 	// Fixes are by the fingerprint of the failure that they fixed.
@@ -34,19 +40,19 @@ func (s *State) Pipeline(id string) *Pipeline {
 // Doing returns the pipeline that does or has done the task with that key, or
 // nil if there is none but aborted ones.
 func (s *State) Doing(task string) *Pipeline {
-	if p := s.byTask[task]; p != nil && p.Outcome != PipelineIsAborted {
+	if p := s.byTask[task]; p != nil && p.Outcome != beads.PipelineIsAborted {
 		return p.whole()
 	}
 	return nil
 }
 
 // StateOf is [Pipeline.State], except that one which waits for others stands as they do.
-func (s *State) StateOf(p *Pipeline) PipelineState {
+func (s *State) StateOf(p *Pipeline) beads.PipelineState {
 	own := p.State()
 	seen := map[string]bool{}
-	for queue := []*Pipeline{p}; len(queue) > 0 && own != PipelineIsRunning; queue = queue[1:] {
+	for queue := []*Pipeline{p}; len(queue) > 0 && own != beads.PipelineIsRunning; queue = queue[1:] {
 		if q := queue[0]; !q.Blocked || q.Held || q.Outcome != "" {
-			if state := q.State(); state == PipelineIsRunning || state == PipelineIsInterrupted {
+			if state := q.State(); state == beads.PipelineIsRunning || state == beads.PipelineIsInterrupted {
 				own = state
 			}
 			continue
@@ -62,7 +68,7 @@ func (s *State) StateOf(p *Pipeline) PipelineState {
 
 // Apply folds in the next event. It fails for one that does not follow from
 // the state, which means a damaged journal or one from a later release.
-func (s *State) Apply(e Event) error {
+func (s *State) Apply(e beads.Event) error {
 	if e.Seq != s.Seq+1 {
 		return fmt.Errorf("event %d follows event %d", e.Seq, s.Seq)
 	}
@@ -78,10 +84,10 @@ var (
 	errIncomplete  = errors.New("it is incomplete, or out of place")
 )
 
-func (s *State) apply(e Event) error {
+func (s *State) apply(e beads.Event) error {
 	p := s.Pipeline(e.Pipeline)
 	switch {
-	case e.Type == PipelineStarted && p == nil:
+	case e.Type == beads.PipelineStarted && p == nil:
 		return s.start(e)
 	case p == nil:
 		return fmt.Errorf("there is no pipeline %q", e.Pipeline)
@@ -94,7 +100,7 @@ func (s *State) apply(e Event) error {
 	}
 }
 
-func (s *State) start(e Event) error {
+func (s *State) start(e beads.Event) error {
 	p := &Pipeline{ID: e.Pipeline, Started: e.Time}
 	if err := p.define(e.Definition); err != nil {
 		return err
@@ -115,27 +121,27 @@ func (s *State) add(p *Pipeline) {
 }
 
 // applyToBead applies a step's event, some of which concern other pipelines too.
-func (s *State) applyToBead(p *Pipeline, b *Bead, e Event) error {
+func (s *State) applyToBead(p *Pipeline, b *Bead, e beads.Event) error {
 	switch e.Type {
-	case AgentHeld, AgentReleased:
+	case beads.AgentHeld, beads.AgentReleased:
 		if e.Hold == nil {
 			return errIncomplete
 		}
 		if s.Holds == nil {
-			s.Holds = map[string]*Hold{}
+			s.Holds = map[string]*beads.Hold{}
 		}
-		if e.Type == AgentHeld {
+		if e.Type == beads.AgentHeld {
 			s.Holds[e.Hold.Account] = e.Hold
 		} else {
 			delete(s.Holds, e.Hold.Account)
 		}
-	case BudgetGranted:
+	case beads.BudgetGranted:
 		switch e.Scope {
-		case StepScope:
+		case beads.StepScope:
 			p.Top(b).Tally.grant(e.Time)
-		case PipelineScope:
+		case beads.PipelineScope:
 			p.Tally.grant(e.Time)
-		case DailyScope:
+		case beads.DailyScope:
 			s.Charges = nil
 		default:
 			return errIncomplete
@@ -144,7 +150,7 @@ func (s *State) applyToBead(p *Pipeline, b *Bead, e Event) error {
 		if e.Result != nil && b.Active != nil {
 			s.charge(e)
 		}
-		if e.Type == StepDone {
+		if e.Type == beads.StepDone {
 			s.learn(p, b)
 		}
 		return p.applyToBead(b, e)

@@ -1,20 +1,11 @@
-package beads
+package fold
 
 import (
 	"slices"
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/meter"
-)
-
-// Scope is whose budget it is.
-type Scope string
-
-// The scopes.
-const (
-	StepScope     Scope = "step"
-	PipelineScope Scope = "pipeline"
-	DailyScope    Scope = "daily"
 )
 
 // Tally is what has been used of a budget since it was last granted.
@@ -40,7 +31,7 @@ func (t *Tally) start(at time.Time) {
 	t.Running++
 }
 
-func (t *Tally) end(at time.Time, r Result) {
+func (t *Tally) end(at time.Time, r beads.Result) {
 	if !r.Lost { // A death may be found out days later.
 		t.Busy = t.Time(at)
 	}
@@ -69,7 +60,7 @@ func (s *State) DailyUSD(now time.Time) (usd float64) {
 	return usd
 }
 
-func (s *State) charge(e Event) {
+func (s *State) charge(e beads.Event) {
 	if usd, _ := e.Result.Usage.Cost(); usd > 0 {
 		s.Charges = append(s.Charges, Charge{e.Time, usd})
 		s.Charges = s.Charges[slices.IndexFunc(s.Charges, func(c Charge) bool { return e.Time.Sub(c.Time) < day }):]

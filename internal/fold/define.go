@@ -1,17 +1,20 @@
-package beads
+package fold
 
-import "github.com/ralphfactory/ralph-factory/workflows"
+import (
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
 
 // define gives the pipeline a workflow, keeping the history of the steps that
 // it already has.
-func (p *Pipeline) define(d *Definition) error {
+func (p *Pipeline) define(d *beads.Definition) error {
 	if d == nil || d.Workflow == nil {
 		return errIncomplete
 	}
 	next := make([]*Bead, 0, len(d.Workflow.Steps))
 	kept := map[*Bead]bool{}
-	for _, step := range d.steps() {
-		family := []*Bead{{State: Pending, Next: Work}}
+	for _, step := range stepsOf(d) {
+		family := []*Bead{{State: beads.Pending, Next: beads.Work}}
 		if b := p.Bead(step.ID); b != nil {
 			family = append([]*Bead{b}, p.descendants(b)...)
 		}
@@ -21,8 +24,8 @@ func (p *Pipeline) define(d *Definition) error {
 		}
 	}
 	for _, b := range p.Beads {
-		if !kept[b] && (b.State != Pending || len(b.Jobs) > 0 || b.Parent != "") {
-			b.giveUp(Cancelled)
+		if !kept[b] && (b.State != beads.Pending || len(b.Jobs) > 0 || b.Parent != "") {
+			b.giveUp(beads.Cancelled)
 			next = append(next, b)
 		}
 	}
@@ -32,7 +35,7 @@ func (p *Pipeline) define(d *Definition) error {
 
 // redefine gives a step's bead, or a child of that, the step's new definition.
 func (b *Bead) redefine(step *workflows.Step, w *workflows.Workflow) {
-	if b.State == Cancelled && b.Parent == "" { // An earlier reload removed it.
+	if b.State == beads.Cancelled && b.Parent == "" { // An earlier reload removed it.
 		b.restart()
 	}
 	switch {

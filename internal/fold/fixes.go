@@ -1,4 +1,6 @@
-package beads
+package fold
+
+import "github.com/ralphfactory/ralph-factory/beads"
 
 // Fix is an operator's note that once led to success after a failure.
 type Fix struct {
@@ -11,7 +13,7 @@ type Fix struct {
 func (s *State) learn(p *Pipeline, b *Bead) {
 	for _, ask := range p.Asks {
 		a := ask.Answer
-		if ask.Step != b.Step.ID || ask.Fingerprint == "" || a == nil || a.Note == "" || a.Action != Retry && a.Action != Reassign {
+		if ask.Step != b.Step.ID || ask.Fingerprint == "" || a == nil || a.Note == "" || a.Action != beads.Retry && a.Action != beads.Reassign {
 			continue
 		}
 		if s.Fixes == nil {

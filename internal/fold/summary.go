@@ -1,17 +1,18 @@
-package beads
+package fold
 
 import (
 	"fmt"
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // Summary is a state less what each pipeline's own events tell. Unlike an
-// [Event] it is no stored format: only the build that made one may restore it.
+// event it is no stored format: only the build that made one may restore it.
 type Summary struct {
 	Seq       uint64
-	Holds     map[string]*Hold
+	Holds     map[string]*beads.Hold
 	Charges   []Charge
 	Fixes     map[string]Fix
 	Pipelines []Outline
@@ -21,9 +22,9 @@ type Summary struct {
 type Outline struct {
 	ID, Name string
 	// Task has only the fields of its key.
-	Task *Task
+	Task *beads.Task
 	// Outcome is "" unless the pipeline has ended and left nothing to be cleared up.
-	Outcome PipelineState
+	Outcome beads.PipelineState
 	Ended   time.Time
 	EndSeq  uint64
 	History History
@@ -31,7 +32,7 @@ type Outline struct {
 
 // stored is the rest of a pipeline that is not loaded.
 type stored struct {
-	events  func(pipeline string) ([]Event, error)
+	events  func(pipeline string) ([]beads.Event, error)
 	history History
 }
 
@@ -41,7 +42,7 @@ func (s *State) Summary() Summary {
 	for i, p := range s.Pipelines {
 		o := Outline{ID: p.ID, Name: p.Workflow.Name}
 		if p.Task != nil {
-			o.Task = &Task{Source: p.Task.Source, ID: p.Task.ID, Title: p.Task.Title}
+			o.Task = &beads.Task{Source: p.Task.Source, ID: p.Task.ID, Title: p.Task.Title}
 		}
 		if p.Outcome != "" && p.Driver == "" && len(p.Orphans) == 0 && !p.CanMove() {
 			o.Outcome, o.Ended, o.EndSeq, o.History = p.Outcome, p.Ended, p.EndSeq, History{}
@@ -55,7 +56,7 @@ func (s *State) Summary() Summary {
 // Restore returns the state that sum was made of. Events gives those of one
 // pipeline. For one that has ended it is called only when that is needed, and
 // must not fail then.
-func (sum Summary) Restore(events func(pipeline string) ([]Event, error)) (*State, error) {
+func (sum Summary) Restore(events func(pipeline string) ([]beads.Event, error)) (*State, error) {
 	s := &State{Seq: sum.Seq, Holds: sum.Holds, Charges: sum.Charges, Fixes: sum.Fixes}
 	s.byID, s.byTask = make(map[string]*Pipeline, len(sum.Pipelines)), map[string]*Pipeline{}
 	named := map[string]*workflows.Workflow{}
@@ -64,7 +65,7 @@ func (sum Summary) Restore(events func(pipeline string) ([]Event, error)) (*Stat
 			named[o.Name] = &workflows.Workflow{Name: o.Name}
 		}
 		p := &Pipeline{
-			ID: o.ID, Definition: Definition{Workflow: named[o.Name], Task: o.Task},
+			ID: o.ID, Definition: beads.Definition{Workflow: named[o.Name], Task: o.Task},
 			Outcome: o.Outcome, Ended: o.Ended, EndSeq: o.EndSeq, stored: &stored{events, o.History},
 		}
 		if o.Outcome == "" {

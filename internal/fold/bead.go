@@ -1,43 +1,21 @@
-package beads
+package fold
 
 import (
 	"cmp"
 	"slices"
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/meter"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
-// BeadState is where a step stands.
-type BeadState string
-
-// The states of a bead. The last four are final.
-const (
-	Pending BeadState = "pending"
-	Running BeadState = "running"
-	// Waiting is for a backoff or a limit to pass, for its children, or for an approval.
-	Waiting BeadState = "waiting"
-	// Paused is a step that has escalated and waits for an answer.
-	Paused BeadState = "paused"
-	Done   BeadState = "done"
-	// Failed is an advisory step that gave up, or one that its pipeline was aborted over.
-	Failed    BeadState = "failed"
-	Skipped   BeadState = "skipped"
-	Cancelled BeadState = "cancelled"
-)
-
-// Final reports whether a bead in this state is finished with.
-func (s BeadState) Final() bool {
-	return s == Done || s == Failed || s == Skipped || s == Cancelled
-}
-
 // Bead is the record of one step, or of a child of one, in one pipeline.
 type Bead struct {
 	// Step is the definition in force. A reload leaves a finished step's alone.
 	Step   *workflows.Step
-	State  BeadState
+	State  beads.BeadState
 	Output string
 
 	// Parent is set for a child, with the part of the work that is its own.
@@ -68,13 +46,13 @@ type Bead struct {
 	Tally Tally
 
 	// Next is what its next job does, and Continues whether that is part of the last attempt.
-	Next      Mode
+	Next      beads.Mode
 	Continues bool
 	// RunsOnce keeps a failed commit from leading back to the work: that was
 	// done by hand, or must not run twice.
 	RunsOnce bool
 	// Fate is its final state, once its work has been shelved.
-	Fate BeadState
+	Fate beads.BeadState
 	// Iterations counts those that its loop has finished.
 	Iterations int
 	// WhenPassed is set once the step's test has passed. It is not run again:
@@ -102,20 +80,20 @@ func (b *Bead) Agent() string {
 }
 
 // Mode returns what its next job does.
-func (b *Bead) Mode() Mode {
+func (b *Bead) Mode() beads.Mode {
 	switch {
-	case b.Next != Work:
+	case b.Next != beads.Work:
 		return b.Next
 	case b.Step.When != "" && !b.WhenPassed:
-		return When
+		return beads.When
 	case b.Lands():
-		return Land
+		return beads.Land
 	case b.Step.FansOut() && len(b.Children) == 0:
-		return Plan
+		return beads.Plan
 	case b.Step.FansOut() && b.Step.Agent == "":
-		return Check // A script has no way to mend what its units have made together.
+		return beads.Check // A script has no way to mend what its units have made together.
 	default:
-		return Work
+		return beads.Work
 	}
 }
 

@@ -1,28 +1,15 @@
-package beads
+package fold
 
 import (
 	"slices"
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 )
 
-// Resolution is how a failure was once dealt with.
-type Resolution struct {
-	Time time.Time
-	// Pipeline is the pipeline's id, and Name its name.
-	Pipeline, Name, Step string
-	// Ask and Answer are set if the operator dealt with it. Otherwise Response
-	// is what the ladder did.
-	Ask      string
-	Answer   *Answer
-	Response escalation.Response
-	// Worked reports that the step was then done, with no return of the failure.
-	Worked bool
-}
-
 // History holds resolutions by the fingerprint of their failure, oldest first.
-type History map[string][]Resolution
+type History map[string][]beads.Resolution
 
 // History returns every answered Ask, and every failure that a step got past by itself.
 func (s *State) History() History {
@@ -31,7 +18,7 @@ func (s *State) History() History {
 		h.addPipeline(p)
 	}
 	for _, resolutions := range h {
-		slices.SortStableFunc(resolutions, func(a, b Resolution) int { return a.Time.Compare(b.Time) })
+		slices.SortStableFunc(resolutions, func(a, b beads.Resolution) int { return a.Time.Compare(b.Time) })
 	}
 	return h
 }
@@ -48,7 +35,7 @@ func (h History) addPipeline(p *Pipeline) {
 }
 
 func (h History) add(p *Pipeline, b *Bead) {
-	if b.State != Done && !slices.ContainsFunc(p.Asks, func(a *Ask) bool { return a.Answer != nil }) {
+	if b.State != beads.Done && !slices.ContainsFunc(p.Asks, func(a *Ask) bool { return a.Answer != nil }) {
 		return
 	}
 	last := map[string]*Job{}
@@ -58,15 +45,15 @@ func (h History) add(p *Pipeline, b *Bead) {
 		}
 	}
 	for fingerprint, j := range last {
-		r := Resolution{Pipeline: p.ID, Name: p.Workflow.Name, Step: b.Step.ID}
-		if b.State == Done && j.Decision.Response != escalation.Escalate {
+		r := beads.Resolution{Pipeline: p.ID, Name: p.Workflow.Name, Step: b.Step.ID}
+		if b.State == beads.Done && j.Decision.Response != escalation.Escalate {
 			own := r
 			own.Time, own.Response, own.Worked = b.LastJob().Ended, j.Decision.Response, true
 			h[fingerprint] = append(h[fingerprint], own)
 		}
 		for _, a := range p.Asks {
 			if a.Step == b.Step.ID && a.Fingerprint == fingerprint && a.Answer != nil {
-				r.Time, r.Ask, r.Answer, r.Worked = a.Answered, a.ID, a.Answer, b.State == Done && j.Seq < a.Seq
+				r.Time, r.Ask, r.Answer, r.Worked = a.Answered, a.ID, a.Answer, b.State == beads.Done && j.Seq < a.Seq
 				h[fingerprint] = append(h[fingerprint], r)
 			}
 		}
@@ -76,20 +63,20 @@ func (h History) add(p *Pipeline, b *Bead) {
 // Precedent returns the most telling resolution of a fingerprint before a
 // moment, or nil: the operator's last that worked, else the last that worked,
 // else the last. The zero moment admits all.
-func (h History) Precedent(fingerprint string, before time.Time) *Resolution {
-	var best *Resolution
+func (h History) Precedent(fingerprint string, before time.Time) *beads.Resolution {
+	var best *beads.Resolution
 	for _, r := range h[fingerprint] {
 		if !before.IsZero() && !r.Time.Before(before) {
 			break
 		}
-		if best == nil || r.rank() >= best.rank() {
+		if best == nil || rank(r) >= rank(*best) {
 			best = &r
 		}
 	}
 	return best
 }
 
-func (r Resolution) rank() int {
+func rank(r beads.Resolution) int {
 	switch {
 	case !r.Worked:
 		return 0

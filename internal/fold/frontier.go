@@ -1,6 +1,10 @@
-package beads
+package fold
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+)
 
 // frontier keeps [Pipeline.Ready] from walking every step after each one.
 type frontier struct {
@@ -30,10 +34,10 @@ func (p *Pipeline) frontier() *frontier {
 }
 
 // moveFrontier follows an event of b's. Whatever does more than finish b has the frontier found anew.
-func (p *Pipeline) moveFrontier(b *Bead, e Event, wasFinal bool) {
+func (p *Pipeline) moveFrontier(b *Bead, e beads.Event, wasFinal bool) {
 	switch f := p.front; {
 	case f == nil:
-	case e.Type == StepSplit || e.Type == StepReworked || wasFinal:
+	case e.Type == beads.StepSplit || e.Type == beads.StepReworked || wasFinal:
 		p.front = nil
 	case b.State.Final():
 		f.open = slices.DeleteFunc(f.open, func(i int) bool { return p.Beads[i] == b })

@@ -1,9 +1,10 @@
-package beads
+package fold
 
 import (
 	"maps"
 	"strings"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/template"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -29,7 +30,7 @@ func (p *Pipeline) Values(b *Bead, texts ...string) map[string]string {
 }
 
 // Facts returns the values of the config.*, task.* and unit.* fields. Any argument may be nil.
-func Facts(project map[string]string, t *Task, u *workflows.Unit) map[string]string {
+func Facts(project map[string]string, t *beads.Task, u *workflows.Unit) map[string]string {
 	values := map[string]string{}
 	for name, value := range project {
 		values["config."+name] = value

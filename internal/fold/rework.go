@@ -1,11 +1,12 @@
-package beads
+package fold
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/ralphfactory/ralph-factory/beads"
 )
 
 // Finding is what a step had against the work that it rejected.
@@ -42,13 +43,13 @@ func (p *Pipeline) downstream(step string) map[string]bool {
 }
 
 // rework resets the step that a rejection goes back to, and all that descends from it.
-func (p *Pipeline) rework(rejecter *Bead, e Event) error {
+func (p *Pipeline) rework(rejecter *Bead, e beads.Event) error {
 	if rejecter.Step.OnReject == nil || p.Bead(rejecter.Step.OnReject.Goto) == nil {
 		return errIncomplete
 	}
 	reset, before := p.downstream(rejecter.Step.OnReject.Goto), p.Ancestors(rejecter)
 	rejecter.Reworks++
-	for _, step := range p.steps() {
+	for _, step := range stepsOf(&p.Definition) {
 		if !reset[step.ID] {
 			continue
 		}
@@ -68,7 +69,7 @@ func (p *Pipeline) rework(rejecter *Bead, e Event) error {
 // reset has a step start over. Its children are given up, and its jobs no longer count.
 func (p *Pipeline) reset(b *Bead) {
 	for _, member := range append([]*Bead{b}, p.descendants(b)...) {
-		member.giveUp(Cancelled)
+		member.giveUp(beads.Cancelled)
 		member.Stale = member.Active != nil
 		for _, ask := range p.Asks {
 			ask.Open = ask.Open && ask.Step != member.Step.ID
@@ -80,13 +81,13 @@ func (p *Pipeline) reset(b *Bead) {
 // restart has a bead do its work from the beginning.
 func (b *Bead) restart() {
 	b.newRound()
-	b.Next, b.Continues, b.Iterations, b.Children, b.Fate = Work, false, 0, nil, ""
+	b.Next, b.Continues, b.Iterations, b.Children, b.Fate = beads.Work, false, 0, nil, ""
 	b.LifeStart, b.First, b.Own, b.Since, b.WhenPassed, b.Output = len(b.Jobs), 0, false, time.Time{}, false, ""
 }
 
 // endStale follows the end of a job that was running when its bead was reset.
 // If it had a rejection of its own, that joins the rework under way.
-func (p *Pipeline) endStale(b *Bead, e Event) {
+func (p *Pipeline) endStale(b *Bead, e beads.Event) {
 	b.Stale = false
 	b.LifeStart, b.RoundStart = len(b.Jobs), len(b.Jobs)
 	if e.Result == nil || e.Result.Findings == "" {
@@ -99,48 +100,24 @@ func (p *Pipeline) endStale(b *Bead, e Event) {
 	}
 }
 
-// Cycle is how far one loop of rework has come.
-type Cycle struct {
-	// Pass counts from 1, to at most Cap.
-	Pass, Cap int
-}
-
-// Cycles are the outermost and the innermost loop of rework that a step is in.
-// One that it is not in is zero, as Analysis is if there is only one.
-type Cycles struct {
-	Dev, Analysis Cycle
-}
-
-// String returns "[Dev 2/4] [Analysis 1/3]", less the cycles that are zero.
-func (c Cycles) String() string {
-	switch dev := fmt.Sprintf("[Dev %d/%d]", c.Dev.Pass, c.Dev.Cap); {
-	case c.Dev == Cycle{}:
-		return ""
-	case c.Analysis == Cycle{}:
-		return dev
-	default:
-		return fmt.Sprintf("%s [Analysis %d/%d]", dev, c.Analysis.Pass, c.Analysis.Cap)
-	}
-}
-
 // Cycles returns those of the workflow's steps that are in a loop of rework, by id.
-func (p *Pipeline) Cycles() map[string]Cycles {
-	cycles, widest, narrowest := map[string]Cycles{}, map[string]int{}, map[string]int{}
+func (p *Pipeline) Cycles() map[string]beads.Cycles {
+	cycles, widest, narrowest := map[string]beads.Cycles{}, map[string]int{}, map[string]int{}
 	for _, r := range p.Beads {
 		if r.Step.OnReject == nil || r.Parent != "" {
 			continue
 		}
 		span, before := p.downstream(r.Step.OnReject.Goto), p.Ancestors(r)
 		maps.DeleteFunc(span, func(id string, _ bool) bool { return !before[id] && id != r.Step.ID })
-		cycle := Cycle{r.Reworks + 1, r.Step.OnReject.Max + 1}
+		cycle := beads.Cycle{Pass: r.Reworks + 1, Cap: r.Step.OnReject.Max + 1}
 		for id := range span {
 			switch c := cycles[id]; {
 			case widest[id] == 0:
-				cycles[id], widest[id], narrowest[id] = Cycles{Dev: cycle}, len(span), len(span)
+				cycles[id], widest[id], narrowest[id] = beads.Cycles{Dev: cycle}, len(span), len(span)
 			case len(span) > widest[id]:
-				cycles[id], widest[id] = Cycles{cycle, cmp.Or(c.Analysis, c.Dev)}, len(span)
+				cycles[id], widest[id] = beads.Cycles{Dev: cycle, Analysis: cmp.Or(c.Analysis, c.Dev)}, len(span)
 			case len(span) < narrowest[id]:
-				cycles[id], narrowest[id] = Cycles{c.Dev, cycle}, len(span)
+				cycles[id], narrowest[id] = beads.Cycles{Dev: c.Dev, Analysis: cycle}, len(span)
 			}
 		}
 	}

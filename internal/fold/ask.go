@@ -1,0 +1,69 @@
+package fold
+
+import (
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+)
+
+// Ask is a saved question for the operator.
+type Ask struct {
+	ID     string
+	Kind   beads.AskKind
+	Step   string
+	Opened time.Time
+	// Seq is that of the event that opened it.
+	Seq uint64
+	// Text is the error, or the question.
+	Text string
+
+	// The fields of an escalation; they are zero for an approval.
+	FailureType escalation.Type
+	Fingerprint string
+	Reason      escalation.Reason
+	Attempts    int
+
+	// Open is cleared by an answer, or by the end of the pipeline.
+	Open   bool
+	Answer *beads.Answer
+	// Answered is when the answer was journalled.
+	Answered time.Time
+}
+
+// Ask returns the pipeline's Ask with that id, or nil.
+func (p *Pipeline) Ask(id string) *Ask {
+	for _, a := range p.Asks {
+		if a.ID == id {
+			return a
+		}
+	}
+	return nil
+}
+
+// OpenAsks returns the Asks that wait for an answer, oldest first.
+func (p *Pipeline) OpenAsks() []*Ask {
+	var open []*Ask
+	for _, a := range p.Asks {
+		if a.Open {
+			open = append(open, a)
+		}
+	}
+	return open
+}
+
+// Actions returns the answers that the pipeline's Ask a takes.
+func (p *Pipeline) Actions(a *Ask) []beads.Action {
+	switch {
+	case a.Kind == beads.ApprovalAsk:
+		return []beads.Action{beads.Approve, beads.Reject, beads.Abort}
+	case p.Bead(a.Step).Lands() && p.Bead(a.Step).Next == beads.Resolve:
+		return []beads.Action{beads.Retry, beads.Reassign, beads.MarkDone, beads.Abort}
+	case p.Bead(a.Step).Lands(): // A pipeline is completed only once it has landed.
+		return []beads.Action{beads.Retry, beads.MarkDone, beads.Abort}
+	case p.Bead(a.Step).Step.Agent != "":
+		return []beads.Action{beads.Retry, beads.Reassign, beads.MarkDone, beads.Skip, beads.Abort}
+	default:
+		return []beads.Action{beads.Retry, beads.MarkDone, beads.Skip, beads.Abort}
+	}
+}
