@@ -70,8 +70,8 @@ func step(id string, needs ...string) workflows.Step {
 	return workflows.Step{ID: id, Needs: needs, Run: "x", Ladder: escalation.Policy{Attempts: 3, Backoff: time.Second}}
 }
 
-func failure(t escalation.Type, fingerprint string) beads.Result {
-	return beads.Result{Failure: &escalation.Failure{Type: t, Fingerprint: fingerprint}}
+func failure(t escalation.Type) beads.Result {
+	return beads.Result{Failure: &escalation.Failure{Type: t, Fingerprint: string(t)}}
 }
 
 // end completes the running job of "pipeline/step".
