@@ -118,6 +118,9 @@ func (f follower) tell(e beads.Event) error {
 	if last && p.Outcome != "" && !p.CanMove() && f.opts.OnEnd != nil {
 		f.opts.OnEnd(viewPipeline(p, p.Outcome))
 	}
+	if e.Type == beads.PipelineCompleted { // Nothing follows it.
+		delete(f.stories, p.ID)
+	}
 	return nil
 }
 

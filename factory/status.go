@@ -38,14 +38,14 @@ type Bead struct {
 	Step  string
 	State beads.BeadState
 	// Agent is "" for a step that has none.
-	Agent string
+	Agent string `json:",omitzero"`
 	// Attempts counts all its executions.
-	Attempts int
+	Attempts int `json:",omitzero"`
 	// Usage leaves out that of its children, which are beads of their own.
-	Usage meter.Usage
+	Usage meter.Usage `json:",omitzero"`
 	// Unit is the id of the one that it works on, or "".
-	Unit   string
-	Cycles beads.Cycles
+	Unit   string       `json:",omitzero"`
+	Cycles beads.Cycles `json:",omitzero"`
 
 	// The rest starts afresh when rework resets the step.
 
@@ -53,7 +53,7 @@ type Bead struct {
 	Started, Ended time.Time    `json:",omitzero"`
 	Counts         beads.Counts `json:",omitzero"`
 	// Produced lists the declared files that it has written.
-	Produced []string
+	Produced []string `json:",omitzero"`
 }
 
 // Ask is a question that waits for the operator.

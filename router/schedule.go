@@ -81,8 +81,14 @@ func (c *core) setAlarm(p *fold.Pipeline) {
 			c.alarms[p] = t
 		}
 	}
+	for b := range p.Open() {
+		wakeAt(b.RetryAt)
+	}
+	if p.Tally.Running == 0 { // Spares a long pipeline a walk after each step.
+		return
+	}
 	for _, b := range p.Beads {
-		if wakeAt(b.RetryAt); b.Active != nil {
+		if b.Active != nil {
 			wakeAt(c.outOfTime(p, b))
 		}
 	}

@@ -36,7 +36,8 @@ type Options struct {
 	Vet func(*Workflow, Step) error
 }
 
-// Load reads and validates workflow files, and returns a workflow for each.
+// Load reads and validates workflow files, and returns a workflow for each: the
+// same one for a file that is named twice.
 // If anything is wrong with any of them, the error is an [Errors].
 func Load(files []string, opts Options) ([]*Workflow, error) {
 	config, problems := readConfig(opts.ConfigFile, opts.Agents)
@@ -46,15 +47,20 @@ func Load(files []string, opts Options) ([]*Workflow, error) {
 	var (
 		loaded   []*Workflow
 		declared []string
+		seen     = map[string]*Workflow{}
 	)
 	for _, file := range files {
+		if w := seen[file]; w != nil {
+			loaded = append(loaded, w)
+			continue
+		}
 		d := &decoder{file: file, root: opts.Root}
 		if name, builtIn := strings.CutPrefix(file, BuiltInPrefix); builtIn && opts.BuiltIn != nil {
 			d.file, d.files = name, opts.BuiltIn
 		}
 		if root := d.parse(); root != nil {
 			w := d.workflow(root, config, opts)
-			loaded = append(loaded, w)
+			loaded, seen[file] = append(loaded, w), w
 			declared = slices.AppendSeq(declared, maps.Keys(w.Inputs))
 		}
 		problems = append(problems, d.problems.inOrder()...)

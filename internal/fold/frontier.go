@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/beads"
@@ -12,6 +13,17 @@ type frontier struct {
 	open []int
 	// followers indexes the beads that need a step, by its id.
 	followers map[string][]int
+}
+
+// Open yields the unfinished beads whose needs are met, in order.
+func (p *Pipeline) Open() iter.Seq[*Bead] {
+	return func(yield func(*Bead) bool) {
+		for _, i := range p.frontier().open {
+			if !yield(p.Beads[i]) {
+				return
+			}
+		}
+	}
 }
 
 func (p *Pipeline) frontier() *frontier {

@@ -96,8 +96,8 @@ func (p *Pipeline) Ready(now time.Time) []*Bead {
 	}
 	var ready []*Bead
 	paused := p.paused()
-	for _, i := range p.frontier().open {
-		if b := p.Beads[i]; b.due(now) && (!paused || b.begun()) && p.allFinal(b.Children) {
+	for b := range p.Open() {
+		if b.due(now) && (!paused || b.begun()) && p.allFinal(b.Children) {
 			ready = append(ready, b)
 		}
 	}

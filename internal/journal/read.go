@@ -74,8 +74,8 @@ func find(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (jets
 }
 
 const (
-	// readAhead bounds the bytes in flight to a reader.
-	readAhead = 8 << 20
+	// readAhead bounds the messages in flight to a reader, and pullSize the bytes of one pull.
+	readAhead, pullSize = 256, 8 << 20
 	// patience is how long a message that the stream claims to hold may take to come.
 	patience = 20 * time.Second
 	// answerTime is how long a question about the stream may take, or a reader's server stay silent.
@@ -96,7 +96,7 @@ func read(ctx context.Context, stream jetstream.Stream, c *Cursor, follow bool, 
 	if err != nil {
 		return fmt.Errorf("read the journal: %w", err)
 	}
-	pull, replicated := []jetstream.PullMessagesOpt{jetstream.PullMaxBytes(readAhead)}, stream.CachedInfo().Config.Replicas > 1
+	pull, replicated := []jetstream.PullMessagesOpt{jetstream.PullMaxMessagesWithBytesLimit(readAhead, pullSize)}, stream.CachedInfo().Config.Replicas > 1
 	if replicated {
 		pull = append(pull, jetstream.PullHeartbeat(answerTime/2))
 	}

@@ -18,7 +18,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"sync"
 	"syscall"
 	"time"
 
@@ -78,13 +77,9 @@ func (e Exit) String() string {
 	return fmt.Sprintf("exit status %d", e.Code)
 }
 
-const (
-	// gate holds the shell until it has been marked. It shares the script's
-	// first line, so that line numbers in errors stay right.
-	gate = "read -r _ <&3 || exit 125; exec 3<&-; "
-	// drainTimeout bounds the wait for a pipe that something we cannot end holds open.
-	drainTimeout = 2 * time.Second
-)
+// gate holds the shell until it has been marked. It shares the script's
+// first line, so that line numbers in errors stay right.
+const gate = "read -r _ <&3 || exit 125; exec 3<&-; "
 
 // Run runs a command until it exits or ctx ends. When it returns, no process
 // of the command's owner is left but its peers', and all output has been written.
@@ -102,8 +97,8 @@ func Run(ctx context.Context, c Command) (Exit, error) {
 	// A session of its own keeps the terminal's signals, and its prompts, away.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: c.Terminal}
 	p.connect(cmd, c)
-	held, release := p.pipe()
-	cmd.ExtraFiles, p.theirs, p.ours = []*os.File{held}, append(p.theirs, held), append(p.ours, release)
+	release, held := p.pipe(writeEnd, false)
+	cmd.ExtraFiles = []*os.File{held}
 	if p.err != nil {
 		return Exit{}, p.err
 	}
@@ -141,77 +136,4 @@ func Run(ctx context.Context, c Command) (Exit, error) {
 		exit.Signal = status.Signal()
 	}
 	return exit, nil
-}
-
-// plumbing is a command's pipes. exec.Cmd's own would have Wait block on a
-// background child that holds one open.
-type plumbing struct {
-	ours, theirs []*os.File
-	copying      sync.WaitGroup
-	err          error
-}
-
-func (p *plumbing) pipe() (r, w *os.File) {
-	r, w, err := os.Pipe()
-	p.err = errors.Join(p.err, err)
-	return r, w
-}
-
-// connect sets the child's standard input and outputs.
-func (p *plumbing) connect(cmd *exec.Cmd, c Command) {
-	if c.Terminal {
-		terminal := p.terminal(c.Stdin, c.Stdout)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
-		return
-	}
-	cmd.Stdout, cmd.Stderr = p.output(c.Stdout), p.output(c.Stderr)
-	if c.Stdin != nil {
-		cmd.Stdin = p.input(c.Stdin)
-	}
-}
-
-var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
-
-func (p *plumbing) output(to io.Writer) *os.File {
-	r, w := p.pipe()
-	p.ours, p.theirs = append(p.ours, r), append(p.theirs, w)
-	p.drain(r, to)
-	return w
-}
-
-func (p *plumbing) drain(r *os.File, to io.Writer) {
-	p.copying.Go(func() {
-		buffer := buffers.Get().(*[32 << 10]byte)
-		defer buffers.Put(buffer)
-		_, _ = io.CopyBuffer(to, struct{ io.Reader }{r}, buffer[:]) // It ends at EOF or at the deadline.
-	})
-}
-
-func (p *plumbing) input(from io.Reader) *os.File {
-	r, w := p.pipe()
-	p.ours, p.theirs = append(p.ours, w), append(p.theirs, r)
-	p.copying.Go(func() {
-		_, _ = io.Copy(w, from) // A command need not read its input.
-		_ = w.Close()
-	})
-	return r
-}
-
-// handOver closes this process's copies of the child's ends.
-func (p *plumbing) handOver() {
-	for _, f := range p.theirs {
-		_ = f.Close()
-	}
-	p.theirs = nil
-}
-
-func (p *plumbing) close() {
-	p.handOver()
-	for _, f := range p.ours {
-		_ = f.SetDeadline(time.Now().Add(drainTimeout))
-	}
-	p.copying.Wait()
-	for _, f := range p.ours {
-		_ = f.Close()
-	}
 }

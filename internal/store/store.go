@@ -77,6 +77,9 @@ func (d Dir) Note(pipeline string, job int, kind string) string {
 	return d.path("logs", pipeline, fmt.Sprintf("%03d.%s", job, kind))
 }
 
+// Results is the folder of running scripts' result files.
+func (d Dir) Results() string { return d.path("results") }
+
 // Mirror is this host's copy of the repository of a checkout that has sent work to a cluster.
 func (d Dir) Mirror(home string) string { return d.path("mirrors", slug(home)) }
 

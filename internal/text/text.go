@@ -18,6 +18,9 @@ var colourCodes = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
 // codes are dropped, newlines and tabs stay, and other control characters are
 // spelled out.
 func Printable(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' }) {
+		return s
+	}
 	var b strings.Builder
 	for _, r := range colourCodes.ReplaceAllString(strings.ReplaceAll(s, "\r\n", "\n"), "") {
 		switch {

@@ -41,7 +41,7 @@ func (a *attempt) attach(profile agents.Profile, task *agents.Task, parts *promp
 		if a.job.Mode != beads.Work {
 			continue // They may be what did not fit.
 		}
-		path := filepath.Join(a.scratch, fmt.Sprintf("%d-%s", i+1, unsafeInName.ReplaceAllString(filepath.Base(name), "_")))
+		path := filepath.Join(a.scratch.dir, fmt.Sprintf("%d-%s", i+1, unsafeInName.ReplaceAllString(filepath.Base(name), "_")))
 		size, err := copyFile(a.locate(name), path)
 		if errors.Is(err, fs.ErrNotExist) { // A worktree lacks what the user has not committed.
 			size, err = copyFile(project.Project(a.project).Path(name), path)

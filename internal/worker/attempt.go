@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -27,7 +26,7 @@ type attempt struct {
 	peers proc.Peers
 	// project is the project's root, or on a cluster the worker's, and root the same folder in the job's workspace.
 	project, root string
-	scratch       string
+	scratch       scratch
 	produces      []evidence.Path
 	gate          *evidence.Path // nil if the step has none
 	log           *jobLog
@@ -63,7 +62,7 @@ func (r *Runner) newAttempt(job *protocol.Job, name string) *attempt {
 		owner:    owner,
 		project:  root,
 		root:     root,
-		scratch:  scratchDir(owner),
+		scratch:  r.scratchOf(owner),
 		produces: evidence.Paths(job.Step.Produces, job.Values),
 		log:      &jobLog{path: r.Store.Log(job.ID.Pipeline, job.ID.Number, job.ID.Step), keep: logEnd},
 	}
@@ -84,10 +83,7 @@ func (a *attempt) declared() []evidence.Path {
 // within calls do in the attempt's workspace, with its files and environment
 // in place and its timeout running, and clears up after it.
 func (a *attempt) within(ctx context.Context, do func(context.Context) *escalation.Failure) *escalation.Failure {
-	if err := a.makeScratch(a.scratch); err != nil {
-		return setupFailure(err)
-	}
-	defer a.leaveScratch(a.scratch)
+	defer func() { a.clear(a.scratch, false) }()
 	defer func() { a.warnIf(a.log.close(), "the attempt's log is incomplete") }()
 	if err := a.prepare(); err != nil {
 		return setupFailure(err)
@@ -123,6 +119,9 @@ func (a *attempt) prepare() (err error) {
 	if a.env, err = a.environment(); err != nil {
 		return err
 	}
+	if a.env[resultVariable], err = a.scratch.resultFile(a.job.Agent != nil); err != nil {
+		return err
+	}
 	a.masker = secret.New(append(a.env.list(), a.Env...), a.job.Secrets)
 	if a.diagnostics = a.past(); a.diagnostics != "" {
 		return a.provide("RALPH_DIAGNOSTICS_FILE", "diagnostics.md", a.diagnostics)
@@ -144,9 +143,9 @@ func (a *attempt) past() string {
 }
 
 // provide writes a file for the step's processes, and names it in a variable.
-func (a *attempt) provide(variable, name, content string) error {
-	a.env[variable] = filepath.Join(a.scratch, name)
-	return os.WriteFile(a.env[variable], []byte(content), 0o600)
+func (a *attempt) provide(variable, name, content string) (err error) {
+	a.env[variable], err = a.scratch.write(name, content)
+	return err
 }
 
 func isFile(path string) bool {

@@ -82,9 +82,9 @@ func (a *attempt) commit(ctx context.Context, summary string) *escalation.Failur
 			return a.gitFailure(ctx, err)
 		}
 		subject, body := a.describe(summary)
-		file := filepath.Join(a.scratch, "commit-message")
 		credits := append(slices.Clone(a.job.Place.Waiting), a.job.Place.Credit)
-		if err := os.WriteFile(file, []byte(a.message(subject, strings.TrimSpace(body+"\n\n"+squashed), credits...)), 0o600); err != nil {
+		file, err := a.scratch.write("commit-message", a.message(subject, strings.TrimSpace(body+"\n\n"+squashed), credits...))
+		if err != nil {
 			return a.gitFailure(ctx, err)
 		}
 		args := slices.Concat(git.Quiet, a.repo.Identity(ctx), []string{"commit", "--quiet", "--cleanup=whitespace", "--file", file})

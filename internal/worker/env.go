@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -106,7 +105,6 @@ func (a *attempt) environment() (environment, error) {
 		"RALPH_UNIT":     "",
 		"RALPH_ATTEMPT":  strconv.Itoa(a.job.Try),
 		"RALPH_MODE":     string(beads.Work),
-		resultVariable:   filepath.Join(a.scratch, "result.json"),
 		withinVariable:   strings.TrimSpace(own[withinVariable] + " " + a.factoryTag()),
 	})
 	if a.job.Mode == beads.Split {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -25,8 +24,8 @@ func (a *attempt) execute(ctx context.Context, c proc.Command) (proc.Exit, error
 
 func (a *attempt) spawn(ctx context.Context, c proc.Command, logStdout bool) (proc.Exit, error) {
 	if len(c.Script) > maxInlineScript {
-		file := filepath.Join(a.scratch, "script.sh")
-		if err := os.WriteFile(file, []byte(c.Script), 0o600); err != nil {
+		file, err := a.scratch.write("script.sh", c.Script)
+		if err != nil {
 			return proc.Exit{}, err
 		}
 		c.Script = ". " + text.ShellWord(file)

@@ -41,8 +41,6 @@ type Runner struct {
 	// Hurry, when closed, has stopped processes killed without grace.
 	Hurry  <-chan struct{}
 	Logger zerolog.Logger
-
-	spares spares
 }
 
 // halt is why a job's context ended, and the failure that this amounts to.
@@ -149,9 +147,11 @@ func (a *attempt) destination() string {
 
 // Check checks a step's evidence, however old its files are.
 func (r *Runner) Check(ctx context.Context, job *protocol.Job) (verdict protocol.Verdict) {
-	defer r.spares.clear()
 	a := r.newAttempt(job, rand.Text())
-	a.log.path = filepath.Join(a.scratch, "log")
+	if err := a.scratch.make(); err != nil {
+		return protocol.Verdict{Problem: err.Error()}
+	}
+	a.log.path = filepath.Join(a.scratch.dir, "log")
 	if failure := a.within(ctx, func(ctx context.Context) (failure *escalation.Failure) {
 		if job.Step.ID == workflows.LandingID {
 			verdict.Commit, failure = a.landed(ctx)
@@ -176,7 +176,7 @@ func (r *Runner) EndOrphans(lost map[string][]int) error {
 		return fmt.Errorf("end the processes of an interrupted attempt: %w", err)
 	}
 	for _, owner := range owners {
-		r.removeScratch(scratchDir(owner))
+		r.clear(r.scratchOf(owner), true)
 	}
 	return nil
 }

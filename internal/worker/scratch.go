@@ -3,102 +3,70 @@ package worker
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
-	"syscall"
-	"time"
 
 	"github.com/ralphfactory/ralph-factory/internal/proc"
 )
 
-// spareTime is how long an empty scratch folder waits for another job.
-const spareTime = 50 * time.Millisecond
-
-// scratchDir is not under the state folder: agents may not write under .git.
-func scratchDir(owner proc.Owner) string {
-	dir, _ := filepath.Abs(filepath.Join(os.TempDir(), fmt.Sprintf("ralph-%#x", uint64(owner))))
-	return dir
+// scratch is where a job's passing files go.
+type scratch struct {
+	// dir is not under the state folder, since agents may not write under .git.
+	// Most scripts need none, and a folder costs a third of what a short script
+	// does, so it is made on demand.
+	dir  string
+	made bool
+	// result is the result file of a job that has no agent.
+	result string
 }
 
-// spares are scratch folders that their jobs left empty. Making and removing a
-// folder costs a third of what a short script does, and renaming one far less.
-type spares struct {
-	mu    sync.Mutex
-	dirs  []string
-	timer *time.Timer // set while a clearing is due
+func (r *Runner) scratchOf(owner proc.Owner) scratch {
+	name := fmt.Sprintf("ralph-%#x", uint64(owner))
+	dir, _ := filepath.Abs(filepath.Join(os.TempDir(), name))
+	return scratch{dir: dir, result: filepath.Join(r.Store.Results(), name+".json")}
 }
 
-// take reports whether it has moved one to dir.
-func (s *spares) take(dir string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	last := len(s.dirs) - 1
-	if last < 0 || syscall.Rename(s.dirs[last], dir) != nil {
-		return false
-	}
-	s.dirs = s.dirs[:last]
-	return true
-}
-
-// keep reports whether dir is as it was made, and so has been kept.
-func (s *spares) keep(dir string) bool {
-	fd, err := syscall.Open(dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return false
-	}
-	f := os.NewFile(uintptr(fd), dir)
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil || info.Mode() != fs.ModeDir|0o700 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
-		return false
-	}
-	if _, err := f.Readdirnames(1); !errors.Is(err, io.EOF) {
-		return false
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.dirs = append(s.dirs, dir); s.timer == nil {
-		s.timer = time.AfterFunc(spareTime, s.clear)
-	}
-	return true
-}
-
-func (s *spares) clear() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, dir := range s.dirs {
-		_ = syscall.Rmdir(dir) // At worst an empty folder stays.
-	}
-	if s.timer != nil {
-		s.timer.Stop()
-	}
-	s.dirs, s.timer = nil, nil
-}
-
-// makeScratch never uses a folder that is already there: anyone may have made it.
-func (r *Runner) makeScratch(dir string) error {
-	if r.spares.take(dir) {
+// make never uses a folder that is already there: anyone may have made it.
+func (s *scratch) make() error {
+	if s.made {
 		return nil
 	}
-	err := os.Mkdir(dir, 0o700)
+	err := os.Mkdir(s.dir, 0o700)
 	if errors.Is(err, fs.ErrExist) {
-		r.removeScratch(dir)
-		err = os.Mkdir(dir, 0o700)
+		if err = os.RemoveAll(s.dir); err == nil {
+			err = os.Mkdir(s.dir, 0o700)
+		}
 	}
+	s.made = err == nil
 	return err
 }
 
-func (r *Runner) leaveScratch(dir string) {
-	if !r.spares.keep(dir) {
-		r.removeScratch(dir)
+// write puts a file in the folder, and returns its path.
+func (s *scratch) write(name, content string) (string, error) {
+	if err := s.make(); err != nil {
+		return "", err
 	}
+	path := filepath.Join(s.dir, name)
+	return path, os.WriteFile(path, []byte(content), 0o600)
 }
 
-func (r *Runner) removeScratch(dir string) {
-	if err := os.RemoveAll(dir); err != nil {
-		r.Logger.Debug().Err(err).Msg("could not remove a scratch folder")
+// resultFile makes way for the job's result, and returns the file's path.
+func (s *scratch) resultFile(forAgent bool) (string, error) {
+	if forAgent {
+		return filepath.Join(s.dir, "result.json"), s.make()
+	}
+	// A job's number is used again after a journal has lost its tail.
+	return s.result, errors.Join(os.MkdirAll(filepath.Dir(s.result), 0o700), os.RemoveAll(s.result))
+}
+
+// clear removes what the job left. One that was lost may have made its folder.
+func (r *Runner) clear(s scratch, lost bool) {
+	err := os.RemoveAll(s.result)
+	if s.made || lost {
+		err = errors.Join(err, os.RemoveAll(s.dir))
+	}
+	if err != nil {
+		r.Logger.Debug().Err(err).Msg("could not remove a job's scratch files")
 	}
 }

@@ -1,38 +1,32 @@
 package worker
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 )
 
-func TestScratchFolderHoldsNothingOfAnotherJob(t *testing.T) {
-	var r Runner
-	root := t.TempDir()
-	for i, use := range []func(dir string) error{
-		func(string) error { return nil },
-		func(dir string) error { return os.WriteFile(filepath.Join(dir, "result.json"), nil, 0o600) },
-		func(dir string) error { return os.Chmod(dir, 0o777) },
-		os.Remove,
-		func(string) error { return nil },
-	} {
-		dir := filepath.Join(root, string(rune('a'+i)))
-		if err := r.makeScratch(dir); err != nil {
-			t.Fatal(err)
+func TestJobFindsNoResultOfAnEarlierOneAndLeavesNone(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	r := Runner{Store: store.Dir(t.TempDir())}
+	for _, forAgent := range []bool{false, true} {
+		var s scratch
+		for range 2 { // The first is killed before it can clear up.
+			s = r.scratchOf(r.owner("p", "1"))
+			file, err := s.resultFile(forAgent)
+			if err != nil || isFile(file) {
+				t.Fatalf("%s is there already, or has no place: %v", file, err)
+			}
+			testkit.Write(t, file, "{}")
 		}
-		info, err := os.Stat(dir)
-		if files, _ := os.ReadDir(dir); err != nil || info.Mode() != fs.ModeDir|0o700 || len(files) > 0 {
-			t.Fatalf("job %d got %v with %v: %v", i, info, files, err)
+		r.clear(s, false)
+		for _, dir := range []string{os.TempDir(), r.Store.Results()} {
+			if left, _ := filepath.Glob(dir + "/*"); len(left) > 0 {
+				t.Error("left behind:", left)
+			}
 		}
-		if err := use(dir); err != nil {
-			t.Fatal(err)
-		}
-		r.leaveScratch(dir)
-	}
-	if !testkit.Poll(func() bool { left, _ := os.ReadDir(root); return len(left) == 0 }) {
-		t.Error("a folder was left")
 	}
 }

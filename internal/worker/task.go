@@ -30,7 +30,7 @@ type assignment struct {
 
 func (a *attempt) assign(ctx context.Context) (s assignment, err error) {
 	job := a.job
-	s.task = agents.Task{Dir: a.root, Scratch: a.scratch, Getenv: func(name string) string { return a.env[name] }}
+	s.task = agents.Task{Dir: a.root, Scratch: a.scratch.dir, Getenv: func(name string) string { return a.env[name] }}
 	if job.Step.Run != "" {
 		s.agent = command.Agent{Script: job.Step.Run}
 		return s, a.furnishUnit(s.task, nil, "", "")
@@ -46,7 +46,7 @@ func (a *attempt) assign(ctx context.Context) (s assignment, err error) {
 	s.task.Permissions = Permissions(job.Step, *job.Agent)
 	a.env["RALPH_PERMISSIONS"] = string(s.task.Permissions)
 	if s.profile.Servers && a.Executable != "" {
-		s.task.Servers = []agents.Server{mcpserver.Server(a.Executable, a.scratch)}
+		s.task.Servers = []agents.Server{mcpserver.Server(a.Executable, a.scratch.dir)}
 	}
 
 	system, parts, err := a.compose(ctx)

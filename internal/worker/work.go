@@ -120,7 +120,7 @@ func (a *attempt) run(ctx context.Context, s assignment, result *beads.Result) (
 	result.Output = text.Head(cmp.Or(end.said.Summary, end.Message), maxOutput)
 	result.Usage = cmp.Or(seen.usage, a.priced(end.said.Model, end.said.Usage))
 	if result.Counts = seen.counts; a.job.Agent != nil {
-		result.Counts.AgentCalls, result.Counts.MCPRestarts = 1, mcpserver.Restarts(a.scratch)
+		result.Counts.AgentCalls, result.Counts.MCPRestarts = 1, mcpserver.Restarts(a.scratch.dir)
 	}
 	if c := end.Conversation; c != nil {
 		result.Conversation = &beads.Conversation{ID: c.ID, Reported: c.Reported, Setting: s.setting}

@@ -241,7 +241,6 @@ func (w *Worker) Stop() {
 	w.end(errStopped)
 	w.mu.Unlock()
 	w.running.Wait()
-	w.opts.Runner.spares.clear()
 }
 
 // Settle waits until the Router has confirmed every completion, or ctx ends.
