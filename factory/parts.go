@@ -76,19 +76,18 @@ func (f *Factory) startRouter(ctx context.Context, conn *nats.Conn) (func(contex
 // newRouter takes leads on a cluster, as [router.Options] do.
 func (f *Factory) newRouter(ctx context.Context, conn *nats.Conn, leads func() bool) (func(context.Context) error, error) {
 	opts := router.Options{
-		Conn:     conn,
-		Factory:  string(f.subjects),
-		MarkFile: f.store.Mark(),
-		Alive:    f.store.Alive,
-		View:     f.view,
-		Handoff:  f.writeHandoff,
-		Logger:   f.opts.Logger,
+		Conn:      conn,
+		Factory:   string(f.subjects),
+		MarkFile:  f.store.Mark(),
+		CacheFile: f.cache().File,
+		Alive:     f.store.Alive,
+		View:      f.view,
+		Handoff:   f.writeHandoff,
+		Logger:    f.opts.Logger,
 	}
 	if leads != nil { // There each reader writes its own handoff pages.
 		opts.Leads, opts.MarkFile, opts.Handoff = leads, "", nil
 	}
-	cache := f.cache()
-	opts.CacheFile, opts.ServerDir = cache.File, cache.Streams
 	r, err := router.New(ctx, opts)
 	if err != nil {
 		return nil, err
@@ -101,7 +100,11 @@ func (f *Factory) cache() journal.Cache {
 	if f.OnCluster() {
 		return journal.Cache{}
 	}
-	return journal.Cache{File: f.store.JournalCache(), Streams: f.store.Streams(), Logger: f.opts.Logger}
+	return journal.Cache{File: f.store.JournalCache(), Logger: f.opts.Logger}
+}
+
+func (f *Factory) journalFiles() journal.Files {
+	return journal.Files{Streams: f.store.Streams(), Factory: f.subjects}
 }
 
 // commandFrom returns how this factory is called from a project's root.

@@ -52,25 +52,32 @@ func (f *Factory) Repair(ctx context.Context) (_ Repaired, err error) {
 	}
 	defer func() { err = errors.Join(err, release()) }()
 
-	// The copy comes first, since a server cuts off what it cannot read.
+	remains, err := f.journalFiles().Salvage(journal.Mark(f.store.Mark()))
+	if err != nil {
+		return Repaired{}, err
+	}
+	// The copy comes before a server does, which may change what it finds.
 	kept, err := f.store.CopyJournal(time.Now())
 	if err != nil {
 		return Repaired{}, err
 	}
-	var remains *journal.Remains
-	err = bus.Visit(ctx, f.store, f.opts.Logger, func(conn *nats.Conn) (err error) {
-		remains, err = journal.Salvage(ctx, conn, f.subjects, journal.Mark(f.store.Mark()))
-		return err
-	})
-	if errors.Is(err, journal.ErrNewer) || err == nil && remains.Whole() {
-		return Repaired{}, errors.Join(err, os.RemoveAll(string(kept)))
-	} else if err != nil {
-		return Repaired{}, err
+	if remains.Whole() && f.serves(ctx, remains.State.Seq) {
+		return Repaired{}, os.RemoveAll(string(kept))
 	}
 	if err := f.replaceJournal(ctx, remains.Events); err != nil {
 		return Repaired{}, err
 	}
 	return f.account(remains, string(kept)), nil
+}
+
+// serves reports whether a server finds so many events. It skips a stream whose description is damaged.
+func (f *Factory) serves(ctx context.Context, events uint64) (found bool) {
+	err := bus.Visit(ctx, f.store, f.opts.Logger, func(conn *nats.Conn) error {
+		state, err := journal.Replay(ctx, conn, f.subjects)
+		found = state.Seq == events
+		return err
+	})
+	return found && (err == nil || events == 0)
 }
 
 // account says how the remains differ from what was there.

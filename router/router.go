@@ -37,8 +37,8 @@ type Options struct {
 	// reports whether a worker still exists.
 	MarkFile string
 	Alive    func(worker string) bool
-	// With an embedded server, whose folder is ServerDir, CacheFile spares most of the replay.
-	CacheFile, ServerDir string
+	// CacheFile, if set, spares most of the replay.
+	CacheFile string
 	// View answers a query about the state with a value for JSON. Unmet says
 	// why no worker could take a bead's next job, or gives "".
 	View func(state *fold.State, unmet func(*fold.Pipeline, *fold.Bead) string, query []byte) (any, error)
@@ -94,7 +94,7 @@ func New(ctx context.Context, opts Options) (*Router, error) {
 		state fold.State
 		err   error
 	)
-	cache := journal.Cache{File: opts.CacheFile, Streams: opts.ServerDir, Logger: opts.Logger}
+	cache := journal.Cache{File: opts.CacheFile, Logger: opts.Logger}
 	if r.journal, err = cache.Open(ctx, opts.Conn, r.subjects, journal.Mark(opts.MarkFile), &state); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,6 +47,13 @@ func TestDamagedJournalIsReportedAndRepaired(t *testing.T) {
 	}{
 		"flipped bit": {
 			"msgs/1.blk", func(data []byte) []byte { data[lastStep(data)] ^= 1; return data },
+			`Lost: events 13 to 14\.\n(.*\n)?Set back: two .*: b\n`, "one completed\ntwo interrupted\nthree completed\n", "b\n",
+		},
+		"flipped bit in a length": {
+			"msgs/1.blk", func(data []byte) []byte {
+				data[bytes.LastIndex(data[:lastStep(data)], []byte("ralph.default.journal"))-20] ^= 1
+				return data
+			},
 			`Lost: events 13 to 14\.\n(.*\n)?Set back: two .*: b\n`, "one completed\ntwo interrupted\nthree completed\n", "b\n",
 		},
 		"cut off": {

@@ -62,6 +62,11 @@ func startHost(ctx context.Context, opts Options, failed func(error)) (_ *host, 
 	if err := removeEndpoint(opts.Dir); err != nil {
 		return nil, err
 	}
+	if opts.Inspect != nil {
+		if err := opts.Inspect(); err != nil {
+			return nil, err
+		}
+	}
 	h := &host{dir: opts.Dir, token: rand.Text(), quit: func() {}}
 	h.server, err = server.NewServer(&server.Options{
 		Host:          "127.0.0.1",

@@ -19,24 +19,23 @@ const cacheLag = 128 << 10
 
 // Cache spares readers of an embedded server's journal most of it. It is made
 // only of events that were read back from the journal, and is used only while
-// the server's files still begin with the very bytes that those were read
-// from. So it is never ahead of the journal, and hides no damage to it.
+// that still holds the last of them. So it is never ahead of the journal. Damage
+// to the messages that it stands for is for [Files.Inspect] to find.
 //
 // The zero value is no cache.
 type Cache struct {
-	// File holds it, and Streams is the server's folder.
-	File, Streams string
-	Logger        zerolog.Logger
+	File   string
+	Logger zerolog.Logger
 }
 
 // load returns an empty snapshot in place of one that cannot be trusted.
-func (c Cache) load(factory protocol.Subjects) *snapshot {
+func (c Cache) load(ctx context.Context, stream jetstream.Stream) *snapshot {
 	if c.File == "" {
 		return &snapshot{}
 	}
 	s, err := readSnapshot(c.File)
 	if err == nil {
-		err = s.Seal.check(blocksDir(c.Streams, factory))
+		err = s.check(ctx, stream)
 	}
 	if err == nil {
 		return s
@@ -49,23 +48,16 @@ func (c Cache) load(factory protocol.Subjects) *snapshot {
 
 // replay folds the journal into state, and brings the cache up to date if it
 // lags. Nothing may write the journal meanwhile.
-func (c Cache) replay(ctx context.Context, stream jetstream.Stream, factory protocol.Subjects, state *fold.State) error {
-	s := c.load(factory)
-	// The server may have given up on messages that its files still hold.
-	if held := stream.CachedInfo().State; s.After > held.LastSeq || held.Msgs != held.LastSeq {
-		s = &snapshot{}
-	}
+func (c Cache) replay(ctx context.Context, stream jetstream.Stream, state *fold.State) error {
+	s := c.load(ctx, stream)
 	if restored, err := s.Summary.Restore(s.events); err == nil {
 		*state = *restored
 	} else {
 		c.Logger.Debug().Err(err).Msg("ignored the journal's cache")
 		s = &snapshot{}
 	}
-	cursor, apply := Cursor{s.After}, foldInto(state)
-
-	// Sealed before it is read, so that reading vouches for what is sealed.
-	seal := c.reseal(factory, s.Seal)
-	if seal == nil {
+	cursor, apply, held := Cursor{s.After}, foldInto(state), stream.CachedInfo().State
+	if c.File == "" || held.Bytes < s.Bytes+cacheLag {
 		return read(ctx, stream, &cursor, false, apply)
 	}
 	err := read(ctx, stream, &cursor, false, func(events []beads.Event) error {
@@ -77,24 +69,15 @@ func (c Cache) replay(ctx context.Context, stream jetstream.Stream, factory prot
 	if err != nil {
 		return err
 	}
-	s.Seal, s.After, s.Summary = seal, cursor.after, state.Summary()
-	if err := s.write(c.File); err != nil {
+	last, err := stream.GetMsg(ctx, cursor.after)
+	if err == nil {
+		s.After, s.Stored, s.Bytes, s.Summary = cursor.after, last.Time, held.Bytes, state.Summary()
+		err = s.write(c.File)
+	}
+	if err != nil {
 		c.Logger.Debug().Err(err).Msg("could not write the journal's cache")
 	}
 	return nil
-}
-
-// reseal returns the seal of the journal as it is now, or nil if the cache is to stay as it is.
-func (c Cache) reseal(factory protocol.Subjects, old seal) seal {
-	if c.File == "" {
-		return nil
-	}
-	dir := blocksDir(c.Streams, factory)
-	now, err := listBlocks(dir)
-	if err != nil || now.size()-old.size() < cacheLag || now.sum(dir) != nil {
-		return nil
-	}
-	return now
 }
 
 // Recall calls visit with the events of the wanted pipelines that come before
@@ -113,7 +96,11 @@ func (c Cache) Recall(ctx context.Context, conn *nats.Conn, factory protocol.Sub
 		}
 		return nil
 	}
-	s := c.load(factory)
+	stream, err := find(ctx, conn, factory)
+	if err != nil {
+		return err
+	}
+	s := c.load(ctx, stream)
 	for _, p := range s.Summary.Pipelines {
 		if !wanted(p.ID) {
 			continue

@@ -61,7 +61,7 @@ func (c Cache) Open(ctx context.Context, conn *nats.Conn, factory protocol.Subje
 		return nil, fmt.Errorf("open the journal: %w", err)
 	}
 
-	if err := c.replay(ctx, stream, factory, state); err != nil {
+	if err := c.replay(ctx, stream, state); err != nil {
 		return nil, err
 	}
 	if state.Seq < committed {

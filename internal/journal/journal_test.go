@@ -21,9 +21,10 @@ const subjects = protocol.Subjects("test")
 
 // fixture is an empty journal on an embedded server.
 type fixture struct {
-	t    *testing.T
-	conn *nats.Conn
-	mark Mark
+	t     *testing.T
+	conn  *nats.Conn
+	mark  Mark
+	files Files
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -37,7 +38,7 @@ func newFixture(t *testing.T) *fixture {
 		t.Fatal(err)
 	}
 	t.Cleanup(release)
-	f := &fixture{t: t, mark: Mark(dir.Mark())}
+	f := &fixture{t: t, mark: Mark(dir.Mark()), files: Files{dir.Streams(), subjects}}
 	if err := link.Do(t.Context(), func(_ context.Context, conn *nats.Conn) error { f.conn = conn; return nil }); err != nil {
 		t.Fatal(err)
 	}

@@ -1,16 +1,14 @@
 package journal
 
 import (
-	"context"
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/internal/cluster"
 	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
@@ -43,18 +41,23 @@ func (r *Remains) Whole() bool {
 }
 
 // Salvage reads all that can still be read of a journal, message by message.
-func Salvage(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark) (*Remains, error) {
+func (f Files) Salvage(mark Mark) (*Remains, error) {
 	r := &Remains{Dropped: map[string]int{}, SetBack: map[string]bool{}}
-	stream, err := find(ctx, conn, factory)
-	if cluster.Absent(err) {
-		// The server skips a stream whose description is damaged, but takes up its messages if it is made again.
-		if stream, err = create(ctx, conn, factory); err == nil {
-			r.unsound = stream.CachedInfo().State.Msgs > 0
+	var joiner protocol.Joiner
+	err := f.scan(func(m message) error {
+		if m.damaged { // The next event's number, or the mark, shows the gap.
+			r.unsound, joiner = true, protocol.Joiner{}
+			return nil
 		}
-	}
-	if err == nil {
-		err = r.gather(ctx, stream)
-	}
+		var header nats.Header
+		if m.header != nil {
+			header, _ = nats.DecodeHeadersMsg(m.header) // Its checksum holds.
+		}
+		if data, whole := joiner.Add(header, bytes.Clone(m.data)); whole {
+			return r.keepRecord(data)
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -62,28 +65,15 @@ func Salvage(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, ma
 	return r, nil
 }
 
-func (r *Remains) gather(ctx context.Context, stream jetstream.Stream) error {
-	var joiner protocol.Joiner
-	for seq := uint64(1); seq <= stream.CachedInfo().State.LastSeq; seq++ {
-		msg, err := stream.GetMsg(ctx, seq)
-		if _, refused := errors.AsType[jetstream.JetStreamError](err); refused {
-			continue // The next event's number shows the gap.
-		} else if err != nil {
-			return fmt.Errorf("read the journal: %w", err)
-		}
-		data, whole := joiner.Add(msg.Header, msg.Data)
-		if !whole {
-			continue
-		}
-		events, err := decode(data)
-		if errors.Is(err, ErrNewer) {
+func (r *Remains) keepRecord(data []byte) error {
+	events, err := decode(data)
+	if errors.Is(err, ErrNewer) {
+		return err
+	}
+	r.unsound = r.unsound || err != nil
+	for _, e := range events {
+		if err := r.keep(e); err != nil {
 			return err
-		}
-		r.unsound = r.unsound || err != nil
-		for _, e := range events {
-			if err := r.keep(e); err != nil {
-				return err
-			}
 		}
 	}
 	return nil

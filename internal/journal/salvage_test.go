@@ -2,12 +2,14 @@ package journal
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/testkit"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -26,7 +28,7 @@ func TestSalvageKeepsWhatNoGapCanHaveTouched(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := Salvage(t.Context(), f.conn, subjects, f.mark)
+	r, err := f.files.Salvage(f.mark)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,11 +46,39 @@ func TestSalvagePassesOverAnUnreadableRecordButNotALaterOne(t *testing.T) {
 	f := newFixture(t)
 	f.writer(0)
 	f.publish(&nats.Msg{Subject: subjects.Journal(), Data: []byte("{")})
-	if r, err := Salvage(t.Context(), f.conn, subjects, f.mark); err != nil || r.Whole() {
+	if r, err := f.files.Salvage(f.mark); err != nil || r.Whole() {
 		t.Errorf("got %+v and %v", r, err)
 	}
 	f.publish(&nats.Msg{Subject: subjects.Journal(), Data: []byte(`{"v": 99}`)})
-	if _, err := Salvage(t.Context(), f.conn, subjects, f.mark); !errors.Is(err, ErrNewer) {
+	if _, err := f.files.Salvage(f.mark); !errors.Is(err, ErrNewer) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnyFlippedBitCostsOneRecord(t *testing.T) {
+	f := newFixture(t)
+	w := f.writer(0)
+	for seq, id := range []string{"a", "b", "c"} {
+		start := beads.Event{Seq: uint64(seq + 1), Type: beads.PipelineStarted, Pipeline: id, Definition: &beads.Definition{Workflow: &workflows.Workflow{}}}
+		if err := w.Commit(t.Context(), []beads.Event{start}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	block := testkit.Read(filepath.Join(f.files.dir(), "1.blk"))
+	files := Files{t.TempDir(), subjects}
+	// The three are of one size, and the second is damaged. A torn last one is no damage.
+	check := func(content []byte, damaged bool, gap uint64) {
+		testkit.Write(t, filepath.Join(files.dir(), "1.blk"), string(content))
+		r, err := files.Salvage(f.mark)
+		if err != nil || len(r.Events) != 2 || !slices.Equal(r.Gaps, [][2]uint64{{gap, gap}}) || errors.Is(files.Inspect(), ErrDamaged) != damaged {
+			t.Fatalf("%q: got %+v, %v and %v", content, r, err, files.Inspect())
+		}
+	}
+	size := len(block) / 3
+	for i := range size {
+		flipped := []byte(block)
+		flipped[size+i] ^= 1 << (i % 8)
+		check(flipped, true, 2)
+		check([]byte(block[:2*size+i]), false, 3)
 	}
 }

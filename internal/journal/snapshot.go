@@ -2,17 +2,21 @@ package journal
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"runtime/debug"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/klauspost/compress/s2"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/fold"
@@ -31,9 +35,10 @@ type snapshot struct {
 
 type head struct {
 	Build uint32
-	Seal  seal
-	// After is the stream's number for the last message.
+	// After is the stream's number for the last message, Stored its time, and Bytes the stream's size then.
 	After   uint64
+	Stored  time.Time
+	Bytes   uint64
 	Summary fold.Summary
 	// Sizes are those of the packed events of the summary's pipelines.
 	Sizes []int
@@ -50,8 +55,19 @@ var build = sync.OnceValue(func() uint32 {
 	if file, err := os.Stat(path); err == nil {
 		id = fmt.Append(id, file.Size(), file.ModTime().UnixNano())
 	}
-	return checksum(0, id)
+	return checksum(id)
 })
+
+func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) }
+
+// check fails unless the stream is the one that s was made from, with none of its messages gone.
+func (s *snapshot) check(ctx context.Context, stream jetstream.Stream) error {
+	last, err := stream.GetMsg(ctx, s.After)
+	if held := stream.CachedInfo().State; err == nil && (held.Msgs != held.LastSeq || !last.Time.Equal(s.Stored)) {
+		return errors.New("the journal has changed")
+	}
+	return err
+}
 
 func readSnapshot(path string) (*snapshot, error) {
 	data, err := os.ReadFile(path)
@@ -59,7 +75,7 @@ func readSnapshot(path string) (*snapshot, error) {
 		return nil, err
 	}
 	end := len(data) - 4
-	if end < 0 || checksum(0, data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+	if end < 0 || checksum(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return nil, errors.New("it is damaged")
 	}
 	s, rest := &snapshot{}, bytes.NewBuffer(data[:end])
@@ -89,7 +105,7 @@ func (s *snapshot) write(path string) error {
 	}
 	parts[0] = encoded.Bytes()
 	data := slices.Concat(parts...)
-	return store.WriteFile(path, binary.BigEndian.AppendUint32(data, checksum(0, data)))
+	return store.WriteFile(path, binary.BigEndian.AppendUint32(data, checksum(data)))
 }
 
 // add takes the next commit.
