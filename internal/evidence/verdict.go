@@ -1,57 +1,110 @@
 package evidence
 
 import (
+	"cmp"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 var (
-	// verdictLine allows what Markdown puts around the word: emphasis, a heading, a bullet, a quote.
-	verdictLine = regexp.MustCompile("(?i)^(?:[\\s#>*_`+-]|\\d+\\.\\s)*(?:(?:final|overall) )?verdict[*_`\\s]*[:：](.*)")
-	fenceLine   = regexp.MustCompile("^[\\s>]*(?:(?:[-*+]|\\d+\\.)\\s+)?(```+|~~~+)(.*)")
+	// verdictLine allows what Markdown puts around the word: emphasis, a heading, a bullet, a quote, a symbol.
+	verdictLine = regexp.MustCompile("(?i)^(?:[\\s#>*_`+\\pS\\pM-]|\\d+\\.\\s)*(?:(?:final|overall) )?verdict[*_`\\s]*[:：](.*)")
+	// mention is the word in any other place, as in a heading with the verdict below it.
+	mention   = regexp.MustCompile(`(?i)\bverdict\b(?:\W*\bis\b)?(.*)`)
+	quoted    = regexp.MustCompile(`^(?:\s*>| {4}|\t)`)
+	fenceLine = regexp.MustCompile("^[\\s>]*(?:(?:[-*+]|\\d+\\.)\\s+)?(```+|~~~+)(.*)")
+	// remark starts what a reviewer adds to a verdict.
+	remark = regexp.MustCompile(`[(\[,;:.!—–]|\s-+\s`)
 )
 
 // Verdict returns the word of the gate's that a report gives, or "" if it gives
 // none. That is in its last "Verdict: WORD" line outside code fences; with no
 // such line, it is a last line that holds the word alone.
+//
+// A wrong pass costs more than a wrong rejection. So neither a quotation nor a
+// last line, which may be a test runner's, outweighs a rejection that came before.
 func Verdict(gate workflows.Gate, report string) string {
 	var (
-		fence, last string
-		stated      *string
+		stated, rejection, last string
+		isStated, underHeading  bool
 	)
-	for line := range strings.Lines(strings.TrimPrefix(report, "\uFEFF")) {
-		if line = strings.TrimSpace(line); line == "" {
+	for line := range prose(report) {
+		last = line
+		if m := verdictLine.FindStringSubmatch(line); m != nil {
+			if !quoted.MatchString(line) || !slices.Contains(gate.Fail, stated) {
+				stated, isStated = statedVerdict(gate, m[1]), true
+			}
 			continue
 		}
-		last = ""
-		switch m := fenceLine.FindStringSubmatch(line); {
-		case m != nil && fence == "" && !strings.Contains(m[2], "`"):
-			fence = m[1]
-		case m != nil && fence != "" && m[2] == "" && strings.HasPrefix(m[1], fence):
-			fence = ""
-		case fence == "":
-			if last = line; verdictLine.MatchString(line) {
-				stated = &verdictLine.FindStringSubmatch(line)[1]
+		m := mention.FindStringSubmatch(line)
+		if m != nil {
+			line = m[1]
+		}
+		words := text.Words(line)
+		if word, _ := leadingVerdict(gate, words); (m != nil || underHeading) && slices.Contains(gate.Fail, word) {
+			rejection = word
+		}
+		underHeading = m != nil && len(words) == 0
+	}
+	if isStated {
+		return stated
+	}
+	if word, rest := leadingVerdict(gate, text.Words(last)); word != "" && len(rest) == 0 {
+		return cmp.Or(rejection, word)
+	}
+	return ""
+}
+
+// prose yields the lines that are not blank, with "" for each that belongs to a code fence.
+func prose(report string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var fence string
+		for line := range strings.Lines(strings.TrimPrefix(report, "\uFEFF")) {
+			if line = strings.TrimRightFunc(line, unicode.IsSpace); line == "" {
+				continue
+			}
+			switch m := fenceLine.FindStringSubmatch(line); {
+			case m != nil && fence == "" && !strings.Contains(m[2], "`"):
+				fence, line = m[1], ""
+			case m != nil && fence != "" && m[2] == "" && strings.HasPrefix(m[1], fence):
+				fence, line = "", ""
+			case fence != "":
+				line = ""
+			}
+			if !yield(line) {
+				return
 			}
 		}
 	}
-	if stated == nil {
-		if word, rest := leadingVerdict(gate, text.Words(last)); len(rest) == 0 {
-			return word
-		}
-		return ""
-	}
-	word, rest := leadingVerdict(gate, text.Words(*stated))
+}
+
+// statedVerdict reads what follows "Verdict:". A passing word must stand by
+// itself, unlike that of "Ready for rework" or "Ship-blocking".
+func statedVerdict(gate workflows.Gate, s string) string {
+	word, rest := leadingVerdict(gate, text.Words(s))
 	// "PASS or FAIL" and "PASS/FAIL" repeat the choice, and make none.
 	if len(rest) > 0 && rest[0] == "OR" {
 		rest = rest[1:]
 	}
-	if other, _ := leadingVerdict(gate, rest); other != "" && slices.Contains(gate.Pass, other) != slices.Contains(gate.Pass, word) {
+	passes := slices.Contains(gate.Pass, word)
+	if other, _ := leadingVerdict(gate, rest); other != "" && slices.Contains(gate.Pass, other) != passes {
 		return ""
+	}
+	if !passes {
+		return word
+	}
+	for _, clause := range remark.Split(s, -1) {
+		if words := text.Words(clause); len(words) > strings.Count(word, "-")+1 || strings.Contains(clause, "?") {
+			return ""
+		} else if len(words) > 0 {
+			break
+		}
 	}
 	return word
 }

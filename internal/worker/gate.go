@@ -20,7 +20,8 @@ const (
 )
 
 // writeGate writes the gate's file for an agent that gave its verdict with its
-// completion. One that the agent has written itself is added to.
+// completion. One that the agent has written itself is added to, if it
+// gives no verdict, or passes work that the agent rejects.
 func (a *attempt) writeGate(said report, since time.Time) error {
 	if a.gate == nil || said.Verdict == "" {
 		return nil
@@ -28,7 +29,9 @@ func (a *attempt) writeGate(said report, since time.Time) error {
 	content, path := said.Findings, a.locate(a.gate.String())
 	if len(evidence.Check(a.root, []evidence.Path{*a.gate}, since)) == 0 {
 		own, err := a.readGate()
-		if err != nil || evidence.Verdict(*a.job.Step.Gate, own) != "" {
+		gate := *a.job.Step.Gate
+		written, stated := evidence.Verdict(gate, own), evidence.Verdict(gate, "Verdict: "+text.Line(said.Verdict))
+		if err != nil || written != "" && (slices.Contains(gate.Fail, written) || !slices.Contains(gate.Fail, stated)) {
 			return err
 		}
 		content = own + "\n\n" + content
