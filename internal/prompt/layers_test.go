@@ -141,3 +141,10 @@ func TestBriefLeavesOutEmptySections(t *testing.T) {
 		"# Task T-1: Log in\n\nKeep {{task.id}}.\n\n## Hints\n\nBe brief.\n\n--- Project Extensions ---\n\nMind T-1.")
 	expect(t, "no task", Brief(builtInText("boot"), nil), "")
 }
+
+func TestCommentsAreLeftOutUnlessTheyAreCode(t *testing.T) {
+	const code = "Keep `<!-- a -->`.\n```html\n<!-- b -->\n```\n"
+	if got := uncommented("One <!-- `note`\n-->\n" + code + "Two <!-- note -->"); got != "One\n"+code+"Two" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -42,8 +42,18 @@ func builtInText(name string) string {
 	return strings.TrimSpace(string(content))
 }
 
-// comments are notes for people, such as what the factory knows of a lesson.
-var comments = regexp.MustCompile(`(?s)[ \t]*<!--.*?-->`)
+// commentOrCode matches code too, so that no comment is found inside that.
+var commentOrCode = regexp.MustCompile("(?ms)[ \\t]*<!--.*?-->|^ *```.*?^ *```|^ *~~~.*?^ *~~~|``[^\\n]+?``|`[^`\\n]+`")
+
+// uncommented leaves out the notes for people, such as what the factory knows of a lesson.
+func uncommented(markdown string) string {
+	return commentOrCode.ReplaceAllStringFunc(markdown, func(match string) string {
+		if strings.HasSuffix(match, "-->") {
+			return ""
+		}
+		return match
+	})
+}
 
 // read returns one of the project's files, or "" if there is none. Its fields
 // must be among those allowed.
@@ -62,7 +72,7 @@ func (s Sources) read(name string, allowed func(template.Field) error) (string, 
 		return "", err
 	}
 	content := strings.ReplaceAll(text.Decode(data), "\r\n", "\n")
-	spoken := strings.TrimSpace(comments.ReplaceAllString(content, ""))
+	spoken := strings.TrimSpace(uncommented(content))
 	var problems workflows.Errors
 	for n, line := range strings.Split(content, "\n") {
 		for _, field := range template.Fields(line) {
