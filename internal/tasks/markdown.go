@@ -98,3 +98,20 @@ func splitID(s string) (id, title string) {
 	}
 	return found[1] + found[2] + found[3], title
 }
+
+// taskLine is a sign that a task stands in some text.
+var taskLine = regexp.MustCompile(`(?im)^\s*(?:[-*+]|\d+[.)]) +(?:\[ \]|\W*status\W*:)`)
+
+// refuseUnclosed notes a fence or a comment that is never closed, and so hides the tasks below it.
+func (r *reader) refuseUnclosed(m *markdown) {
+	last := m.root.LastChild()
+	if last == nil || last.Lines().Len() == 0 || len(bytes.TrimSpace(m.text[m.lastLine(last):])) > 0 || !taskLine.MatchString(m.words(last)) {
+		return
+	}
+	start := last.Lines().At(0).Start
+	if last.Kind() == ast.KindFencedCodeBlock {
+		r.failAt(m.document, start-1, "this code fence is never closed, which hides the tasks below it")
+	} else if html, ok := last.(*ast.HTMLBlock); ok && html.HTMLBlockType == ast.HTMLBlockType2 && !strings.Contains(m.words(last), "-->") {
+		r.failAt(m.document, start, "this comment is never closed, which hides the tasks below it")
+	}
+}

@@ -50,7 +50,8 @@ func (r *reader) file(d *document) {
 	case ext == ".json" || jsonStart.Match(d.text):
 		r.stories(d)
 	default:
-		if m := parseMarkdown(d); len(m.taskSections()) > 0 {
+		m := parseMarkdown(d)
+		if r.refuseUnclosed(m); len(m.taskSections()) > 0 {
 			r.taskFile(m)
 		} else {
 			r.checklist(m)
