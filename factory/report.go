@@ -44,6 +44,9 @@ type Standing struct {
 
 // Report sums up the project's pipelines.
 func (f *Factory) Report(ctx context.Context, opts ReportOptions) (Report, error) {
+	if err := f.Collect(ctx); err != nil {
+		return Report{}, err
+	}
 	view, err := query[reportView](ctx, f, question{Report: &opts})
 	if err != nil {
 		return Report{}, err

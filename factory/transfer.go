@@ -80,8 +80,8 @@ func (f *Factory) fetchLog(ctx context.Context, pipeline, step string, job int) 
 }
 
 // Collect fetches the branches of a cluster's finished pipelines that were
-// started from this checkout, and ticks their tasks. [Factory.Follow] and
-// [Factory.Resume] do so too. Without a cluster there is nothing to do.
+// started from this checkout, and ticks their tasks. [Factory.Follow],
+// [Factory.Resume] and [Factory.Report] do so too. Without a cluster there is nothing to do.
 func (f *Factory) Collect(ctx context.Context) error {
 	if !f.OnCluster() {
 		return nil
