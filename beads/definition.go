@@ -43,7 +43,3 @@ type Task struct {
 	Hints        string   `json:"hints,omitempty"`
 	Roles        []string `json:"roles,omitempty"`
 }
-
-// Key is equal for two runs' readings of one task. It holds the title, since a
-// new list may use the ids of an old one.
-func (t Task) Key() string { return t.Source + "\x00" + t.ID + "\x00" + t.Title }

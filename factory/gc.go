@@ -95,10 +95,16 @@ func (f *Factory) collectTrees(ctx context.Context, id string, dryRun bool) (fou
 }
 
 func worthKeeping(ctx context.Context, p *fold.Pipeline, tree *workspace.Tree) (why string) {
-	g, head := tree.Repo().Git(), tree.Head(ctx)
+	var produced []string
+	for _, b := range p.Beads {
+		produced = append(produced, viewBead(p, b, nil).Produced...)
+	}
+	g, head, ignored := tree.Repo().Git(), tree.Head(ctx), tree.Ignored(ctx, produced)
 	switch {
 	case tree.Dirty(ctx):
 		return "it holds uncommitted work"
+	case len(ignored) > 0:
+		return "it holds what a step produced and git ignores: " + text.Head(text.List(ignored), 200)
 	case g.Contains(ctx, "HEAD", head), p.Git.Target != "" && g.Contains(ctx, "refs/heads/"+p.Git.Target, head):
 		return ""
 	default:

@@ -27,7 +27,8 @@ type Submission struct {
 }
 
 // Submit starts a pipeline for each workflow, all or none, and drives them. It
-// returns once they are in the journal. For invalid files the error matches
+// returns once they are in the journal, less any task's that another process drives.
+// For invalid files the error matches
 // [ErrInvalid] and holds a [workflows.Errors].
 func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) {
 	if err := f.mayChange(); err != nil {
@@ -73,6 +74,7 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 		}
 	}
 	pipelines, err := f.Pipelines(ctx, ids...)
+	pipelines = slices.DeleteFunc(pipelines, func(p Pipeline) bool { return p.Ended.IsZero() && !d.has(p.ID) })
 	if i := slices.IndexFunc(pipelines, func(p Pipeline) bool { return p.Stalled != "" }); i >= 0 {
 		s.warn(pipelines[i].Name + " waits at " + pipelines[i].Stalled)
 	}
@@ -88,6 +90,8 @@ func (d *driver) rejoin(ctx context.Context, s Submission, ids []string) error {
 	for _, p := range pipelines {
 		if p.State == beads.PipelineIsCompleted {
 			s.warn(fmt.Sprintf("the task %s is open in its list, but the pipeline %s has completed it; to run it again, change its id or title", p.Task, p.ID))
+		} else if !d.has(p.ID) {
+			s.warn(fmt.Sprintf("the task %s goes on in the command that drives its pipeline, %s", p.Task, p.ID))
 		}
 	}
 	return err

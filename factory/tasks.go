@@ -14,10 +14,10 @@ import (
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
-// openTask is one that is to be done, with the keys of those that it depends on.
+// openTask is one that is to be done, with the source, id and title of those that it depends on.
 type openTask struct {
 	beads.Task
-	depends []string
+	depends []beads.Task
 }
 
 // taskSource returns the list's path as it is journalled.
@@ -65,7 +65,7 @@ func (f *Factory) loadTasks(s Submission) ([]openTask, error) {
 		for _, id := range t.Depends {
 			dependency, _ := list.Find(id)
 			heldBy[t.ID] = cmp.Or(heldBy[t.ID], visit(dependency))
-			next.depends = append(next.depends, beads.Task{Source: source, ID: dependency.ID, Title: dependency.Title}.Key())
+			next.depends = append(next.depends, beads.Task{Source: source, ID: dependency.ID, Title: dependency.Title})
 		}
 		if blocker := heldBy[t.ID]; blocker != "" {
 			s.warn(fmt.Sprintf("the task %s is not started: %s is blocked", t.ID, blocker))

@@ -20,7 +20,7 @@ func (c *core) submit(s protocol.Submit) ([]string, error) {
 	for i, sub := range s.Pipelines {
 		p := c.state.Pipeline(sub.ID)
 		if task := sub.Definition.Task; p == nil && task != nil {
-			p = c.state.Doing(task.Key())
+			p = c.state.Doing(*task)
 		}
 		if p == nil {
 			p = c.begin(sub, s.Worker)

@@ -18,7 +18,7 @@ type claim struct {
 // claimOf returns that of b's active job, or else of its next.
 func claimOf(p *fold.Pipeline, b *fold.Bead) claim {
 	switch mode := b.Mode(); {
-	case mode == beads.Commit, mode == beads.Resolve:
+	case mode == beads.Commit, mode == beads.Resolve, mode == beads.Shelve && b.Advised():
 		return claim{p.Into(b), true}
 	case mode == beads.When, mode == beads.Work && b.Agent() == "":
 		return claim{p.Tree(b), false}
@@ -87,9 +87,8 @@ var fates = map[beads.BeadState]beads.EventType{beads.Skipped: beads.StepSkipped
 
 // giveUp ends a step without success, once any partial work of its has been set aside.
 func (c *core) giveUp(p *fold.Pipeline, b *fold.Bead, fate beads.BeadState, why string) {
-	// An agent or a fan-out may have commits to take back. An advisory review's report is kept, though.
-	advised := fate == beads.Failed && b.LastJob() != nil && b.LastJob().Result.Findings != ""
-	committed := b.First != 0 && (b.Agent() != "" || b.Step.FansOut()) && !advised
+	// An agent or a fan-out may have commits to take back.
+	committed := b.First != 0 && (b.Agent() != "" || b.Step.FansOut())
 	if p.Git != nil && !b.Lands() && b.Next != beads.Shelve && (b.Own || b.LeftWork() || committed) {
 		c.emit(p, b, beads.Event{Type: beads.StepShelving, Fate: fate, Text: why})
 	} else {

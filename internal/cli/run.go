@@ -33,7 +33,7 @@ one in .ralph/workflows or built in: build, task, loop, product.`,
 			return a.drive(cmd.Context(), opts, func(ctx context.Context, f *factory.Factory) ([]factory.Pipeline, error) {
 				pipelines, err := f.Submit(ctx, factory.Submission{Workflows: args, Inputs: inputs, Tasks: tasks, OnWarning: a.warn})
 				if err == nil && len(pipelines) == 0 {
-					fmt.Fprintf(a.Err, "No task in %s can be started: each is done or blocked.\n", text.Line(tasks))
+					fmt.Fprintf(a.Err, "No task in %s can be started: each is done or blocked, or under way.\n", text.Line(tasks))
 				}
 				return pipelines, err
 			})

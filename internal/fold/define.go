@@ -1,6 +1,8 @@
 package fold
 
 import (
+	"slices"
+
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -23,6 +25,7 @@ func (p *Pipeline) define(d *beads.Definition) error {
 			next, kept[b] = append(next, b), true
 		}
 	}
+	p.abandon(slices.DeleteFunc(slices.Clone(p.Beads), func(b *Bead) bool { return kept[b] }))
 	for _, b := range p.Beads {
 		if !kept[b] && (b.State != beads.Pending || len(b.Jobs) > 0 || b.Parent != "") {
 			b.giveUp(beads.Cancelled)
@@ -45,8 +48,12 @@ func (b *Bead) redefine(step *workflows.Step, w *workflows.Workflow) {
 	case b.State.Final():
 		return
 	case b.Parent == "":
+		b.WhenPassed = b.WhenPassed && b.Step.When == step.When
 		b.Step = step
 	default:
+		if i := slices.IndexFunc(step.Units, func(u workflows.Unit) bool { return b.Unit != nil && u.ID == b.Unit.ID }); i >= 0 {
+			b.Unit = &step.Units[i]
+		}
 		b.inherit(*step)
 	}
 	if _, known := w.Agents[b.Reassigned]; !known || step.Agent == "" {

@@ -65,6 +65,7 @@ func (b *Bead) giveUp(final beads.BeadState) {
 func (p *Pipeline) applyToBead(b *Bead, e beads.Event) error {
 	defer p.moveFrontier(b, e, b.State.Final())
 	p.noteTree(b, e)
+	p.noteSwept(b, e)
 	switch e.Type {
 	case beads.WhenStarted, beads.AttemptStarted, beads.AttemptContinued:
 		p.startJob(b, e)
@@ -91,7 +92,10 @@ func (p *Pipeline) applyToBead(b *Bead, e beads.Event) error {
 	case beads.FixRecalled:
 		b.Notes = append(b.Notes, e.Text)
 	case beads.StepSkipped:
-		p.endJob(b, e)
+		late := b.Active != nil && b.Active.Mode == beads.When // A reload may have given a step that has run a new test.
+		if p.endJob(b, e); late {
+			p.abandon([]*Bead{b})
+		}
 		b.State = beads.Skipped
 	case beads.StepFailed:
 		p.endJob(b, e)

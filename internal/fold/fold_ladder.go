@@ -5,6 +5,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // fail records a failed job, or an attempt that was refused.
@@ -99,6 +100,9 @@ func (p *Pipeline) answer(b *Bead, e beads.Event) error {
 		b.Notes = append(b.Notes, e.Answer.Note)
 	}
 	if e.Answer.Action == beads.Reassign {
+		if landing := p.Bead(workflows.LandingID); landing != nil && landing.Agent() == b.Agent() {
+			landing.Reassigned = e.Answer.Agent // Conflicts do not go to an agent that the operator has replaced.
+		}
 		b.Reassigned = e.Answer.Agent
 	}
 	if (e.Answer.Action == beads.Retry || e.Answer.Action == beads.Reassign) && !b.State.Final() {

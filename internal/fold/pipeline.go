@@ -33,6 +33,8 @@ type Pipeline struct {
 	// Uncommitted lists finished steps whose changes wait in the main
 	// worktree, because another step's were half-written there.
 	Uncommitted []Credit
+	// Litter is nil unless the main worktree is to be swept before it is used again.
+	Litter *Litter
 	// Commit is its last, once it has landed, and URL its pull request.
 	Commit, URL string
 	// Beads are in the workflow's order, each followed by its children. Steps

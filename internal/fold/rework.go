@@ -49,6 +49,7 @@ func (p *Pipeline) rework(rejecter *Bead, e beads.Event) error {
 	}
 	reset, before := p.downstream(rejecter.Step.OnReject.Goto), p.Ancestors(rejecter)
 	rejecter.Reworks++
+	p.abandon(slices.DeleteFunc(slices.Clone(p.Beads), func(b *Bead) bool { return !reset[p.Top(b).Step.ID] }))
 	for _, step := range stepsOf(&p.Definition) {
 		if !reset[step.ID] {
 			continue
@@ -86,13 +87,14 @@ func (b *Bead) restart() {
 }
 
 // endStale follows the end of a job that was running when its bead was reset.
-// If it had a rejection of its own, that joins the rework under way.
+// If it had a rejection of its own, that joins the rework under way, and counts as one of its own.
 func (p *Pipeline) endStale(b *Bead, e beads.Event) {
 	b.Stale = false
 	b.LifeStart, b.RoundStart = len(b.Jobs), len(b.Jobs)
 	if e.Result == nil || e.Result.Findings == "" {
 		return
 	}
+	b.Reworks++
 	for id := range p.Ancestors(b) {
 		if ancestor := p.Bead(id); len(ancestor.Findings) > 0 && !ancestor.State.Final() {
 			ancestor.Findings = append(ancestor.Findings, Finding{b.Step.ID, e.Result.Findings})

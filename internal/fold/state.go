@@ -7,6 +7,7 @@ package fold
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 )
@@ -28,8 +29,8 @@ type State struct {
 	Fixes map[string]Fix
 
 	byID map[string]*Pipeline
-	// byTask holds the latest pipeline of each task, by its key.
-	byTask map[string]*Pipeline
+	// byTask holds the pipelines of each task, oldest first.
+	byTask map[taskKey][]*Pipeline
 }
 
 // Pipeline returns the pipeline with that id, or nil.
@@ -37,11 +38,16 @@ func (s *State) Pipeline(id string) *Pipeline {
 	return s.byID[id].whole()
 }
 
-// Doing returns the pipeline that does or has done the task with that key, or
-// nil if there is none but aborted ones.
-func (s *State) Doing(task string) *Pipeline {
-	if p := s.byTask[task]; p != nil && p.Outcome != beads.PipelineIsAborted {
-		return p.whole()
+type taskKey struct{ source, id string }
+
+// Doing returns the pipeline that does or has done a task, or nil if there is
+// none but aborted ones. A new list may use the ids of an old one, so one that
+// has completed must have had the same title too.
+func (s *State) Doing(t beads.Task) *Pipeline {
+	for _, p := range slices.Backward(s.byTask[taskKey{t.Source, t.ID}]) {
+		if p.Outcome == "" || p.Outcome == beads.PipelineIsCompleted && p.Task.Title == t.Title {
+			return p.whole()
+		}
 	}
 	return nil
 }
@@ -106,7 +112,7 @@ func (s *State) start(e beads.Event) error {
 		return err
 	}
 	if s.byID == nil {
-		s.byID, s.byTask = map[string]*Pipeline{}, map[string]*Pipeline{}
+		s.byID, s.byTask = map[string]*Pipeline{}, map[taskKey][]*Pipeline{}
 	}
 	p.Blocked = len(p.After) > 0
 	s.add(p)
@@ -116,7 +122,8 @@ func (s *State) start(e beads.Event) error {
 func (s *State) add(p *Pipeline) {
 	s.byID[p.ID], s.Pipelines = p, append(s.Pipelines, p)
 	if p.Task != nil {
-		s.byTask[p.Task.Key()] = p
+		key := taskKey{p.Task.Source, p.Task.ID}
+		s.byTask[key] = append(s.byTask[key], p)
 	}
 }
 

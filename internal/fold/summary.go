@@ -58,7 +58,7 @@ func (s *State) Summary() Summary {
 // must not fail then.
 func (sum Summary) Restore(events func(pipeline string) ([]beads.Event, error)) (*State, error) {
 	s := &State{Seq: sum.Seq, Holds: sum.Holds, Charges: sum.Charges, Fixes: sum.Fixes}
-	s.byID, s.byTask = make(map[string]*Pipeline, len(sum.Pipelines)), map[string]*Pipeline{}
+	s.byID, s.byTask = make(map[string]*Pipeline, len(sum.Pipelines)), map[taskKey][]*Pipeline{}
 	named := map[string]*workflows.Workflow{}
 	for _, o := range sum.Pipelines {
 		if named[o.Name] == nil {

@@ -74,6 +74,12 @@ func (b *Bead) LeftWork() bool {
 	return false
 }
 
+// Advised reports that b is a review whose last attempt rejected the work, and that fails without holding anything up.
+func (b *Bead) Advised() bool {
+	jobs := slices.DeleteFunc(slices.Clone(b.Jobs[b.LifeStart:]), func(j *Job) bool { return j.Mode != beads.Work })
+	return b.Step.Advisory && b.Step.Gate != nil && len(jobs) > 0 && jobs[len(jobs)-1].Result.Findings != ""
+}
+
 // Crowded reports whether another bead has unfinished work in the tree that b
 // works in, which a commit there would catch half-written.
 func (p *Pipeline) Crowded(b *Bead) bool {

@@ -100,7 +100,7 @@ func NewJob(p *fold.Pipeline, b *fold.Bead) *Job {
 		Unit:     p.Unit(b),
 		Protect:  slices.Concat(p.Workflow.Protect, b.Step.Protect),
 		Place:    newPlace(p, b),
-		Values:   p.Values(b, templates(*b.Step)...),
+		Values:   p.Values(b, append(templates(*b.Step), p.Top(b).Step.Produces...)...),
 		Findings: p.Top(b).Findings,
 		Output:   cmp.Or(b.Output, childrensOutput(p, b)),
 		Since:    b.Since,

@@ -28,6 +28,12 @@ type Place struct {
 	Waiting []fold.Credit `json:",omitempty"`
 	// Crowded reports that another step's half-written files may be there too.
 	Crowded bool `json:",omitempty"`
+	// Litter is to be swept from the main tree first.
+	Litter *fold.Litter `json:",omitempty"`
+	// Advised is as [fold.Bead.Advised].
+	Advised bool `json:",omitempty"`
+	// Wanted are the files that the whole step is to produce, if the job is a unit's.
+	Wanted []string `json:",omitempty"`
 }
 
 func newPlace(p *fold.Pipeline, b *fold.Bead) *Place {
@@ -38,7 +44,10 @@ func newPlace(p *fold.Pipeline, b *fold.Bead) *Place {
 		Git: *p.Git, Branch: p.Branch(), From: p.From, Trees: []beads.Tree{beads.MainTree},
 		Copy: p.Workflow.Copy, Setup: p.Workflow.Setup, Land: p.Workflow.Land, LandCheck: p.Workflow.Landing.Verify,
 		Stay: p.Stays, Checkpoints: map[beads.Tree]beads.Checkpoint{},
-		Own: b.Own, Credit: b.Credit(), Crowded: p.Crowded(b),
+		Own: b.Own, Credit: b.Credit(), Crowded: p.Crowded(b), Litter: p.Litter, Advised: b.Advised(),
+	}
+	if p.Unit(b) != nil {
+		place.Wanted = p.Top(b).Step.Produces
 	}
 	for _, member := range p.Lineage(b) {
 		if member.Own {

@@ -36,9 +36,9 @@ type Submit struct {
 type Submission struct {
 	ID         string
 	Definition beads.Definition
-	// Depends holds the keys of the tasks that its own depends on. Those that
+	// Depends are the tasks that its own depends on. Those that
 	// are submitted with it come before it.
-	Depends []string `json:",omitempty"`
+	Depends []beads.Task `json:",omitempty"`
 }
 
 // Adopt gives a worker the unfinished pipelines that nobody drives. The reply is an [Adopted].

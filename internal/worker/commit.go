@@ -16,7 +16,6 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/store"
-	"github.com/ralphfactory/ralph-factory/internal/tasks"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -103,9 +102,9 @@ func (a *attempt) stage(ctx context.Context) (squashed string, staged bool, err 
 			return "", false, err
 		}
 	}
-	if task := a.job.Task; task != nil && filepath.IsLocal(task.Source) { // Only the factory ticks a task.
+	if a.job.Task != nil {
 		changed, err := a.tree.Changed(ctx, "HEAD")
-		edits := slices.DeleteFunc(changed, func(path string) bool { return !tasks.Includes(task.Source, path) })
+		edits := slices.DeleteFunc(changed, func(path string) bool { return !a.editsList(path) })
 		if err = errors.Join(err, a.tree.Restore(ctx, "HEAD", edits)); err != nil {
 			return "", false, err
 		}
@@ -116,6 +115,10 @@ func (a *attempt) stage(ctx context.Context) (squashed string, staged bool, err 
 
 // within reports whether a clean path is dir, or lies in it.
 func within(path, dir string) bool { return dir == "." || strings.HasPrefix(path+"/", dir+"/") }
+
+func withinAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
+}
 
 // conventional is a subject that a commit-msg hook may insist on, and which is kept as the agent wrote it.
 var conventional = regexp.MustCompile(`^[a-z]+(\([^)]*\))?!?: \S`)
@@ -160,60 +163,4 @@ func (a *attempt) message(subject, body string, credits ...fold.Credit) string {
 		fmt.Fprintf(&b, "Ralph-Attempt: %d\n", c.Attempt)
 	}
 	return a.masker.String(b.String())
-}
-
-var unsafeInRef = regexp.MustCompile(`[^\pL\pN_-]+`)
-
-// refName names a ref for this job's work, within the pipeline's own.
-func (a *attempt) refName(kind string) string {
-	return fmt.Sprintf("%s/%s/%s-%d", a.job.ID.Pipeline, kind, unsafeInRef.ReplaceAllString(text.Head(a.job.ID.Step, 60), "-"), a.job.ID.Number)
-}
-
-// setAside keeps a tree's state on a ref, unless it is at a commit that the
-// pipeline's branch holds. It returns the ref, or "".
-func (a *attempt) setAside(ctx context.Context, tree *workspace.Tree, name, base string) (string, error) {
-	commit, err := tree.Save(ctx, a.message("Work that was set aside", "", a.job.Place.Credit))
-	if err != nil || tree.Git().Contains(ctx, base, commit) {
-		return "", err
-	}
-	return a.repo.Keep(ctx, name, commit)
-}
-
-// shelve takes a step's partial work out of the pipeline's way, and keeps it on a ref.
-func (a *attempt) shelve(ctx context.Context, result *beads.Result) *escalation.Failure {
-	place := a.job.Place
-	result.Output = ""
-	failure := a.withTree(ctx, a.tree, func() *escalation.Failure {
-		a.tree.Unjam()
-		err := a.tree.Reattach(ctx)
-		base := a.tree.Settled(ctx, a.start)
-		switch {
-		case place.Own:
-			base = a.into.Head(ctx)
-		case a.job.Agent != nil || a.job.Step.FansOut(): // It had the tree to itself, so its chunks' and units' commits go too.
-			base = a.start
-		}
-		var ref string
-		if err == nil {
-			ref, err = a.setAside(ctx, a.tree, a.refName("skipped"), base)
-		}
-		if ref != "" {
-			result.Output = "its work is set aside on " + ref
-		}
-		switch {
-		case err != nil:
-		case place.Own:
-			err = a.tree.Remove(ctx)
-		case !place.Crowded && len(place.Waiting) == 0:
-			err = a.tree.Discard(ctx, base)
-			a.noteCommit(place.Trees[len(place.Trees)-1], base)
-		case ref != "":
-			result.Output = "its files stay, since they cannot be told from those of a script that ran beside it; a copy is on " + ref
-		}
-		return a.gitFailure(ctx, err)
-	})
-	if failure != nil || place.Own || place.Crowded || len(place.Waiting) == 0 {
-		return failure
-	}
-	return a.commit(ctx, "")
 }

@@ -44,7 +44,7 @@ func (a *attempt) guard(ctx context.Context) (check func() *escalation.Failure, 
 	}
 	globs, kind := a.protected()
 	// A job whose factory was killed has left its survey, and must not get away with anything.
-	note := a.Store.Note(a.job.ID.Pipeline, a.job.First, "survey")
+	note := a.surveyNote()
 	var before workspace.Survey
 	if left, err := os.ReadFile(note); err != nil || json.Unmarshal(left, &before) != nil || a.job.Mode == beads.Resolve {
 		if before, err = workspace.TakeSurvey(ctx, a.root, a.Env, "HEAD", globs); err != nil {
@@ -66,6 +66,31 @@ func (a *attempt) guard(ctx context.Context) (check func() *escalation.Failure, 
 	}, nil
 }
 
+func (a *attempt) surveyNote() string { return a.Store.Note(a.job.ID.Pipeline, a.job.First, "survey") }
+
+// unguarded tells an operator who says done what a killed job's guard would have
+// found. The changes may be the operator's own, so it tells only once, and undoes nothing.
+func (a *attempt) unguarded(ctx context.Context) *escalation.Failure {
+	var before workspace.Survey
+	if left, err := os.ReadFile(a.surveyNote()); err != nil || json.Unmarshal(left, &before) != nil || a.job.Agent == nil {
+		return nil
+	}
+	globs, _ := a.protected()
+	after, surveyErr := workspace.TakeSurvey(ctx, a.root, a.Env, before.Commit, globs)
+	strays, err := a.strays(ctx)
+	if err = errors.Join(surveyErr, err); err != nil {
+		return a.failure(escalation.Error, err)
+	}
+	changed := slices.Compact(slices.Sorted(slices.Values(append(after.Since(before), strays...))))
+	if len(changed) == 0 {
+		return nil
+	}
+	return a.failure(escalation.AgentBug, errors.Join(fmt.Errorf(
+		"its agent was interrupted, and files that it may not change have changed: %s; restore them, or say done again to accept them",
+		text.Head(text.List(changed), maxQuote),
+	), os.Remove(a.surveyNote())))
+}
+
 func (a *attempt) offence(kind string) string {
 	if a.tree == nil {
 		return "the agent, or someone else in the project's folder during its attempt, changed " + kind + " files"
@@ -75,21 +100,21 @@ func (a *attempt) offence(kind string) string {
 
 // strayed checks that a unit has kept to its directories.
 func (a *attempt) strayed(ctx context.Context) *escalation.Failure {
-	if a.job.Unit == nil || a.job.Mode == beads.Resolve {
-		return nil
-	}
-	changed, err := a.tree.Changed(ctx, a.start)
-	if err != nil {
+	outside, err := a.strays(ctx)
+	if err != nil || len(outside) == 0 {
 		return a.failure(escalation.Error, err)
 	}
-	allowed := a.job.Unit.AllowedDirectories
-	outside := slices.DeleteFunc(changed, func(path string) bool {
-		return slices.ContainsFunc(allowed, func(dir string) bool { return within(path, dir) }) && !a.leadsOut(path)
-	})
-	if len(outside) == 0 {
-		return nil
+	return a.undo(ctx, fmt.Sprintf("the unit reached outside its directories (%s)", text.List(a.job.Unit.AllowedDirectories)), outside, a.start)
+}
+
+func (a *attempt) strays(ctx context.Context) ([]string, error) {
+	if a.job.Unit == nil || a.job.Mode == beads.Resolve {
+		return nil, nil
 	}
-	return a.undo(ctx, fmt.Sprintf("the unit reached outside its directories (%s)", text.List(allowed)), outside, a.start)
+	changed, err := a.tree.Changed(ctx, a.start)
+	return slices.DeleteFunc(changed, func(path string) bool {
+		return withinAny(path, a.job.Unit.AllowedDirectories) && !a.leadsOut(path)
+	}), err
 }
 
 // leadsOut reports whether a path is a link to outside the workspace, where no change could be seen.

@@ -36,7 +36,7 @@ func (a *attempt) reported(end ending) *escalation.Failure {
 	case failed != nil && halted != nil && halted.failure == escalation.Budget:
 		return stated(halted.failure, halted.why)
 	case failed != nil && halted != nil:
-		return printed(halted.failure, halted.why)
+		return a.byScript(printed(halted.failure, halted.why))
 	case t != "" && said.reason() != "":
 		return withReset(stated(t, said.reason()), said.reset())
 	case t != "":
@@ -48,7 +48,7 @@ func (a *attempt) reported(end ending) *escalation.Failure {
 	case failed != nil && said.Error != "":
 		return stated(failed.Type, said.Error)
 	case failed != nil:
-		return printed(failed.Type, failed.Message)
+		return a.byScript(printed(failed.Type, failed.Message))
 	case said.fault != nil:
 		return stated(escalation.AgentBug, said.fault.Error())
 	case said.failed() && said.reason() != "":
@@ -58,6 +58,19 @@ func (a *attempt) reported(end ending) *escalation.Failure {
 	default:
 		return nil
 	}
+}
+
+// byScript tells apart the failures of different scripts that have printed nothing.
+func (a *attempt) byScript(f *escalation.Failure) *escalation.Failure {
+	if a.scripted() && f.Output == "" && f.Type != escalation.Interrupted {
+		script := a.job.Step.Run
+		if a.job.Agent != nil {
+			script = a.job.Agent.Command
+		}
+		named := escalation.Analyze(f.Type, f.Error+"\nwith no output from: "+a.masker.String(brief(script)), nil)
+		f.Fingerprint, f.Compared = named.Fingerprint, named.Compared
+	}
+	return f
 }
 
 // programIsMissing reports that a command agent's script is one command, which the shell could not start.

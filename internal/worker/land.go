@@ -56,7 +56,7 @@ func (a *attempt) tidy(ctx context.Context) error {
 		}
 		err := tree.Locked(ctx, func() error {
 			if tree.Exists() && !strings.Contains(tree.Name, "scratch") {
-				if _, err := a.setAside(ctx, tree, a.job.ID.Pipeline+"/reworked/"+tree.Name, a.job.Place.Branch); err != nil {
+				if _, err := a.setAside(ctx, tree, a.job.ID.Pipeline+"/abandoned/"+tree.Name, a.job.Place.Branch); err != nil {
 					return err
 				}
 			}

@@ -110,12 +110,12 @@ func (m merger) resolve(ctx context.Context, tree *workspace.Tree, conflicts []s
 		return "", m.gitFailure(ctx, err)
 	}
 	m.conflicts = conflicts
-	output := result.Output
+	output, left := result.Output, tree.Conflicts(conflicts)
 	failure := m.work(ctx, result)
 	if result.Output = output; failure != nil {
 		return "", failure
 	}
-	merged, err := tree.Conclude(ctx, m.head, m.commit, m.mergeMessage(m.job.AgentName), conflicts)
+	merged, err := tree.Conclude(ctx, m.head, m.commit, m.mergeMessage(m.job.AgentName), left)
 	if err != nil {
 		return "", m.gitFailure(ctx, err)
 	}

@@ -54,8 +54,11 @@ func (a *attempt) make(ctx context.Context, number beads.Tree, at string) *escal
 	if err := a.restore(ctx, number); err != nil {
 		return a.gitFailure(ctx, err)
 	}
-	if err := a.tree.Make(ctx, at); err != nil || a.tree.Branch == "" || a.tree.Prepared() {
+	if err := a.tree.Make(ctx, at); err != nil || number != beads.MainTree {
 		return a.gitFailure(ctx, err)
+	}
+	if a.tree.Prepared() {
+		return a.gitFailure(ctx, a.sweep(ctx))
 	}
 	for _, commit := range a.job.Place.From {
 		// One that is gone was squashed into the project's history, and its branch deleted.

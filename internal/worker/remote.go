@@ -125,16 +125,15 @@ func (a *attempt) save(ctx context.Context, result *beads.Result) error {
 // ignored returns the step's declared files in a tree that git ignores, from the project's root.
 func (a *attempt) ignored(ctx context.Context, tree *workspace.Tree) []string {
 	var paths []string
-	for file := range evidence.Files(tree.Root(), a.declared()) {
-		if rel, err := filepath.Rel(tree.Root(), file); err == nil && filepath.IsLocal(rel) {
-			paths = append(paths, rel)
+	add := func(declared []evidence.Path, dirs ...string) {
+		for file := range evidence.Files(tree.Root(), declared) {
+			if rel, err := filepath.Rel(tree.Root(), file); err == nil && filepath.IsLocal(rel) && withinAny(rel, dirs) {
+				paths = append(paths, rel)
+			}
 		}
 	}
-	if len(paths) == 0 {
-		return nil
+	if add(a.declared(), "."); a.job.Unit != nil {
+		add(evidence.Paths(a.job.Place.Wanted, a.job.Values), a.job.Unit.AllowedDirectories...)
 	}
-	g := tree.Git().With(paths)
-	g.Dir, g.Top = tree.Root(), false
-	ignored, _ := g.Paths(ctx, "check-ignore", "-z", "--stdin") // It fails if there are none.
-	return ignored
+	return tree.Ignored(ctx, paths)
 }

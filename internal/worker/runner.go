@@ -157,7 +157,10 @@ func (r *Runner) Check(ctx context.Context, job *protocol.Job) (verdict protocol
 			verdict.Commit, failure = a.landed(ctx)
 			return failure
 		}
-		return a.evidence(ctx, anyTime)
+		if failure := a.evidence(ctx, anyTime); failure != nil {
+			return failure
+		}
+		return a.unguarded(ctx)
 	}); failure != nil {
 		verdict.Problem = failure.Error
 	}

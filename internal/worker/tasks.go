@@ -1,6 +1,10 @@
 package worker
 
 import (
+	"context"
+	"path/filepath"
+	"slices"
+
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/tasks"
@@ -21,4 +25,18 @@ func (a *attempt) untick() {
 	if a.job.Task != nil && a.atHome() {
 		a.warnIf(tasks.Reopen(a.taskSource(), a.job.Task.ID), "could not check that the task is still open")
 	}
+}
+
+// editsList reports whether a path in a worktree belongs to the task's list, which only the factory may change.
+func (a *attempt) editsList(path string) bool {
+	return a.job.Task != nil && filepath.IsLocal(a.job.Task.Source) && tasks.Includes(a.job.Task.Source, path)
+}
+
+// onlyTicked reports that all of the bead's changes are to the task's list, and so will be dropped.
+func (a *attempt) onlyTicked(ctx context.Context) bool {
+	if a.job.Task == nil || a.tree == nil {
+		return false
+	}
+	changed, err := a.tree.Changed(ctx, a.start)
+	return err == nil && len(changed) > 0 && len(slices.DeleteFunc(changed, a.editsList)) == 0
 }

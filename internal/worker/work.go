@@ -37,10 +37,6 @@ type ending struct {
 // work runs the step's script or agent, and judges it. It fills in all of
 // result but its failure.
 func (a *attempt) work(ctx context.Context, result *beads.Result) *escalation.Failure {
-	if failure := a.clearAbandoned(ctx); failure != nil {
-		return failure
-	}
-	defer a.noteAbandoned(ctx)
 	stopServing, failure := a.serve(ctx)
 	if failure != nil {
 		return failure
@@ -78,7 +74,7 @@ func (a *attempt) work(ctx context.Context, result *beads.Result) *escalation.Fa
 	case beads.Resolve:
 		return a.worked(ctx, end, change.made)
 	}
-	if failure = a.judge(ctx, end, began, (change.made || a.job.Changed) && !change.undone); failure != nil {
+	if failure = a.judge(ctx, end, began, (change.made || a.job.Changed) && !change.undone && !a.onlyTicked(ctx)); failure != nil {
 		t := failure.Type
 		result.Unmet = t == escalation.Error || t == escalation.LostResult || t == escalation.Rejected && a.job.Step.OnReject == nil
 	}

@@ -68,6 +68,20 @@ func (t *Tree) Changed(ctx context.Context, since string) ([]string, error) {
 	return paths, err
 }
 
+// Ignored returns, in order, those of some paths from the project's root that exist and that git ignores.
+func (t *Tree) Ignored(ctx context.Context, paths []string) []string {
+	paths = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(path string) bool {
+		return !filepath.IsLocal(path) || !exists(filepath.Join(t.Root(), path))
+	})
+	if len(paths) == 0 {
+		return nil
+	}
+	g := t.git.With(paths)
+	g.Dir, g.Top = t.Root(), false
+	ignored, _ := g.Paths(ctx, "check-ignore", "-z", "--stdin") // It fails if there are none.
+	return ignored
+}
+
 // changedSince returns the paths, from the top, that differ from a commit or are untracked.
 func changedSince(ctx context.Context, g git.Git, commit string) ([]string, error) {
 	differing, err := g.Paths(ctx, "diff", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=dirty", commit, "--")

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
@@ -26,30 +28,64 @@ func (t *Tree) Merge(ctx context.Context, commit, message string) (conflicts []s
 	if err = t.git.Run(ctx, args...); err == nil {
 		return nil, nil
 	}
-	conflicts, _ = t.git.Paths(ctx, "diff", "--name-only", "-z", "--diff-filter=U")
-	for i, path := range conflicts {
-		conflicts[i], err = t.repo.inProject(path), nil
+	if conflicts = t.unmerged(ctx); len(conflicts) > 0 {
+		return conflicts, nil
 	}
-	return conflicts, err
+	return nil, err
+}
+
+func (t *Tree) unmerged(ctx context.Context) []string {
+	paths, _ := t.git.Paths(ctx, "diff", "--name-only", "-z", "--diff-filter=U")
+	for i, path := range paths {
+		paths[i] = t.repo.inProject(path)
+	}
+	return paths
 }
 
 // AbortMerge undoes a merge that is under way.
 func (t *Tree) AbortMerge(ctx context.Context) error { return t.git.Run(ctx, "merge", "--abort") }
 
+// Conflicts are the files of a merge that are in conflict, by their paths from
+// the project's root, with their times of change as the merge left them.
+type Conflicts map[string]time.Time
+
+// Conflicts looks at the files that [Tree.Merge] has just returned.
+func (t *Tree) Conflicts(conflicts []string) Conflicts {
+	noted := Conflicts{}
+	for _, path := range conflicts {
+		noted[path] = time.Time{}
+		if info, err := os.Lstat(filepath.Join(t.Root(), path)); err == nil {
+			noted[path] = info.ModTime()
+		}
+	}
+	return noted
+}
+
+// untouched returns the conflicts that have been neither written nor staged. That
+// is the only sign that one without markers, as in a binary or deleted file, is left.
+func (t *Tree) untouched(ctx context.Context, conflicts Conflicts) []string {
+	unmerged := t.unmerged(ctx)
+	now := t.Conflicts(unmerged)
+	return slices.DeleteFunc(unmerged, func(path string) bool { return !now[path].Equal(conflicts[path]) })
+}
+
 // Conclude returns the commit that merges theirs into ours, with the tree's
-// files as their conflicts have been resolved. It refuses markers that are left.
-func (t *Tree) Conclude(ctx context.Context, ours, theirs, message string, conflicts []string) (string, error) {
+// files as their conflicts have been resolved. It refuses one that is left.
+func (t *Tree) Conclude(ctx context.Context, ours, theirs, message string, conflicts Conflicts) (string, error) {
 	if !t.Merging() && (!t.git.Contains(ctx, "HEAD", ours) || !t.git.Contains(ctx, "HEAD", theirs)) {
 		return "", errors.New("the merge was abandoned, which would drop one side")
 	}
 	var marked []string
-	for _, conflict := range conflicts {
+	for _, conflict := range slices.Sorted(maps.Keys(conflicts)) {
 		if t.hasMarkers(t.repo.inRepository(conflict), ours, theirs) {
 			marked = append(marked, conflict)
 		}
 	}
 	if len(marked) > 0 {
 		return "", fmt.Errorf("conflict markers are left in %s", strings.Join(marked, ", "))
+	}
+	if left := t.untouched(ctx, conflicts); len(left) > 0 {
+		return "", fmt.Errorf("no side has been chosen for %s; write, delete or `git add` each", strings.Join(left, ", "))
 	}
 	content, err := t.Snapshot(ctx)
 	if err != nil {
