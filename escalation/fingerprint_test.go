@@ -2,6 +2,11 @@ package escalation
 
 import "testing"
 
+const (
+	fail   = "--- FAIL: TestA\n"
+	placed = fail + "  a_test.go:3: no x\n"
+)
+
 type outputs struct{ name, a, b string }
 
 func testOutputs(t *testing.T, same bool, tests []outputs) {
@@ -15,7 +20,6 @@ func testOutputs(t *testing.T, same bool, tests []outputs) {
 }
 
 func TestNoiseIsIgnored(t *testing.T) {
-	const fail = "--- FAIL: TestA\n"
 	testOutputs(t, true, []outputs{
 		{"timestamps", "2026-01-02T03:04:05Z refused", "2026-01-03T09:00:00.123+01:00 refused"},
 		{"dates in words", "Fri Jan  2 03:04:05 UTC 2026 refused", "Sat Feb 14 13:00:00 UTC 2027 refused"},
@@ -95,12 +99,31 @@ func TestNoiseIsIgnored(t *testing.T) {
 		{"the count of retries", "gave up after 3 attempts", "gave up after 5 attempts"},
 		{"one more passing test", fail + "1 failed, 2 passed", fail + "--- PASS: TestB\n1 failed, 3 passed"},
 		{"a build already done", "Compiling a\ncc -O2 -c a.c\n" + fail, fail},
+		{"a build already done, before a vague error", "Compiling a\nRunning a\nError: no x", "Running a\nError: no x"},
+		{"tasks already done", ":compile\n2 actionable tasks: 2 executed\n" + fail, ":compile UP-TO-DATE\n2 actionable tasks: 2 up-to-date\n" + fail},
+		{"a first run's chores", "Restoring packages\n" + fail, fail},
+		{"a first build's warnings", "a.c: In function 'f':\na.c:1:2: warning: unused x\n  1 | int x;\n    |     ^\n" + placed, placed},
+		{"a hint", "note: run with -v\n" + fail, fail},
+		{"long numbers in a log", "10:00:01 forked as 4121\n" + placed, "10:00:01 forked as 9733\n" + placed},
+		{"long numbers in information", "INFO heap 6044424\nERROR no x", "INFO heap 6067864\nERROR no x"},
+		{"random words beside a failure", "order 9wr1do69to7\n" + placed, "order k3j2h1g4x\n" + placed},
+		{"a table of measures", "0.023 0.000 0.023\n" + placed, "0.026 0.001 0.028\n" + placed},
+		{"a line printed onto dots", "..F.saved\n" + placed, ".saved\n" + placed},
+		{"a summary cut to the terminal's width", placed + "FAILED a.py::b - KeyError: 's...", placed + "FAILED a.py::b - KeyError: 'sku'"},
+		{"the numbers of failures", "adds (FAILED - 1)\nsums (FAILED - 2)", "sums (FAILED - 1)\nadds (FAILED - 2)"},
+		{"what a racing thread was doing", fail + "Goroutine 7 (running) created at:", fail + "Goroutine 8 (finished) created at:"},
+		{"a pid after the level", "10:00:01 ERROR 4121 --- [main] no x", "10:00:01 ERROR 977 --- [exec-2] no x"},
+		{"a process that ended", "error: helper 4121 exited", "error: helper 9733 exited"},
+		{"seconds with no unit", "parsed in 0.0011\nadds: (0.000070)", "parsed in 0.0208\nadds: (0.000092)"},
+		{"a hash with no letter", "error: could not apply 9770048... x", "error: could not apply c5301ce... x"},
+		{"order of a map's lines", "error:\n a => 1,\n b => 2", "error:\n b => 2,\n a => 1"},
+		{"line numbers under any key", `{"endLine":1} source-line: 3`, `{"endLine":15} source-line: 9`},
+		{"line numbers in a suggested change", "1 | a()\n  | ^\nfix:\n1 - a()\n1 + b()", "8 | a()\n  | ^\nfix:\n8 - a()\n8 + b()"},
 		{"information before an exact error", "INFO cache miss\n" + fail, "INFO cache hit\n" + fail},
 	})
 }
 
 func TestMeaningCounts(t *testing.T) {
-	const fail = "--- FAIL: TestA\n"
 	testOutputs(t, false, []outputs{
 		{"small numbers", "error 1", "error 2"},
 		{"an attempt's own number", "attempt 1 failed", "attempt 2 failed"},
@@ -177,6 +200,19 @@ func TestMeaningCounts(t *testing.T) {
 		{"the count of failures", "2 failed, 1 passed", "1 failed, 2 passed"},
 		{"digits swapped between lines", "a 1\nb 2", "a 2\nb 1"},
 		{"a crash in a later test", "=== RUN TestA\nSegmentation fault", "=== RUN TestA\n=== RUN TestB\nSegmentation fault"},
+		{"a vague error at a later step", "Compiling a\nerror: failed", "Compiling b\nerror: failed"},
+		{"a timed line before a bare verdict", "sum is off by 3 (2 ms)\nFAILED", "sum is off by 4 (2 ms)\nFAILED"},
+		{"long numbers before a vague error", "10:00:01 balance 1050\nerror: failed", "10:00:01 balance 1075\nerror: failed"},
+		{"long numbers outside a log", placed + "DETAIL: key 10500 exists", placed + "DETAIL: key 10750 exists"},
+		{"long numbers in an error's record", "10:00:01 ERROR no order 1042\n" + placed, "10:00:01 ERROR no order 1043\n" + placed},
+		{"random words in a report", placed + "    k3j2h1g4x", placed + "    9wr1do69to7"},
+		{"random words in comments below a failure", "not ok 1 a.t:3\n# k3j2h1g4x", "not ok 1 a.t:3\n# 9wr1do69to7"},
+		{"warnings that fail a build", "a.c:1:2: warning: unused x\nBUILD FAILED", "a.c:1:2: warning: unused y\nBUILD FAILED"},
+		{"warnings among errors", "a.c:1:2: warning: unused x\na.c:3:1: error: no z", "a.c:1:2: warning: unused y\na.c:3:1: error: no z"},
+		{"a summary that is all there is", "FAILED a.py::b - KeyError: 'sku'", "FAILED a.py::b - KeyError: 'qty'"},
+		{"test names with a dash", placed + "FAILED a.py::b[1 - 2] - x", placed + "FAILED a.py::b[1 - 3] - x"},
+		{"what a call gave", "a.go:3: Backoff(3) = 2s", "a.go:3: Backoff(3) = 4s"},
+		{"why a thread hangs", placed + "goroutine 1 [chan send]:", placed + "goroutine 1 [select]:"},
 		{"a vague error at a later stage", "Building web\nerror: failed", "Building api\nerror: failed"},
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/escalation/internal/logline"
@@ -36,8 +37,8 @@ type sample struct {
 	hash uint64
 }
 
-func (s *lineSet) add(l logline.Line) {
-	digest := sha256.Sum256([]byte(l.Essence))
+func (s *lineSet) add(text string, kind logline.Kind) {
+	digest := sha256.Sum256([]byte(text))
 	hash := binary.BigEndian.Uint64(digest[:])
 	s.every += hash
 	count := s.counts[hash]
@@ -49,19 +50,24 @@ func (s *lineSet) add(l logline.Line) {
 		}
 		s.counts[hash]++
 	}
-	if count == 0 || l.Kind == logline.Finding {
+	if count == 0 || kind == logline.Finding {
 		s.once += hash
 	}
-	if count == 0 && s.sampled[l.Kind] < maxSamples {
-		s.sampled[l.Kind]++
-		s.samples = append(s.samples, sample{shorten(l.Essence, maxExcerptLine), l.Kind, hash})
+	if count == 0 && s.sampled[kind] < maxSamples {
+		s.sampled[kind]++
+		s.samples = append(s.samples, sample{shorten(text, maxExcerptLine), kind, hash})
 	}
 }
 
-// merge takes in a set of other kinds of line. Nothing is added afterwards.
+// merge takes in a set of other lines. Nothing is added afterwards.
 func (s *lineSet) merge(other *lineSet) {
 	s.once, s.every = s.sum()+other.sum(), s.sum()+other.sum()
-	s.overflow += len(other.counts) + other.overflow
+	s.overflow += other.overflow
+	if s.counts == nil {
+		s.counts = other.counts
+	} else {
+		maps.Copy(s.counts, other.counts)
+	}
 	s.samples = append(s.samples, other.samples...)
 }
 

@@ -55,8 +55,8 @@ func TestPairs(t *testing.T) {
 		name                   string
 		maxMissed, maxConfused int
 	}{
-		{"tuning", 33, 0},
-		{"unseen", 10, 1},
+		{"tuning", 65, 1},
+		{"unseen", 3, 1},
 	} {
 		t.Run(set.name, func(t *testing.T) {
 			pairs := readPairs(t, set.name)

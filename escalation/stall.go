@@ -44,7 +44,7 @@ func (s *stall) result() *lineSet {
 			named[subject] = true
 		}
 		if news {
-			place.add(l)
+			place.add(l.Essence, l.Kind)
 		}
 	}
 	return &place

@@ -40,6 +40,7 @@ func (p *parser) essence() string {
 		quoted = quoted != (p.compares && t.in(`"'`))
 	}
 	p.buf = out
+	out = bytes.TrimSuffix(out, []byte(",")) // the last of a map's entries has none
 
 	if bytes.IndexByte(out, ',') < 0 {
 		return string(out)

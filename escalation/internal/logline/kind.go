@@ -59,6 +59,8 @@ func (p *parser) kind(meter bool) Kind {
 		return Alarm
 	case p.traits&warning != 0:
 		return Plain
+	case p.isStep():
+		return Step
 	case p.isNarration():
 		return Narration
 	default:

@@ -27,7 +27,9 @@ const (
 	Progress
 	// Waiting says that nothing has happened yet.
 	Waiting
-	// Narration tells of the run and not of the fault: a step of a build, a
+	// Step is a step of a build, which a second run may skip.
+	Step
+	// Narration tells of the run and not of the fault: what it is doing, a
 	// statistic, or a log record below the level of a warning.
 	Narration
 	// Passed is a test that began or passed, or a count of such tests.
@@ -49,6 +51,8 @@ type Line struct {
 	Text string
 	// Essence is Text with "_" in place of noise.
 	Essence string
+	// Outline is Essence without what may be noise too, on a line that is no part of a failure.
+	Outline string
 	Kind    Kind
 	// Located is set if the line names a place in a source file.
 	Located bool
@@ -56,11 +60,15 @@ type Line struct {
 	Crash bool
 	// Aside is set if the line calls itself a warning, a note or mere information.
 	Aside bool
+	// Verdict is set if the line names a failed test.
+	Verdict bool
+	// Warning is set if the line is part of a compiler's or a build's warning.
+	Warning bool
 }
 
 // Subjects returns the words of the essence that name something, in lower case.
 func (l Line) Subjects() []string {
-	words := strings.FieldsFunc(strings.ToLower(l.Essence), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(strings.ToLower(l.Essence), isSeparator)
 	return slices.DeleteFunc(words, func(w string) bool { return vocabulary[w]&(waits|filler|counter|quietLevel) != 0 })
 }
 
@@ -84,6 +92,8 @@ func Each(r io.Reader, opts Options, visit func(Line)) {
 	for lines.Scan() {
 		if text, redrawn := visible(lines.Text()); text != "" {
 			quotes.add(p.parse(text, redrawn))
+		} else {
+			p.warned = false
 		}
 	}
 	quotes.flush()
@@ -147,12 +157,14 @@ type parser struct {
 	compares  bool // the line holds values, which count whatever they look like
 	verdict   bool // the line names a failed test
 	located   bool
+	stamped   bool // the line opens with a time, as a log record does
 	measured  bool // the line holds a duration or a rate that is noise
 	detail    bool // the line is part of the report of a failure
 	announced bool // and is the message that the last line led to
 	tabbed    bool // the line begins with a number and a tab, as a listing does
 
 	report    report
+	warned    bool // the last line was part of a warning
 	labelled  bool // the last line announced a value, as "Expected:" does
 	diffLines int  // for how many more lines a leading + or - marks a diff
 }
@@ -173,7 +185,8 @@ func (p *parser) parse(text string, redrawn bool) Line {
 	p.tokenize(withoutFrame(text))
 	p.tabbed = strings.HasPrefix(text[digitsLen(text):], "\t") && startsWithDigit(text)
 	p.announced = p.report.announced
-	p.detail = p.report.holds(p.at(0).gap)
+	p.detail = p.report.holds(p.indent())
+	p.stamped = slices.ContainsFunc(p.tokens[:min(len(p.tokens), stampReach)], func(t token) bool { return t.shape == stamp })
 	diff := p.diffLines > 0 && p.startsDiff()
 	p.verdict = p.isVerdict()
 	p.compares = diff || p.labelled || p.isComparison()
@@ -193,10 +206,13 @@ func (p *parser) parse(text string, redrawn bool) Line {
 	}
 	p.labelled = !diff && p.labelsNext()
 	if kind > Plain {
-		p.report.open(p.at(0).gap, p.at(len(p.tokens)-1).in(":") || p.isHeading())
+		p.report.open(p.indent(), p.at(len(p.tokens)-1).in(":") || p.isHeading())
 	}
-	return Line{
+	l := Line{
 		Text: text, Essence: p.essence(), Kind: kind,
 		Located: p.located, Crash: p.traits&crash != 0, Aside: kind > Plain && p.isAsideLine(),
 	}
+	p.warned = p.opensWarning() || p.warned && p.continuesWarning()
+	l.Outline, l.Verdict, l.Warning = p.outline(l), p.verdict, p.warned
+	return l
 }

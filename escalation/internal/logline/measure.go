@@ -56,7 +56,10 @@ func (p *parser) isCalendar(i int) bool {
 func (p *parser) maskMeasure(i int) bool {
 	t := &p.tokens[i]
 	if !isDigit(t.text[0]) {
-		return false
+		return fits(t.text, "PT0") && !p.compares // ISO 8601
+	}
+	if p.isBareSeconds(i) {
+		return true
 	}
 	end, unit := i, t.text[numberLen(t.text):]
 	traits := traitsOf(unit)
@@ -83,6 +86,18 @@ func (p *parser) maskMeasure(i int) bool {
 		p.tokens[end].masked = true
 	}
 	return true
+}
+
+// isBareSeconds reports whether token i is a duration with no unit beside it: a
+// fraction after "in" or in brackets of its own.
+func (p *parser) isBareSeconds(i int) bool {
+	t, before := &p.tokens[i], p.at(i-1)
+	if t.shape != number || p.compares || !strings.Contains(t.text, ".") || p.at(i+1).shape == word {
+		return false
+	}
+	bracketed := before.in("(") && before.gap > 0 && p.at(i+1).joins(")")
+	fine := len(t.text)-digitsLen(t.text) > len(".000")
+	return before.text == "in" || bracketed && (p.at(i+2).is(timeUnit) || fine && !p.detail && p.traits&alarming == 0)
 }
 
 // isAside reports whether the duration from token i to end tells how long a

@@ -16,7 +16,7 @@ func (p *parser) maskWord(i int) {
 	}
 	named := p.isValue(i) || p.verdict || strings.HasPrefix(t.text, "test_") || strings.HasPrefix(t.text, "Test")
 	stem, address, _ := strings.Cut(t.text, "0x")
-	addressed := len(address) == addressLen && all(address, isHex)
+	addressed := len(address) >= addressLen && all(address, isHex)
 	switch {
 	case isUUID(t.text) && !p.isValue(i):
 		t.text = blank
@@ -33,10 +33,11 @@ func (p *parser) maskWord(i int) {
 // isWorkerTag reports whether word i says who wrote the line, as [gw0] or a log's [exec-3] does.
 func (p *parser) isWorkerTag(i int) bool {
 	name := p.tokens[i].text
-	if !p.tokens[i].digits || !p.at(i-1).in("[") || !p.at(i+1).joins("]") || p.at(i-1).gap == 0 && i > 1 && !p.at(i-2).in("]") {
+	if !p.at(i-1).in("[") || !p.at(i+1).joins("]") || p.at(i-1).gap == 0 && i > 1 && !p.at(i-2).in("]") {
 		return false
 	}
-	return p.at(0).masked && endsInCounter(name) || traitsOf(strings.TrimRight(name, "0123456789-_"))&actor != 0
+	thread := p.at(0).masked && (name == "main" || endsInCounter(name))
+	return thread || p.tokens[i].digits && traitsOf(strings.TrimRight(name, "0123456789-_"))&actor != 0
 }
 
 // roots are where checkouts and scratch folders lie. A star stands for any name.
@@ -116,7 +117,7 @@ func cutRoot(path, root string) (string, bool) {
 	}
 }
 
-// inProject drops the leading folders of path that only lead to the project.
+// inProject returns the file's name and its folder, if that is one of the project's own.
 func inProject(path string) string {
 	parts := strings.Split(path, "/")
 	for i, part := range slices.Backward(parts) {
@@ -131,7 +132,7 @@ func inProject(path string) string {
 	if len(parts) == 0 {
 		return blank
 	}
-	return strings.Join(parts, "/")
+	return strings.Join(parts[max(0, len(parts)-2):], "/")
 }
 
 // endsInCounter reports whether a folder is named like 001 or run-12.

@@ -1,14 +1,20 @@
 package logline
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // isNarration reports whether the line tells of the run and not of the fault.
 func (p *parser) isNarration() bool {
-	return p.isQuietRecord() || p.isStatistic() || !p.announced && p.isChore()
+	return p.isQuietRecord() || p.isStatistic() || p.isThreadHeading() || !p.announced && (p.isChore() || p.isAdvice())
 }
 
-// levelReach is how many tokens into a log record its level may stand.
-const levelReach = 24
+// How many tokens into a log record its time and its level may stand.
+const (
+	stampReach = 5
+	levelReach = 24
+)
 
 // isQuietRecord reports whether the line is logged below the level of a warning.
 func (p *parser) isQuietRecord() bool {
@@ -27,9 +33,7 @@ func (p *parser) isQuietRecord() bool {
 // Whatever else such a line says is likely to vary too. A log record is not
 // one, nor is a line in the report of a failure.
 func (p *parser) isStatistic() bool {
-	opening := p.tokens[:min(len(p.tokens), 4)]
-	record := !p.at(0).is(timing) && slices.ContainsFunc(opening, func(t token) bool { return t.shape == stamp })
-	if record || p.located || slices.ContainsFunc(p.tokens, isBadStatus) {
+	if p.stamped && !p.at(0).is(timing) || p.located || slices.ContainsFunc(p.tokens, isBadStatus) {
 		return false
 	}
 	return p.traits&seeded != 0 || !p.detail && p.measured || p.isFileRow()
@@ -42,20 +46,51 @@ func (p *parser) isFileRow() bool {
 		!slices.ContainsFunc(p.tokens[1:], func(t token) bool { return t.shape != mark && !isNumeric(t.text) })
 }
 
-// isChore reports whether the line announces a step of a build or echoes its command.
-func (p *parser) isChore() bool {
-	if p.at(0).in("[") && p.at(1).shape != none && p.isShare(1) { // "[3/10] link a"
-		return true
+// isThreadHeading reports whether the line stands above a thread's stack. What
+// the thread was doing just then is down to the scheduler.
+func (p *parser) isThreadHeading() bool {
+	if p.traits&actor == 0 || !p.at(len(p.tokens)-1).in(":") {
+		return false
 	}
+	blocked := p.at(len(p.tokens) - 2).in("]") // "[chan send]:" is why it hangs
+	return !blocked && slices.ContainsFunc(p.tokens, func(t token) bool { return t.masked })
+}
+
+// isAdvice reports whether the line is a hint that points at no code.
+func (p *parser) isAdvice() bool {
+	lead := p.at(0).text
+	return (lead == "note" || lead == "Note" || lead == "hint") && p.at(1).joins(":") && !p.located
+}
+
+// isStep reports whether the line announces a step of a build, or that there was none to take.
+func (p *parser) isStep() bool {
+	last := len(p.tokens) - 1
+	counted := p.isCounted() && (p.at(4).is(chore) || p.at(3).is(chore))                               // [3/10] Building a
+	task := p.at(last-1).in(":") && p.at(last).gap == 0 && (p.at(0).in(":") || p.at(1).text == "Task") // :app:compile
+	probe := p.at(0).text == "--" && p.first == 1 && p.at(1).gap == 1                                  // -- Found zlib
+	return !p.announced && (counted || task || probe || p.traits&idle != 0 || p.leadsWith(building) || buildTags[p.at(p.first).text])
+}
+
+// isChore reports whether the line says what the run is doing, or echoes a command.
+func (p *parser) isChore() bool {
+	verb := p.at(0).text
+	gerund := !p.detail && strings.HasSuffix(verb, "ing") && isUpper(verb[0]) && p.at(1).shape == word
+	return gerund || p.isCounted() || p.leadsWith(chore) || p.isCommand()
+}
+
+// isCounted reports whether the line begins like "[3/10]" or "[ 30%]".
+func (p *parser) isCounted() bool { return p.at(0).in("[") && len(p.tokens) > 1 && p.isShare(1) }
+
+// leadsWith reports whether the first word has one of the traits, or the first
+// after a program's name, as in "make[1]: Entering directory".
+func (p *parser) leadsWith(traits trait) bool {
 	lead := p.first
-	if p.at(lead + 1).joins(":[]") { // "make[1]: Entering directory"
+	if p.at(lead + 1).joins(":[]") {
 		for lead++; lead < len(p.tokens) && p.tokens[lead].shape != word; {
 			lead++
 		}
 	}
-	verb := p.at(p.first)
-	return verb.is(chore) || p.at(lead).is(chore) || p.at(0).text == "--" && lead == 1 && p.at(1).gap == 1 ||
-		buildTags[verb.text] || p.traits&idle != 0 || p.isCommand()
+	return p.at(p.first).is(traits) || p.at(lead).is(traits)
 }
 
 // buildTags stand before the file that a step makes, as in "CC a.o".

@@ -37,6 +37,9 @@ func (p *parser) keyOf(i int) int {
 	if sign := p.at(k); sign.in("-") && p.at(i).gap == 0 && p.at(k-1).in(":=") {
 		k--
 	}
+	if p.at(k).joins("(") && p.at(k-1).is(ofRun) {
+		return k - 1
+	}
 	for k > i-7 && (p.at(k).in(`:="'#\<>[`) || p.at(k).text == "`" || p.at(k).text == "is" && p.at(k-1).is(ofRun)) {
 		k--
 	}
@@ -57,13 +60,16 @@ func (p *parser) isKeyed(i int) bool {
 		return t.digits || k < i-1 && len(t.text) >= 6 && t.traits == 0
 	case key.is(ofRun), key.is(actor) && !p.compares && !p.verdict:
 		return t.shape == number || isDuration(t.text) || t.digits && looksGenerated(t.text) || fits(t.text, "T0")
+	case key.is(timing) && p.at(0).in("<{") && k < i-1: // a field of a record in XML or JSON
+		return t.shape == number && key.text != "user"
 	case p.compares:
 		identity := t.shape == number && len(t.text) >= 12 // an address, in decimal
 		return key.is(hasID) && (identity || isUUID(t.text) && key.text != "id")
 	case key.is(hasID):
-		return looksGenerated(t.text)
-	default: // "user 42" is no measure, but "user=4.2" and "time: 42" are
-		return key.is(timing) && t.shape == number && key.text != "user" && (k < i-1 || strings.Contains(key.text, "_"))
+		return looksGenerated(t.text) || p.at(i-1).in("=") && key.text != "id" && t.digits && len(t.text) >= 4
+	default: // "time 42" is no measure, but "time 4.2" and "time: 42" are
+		marked := k < i-1 || strings.Contains(key.text, "_") || strings.Contains(t.text, ".")
+		return key.is(timing) && t.shape == number && key.text != "user" && marked
 	}
 }
 
@@ -91,7 +97,7 @@ func (p *parser) isEphemeralPort(i int) bool {
 	}
 	key := p.at(p.keyOf(i))
 	switch {
-	case p.at(i-1).shape == mark && p.at(i - 1).text[0] == ':' && p.tokens[i].gap == 0:
+	case p.at(i-1).shape == mark && p.at(i - 1).text[0] == ':' && p.tokens[i].gap == 0 && !p.at(i-2).in(`"'`):
 		anyHost := p.at(i-1).gap > 0 && !p.compares
 		return anyHost || isHost(key.text) || p.at(i-2).in("]")
 	case p.at(i - 1).in(","): // ('127.0.0.1', 40000)
@@ -110,7 +116,8 @@ func (p *parser) isProcess(i int) bool {
 		return true
 	case before.in("[") && after.joins("]"): // sshd[12]: and a log's [12]
 		opensLine := i == 1 && len(t.text) > 2 && !isBadStatus(*t)
-		afterProgram := p.at(i+2).joins(":") && (p.at(0).masked || before.gap == 0 && p.first == i-2 && len(t.text) > 1)
+		afterProgram := p.at(i+2).joins(":") && (p.at(0).masked || before.gap == 0 && p.first == i-2 && len(t.text) > 1) ||
+			p.stamped && p.at(i-3).masked
 		afterTime := p.at(i-2).masked || p.at(i-2).in("]") && p.at(i-3).masked
 		return !p.compares && !p.verdict && (opensLine || afterProgram || afterTime)
 	case before.in("(") && after.joins(")") && p.at(0).is(actor): // thread 'main' (12)
@@ -121,18 +128,27 @@ func (p *parser) isProcess(i int) bool {
 		return i == 3
 	case p.traits&crash != 0 && before.in(":") && p.at(i-2).masked: // line 5: 12 Killed
 		return true
+	case after.is(ended): // helper 4121 exited
+		return isLongNumber(t.text) && !p.verdict
+	case p.stamped && isLevel(before) && (after.text == "---" || after.in("[")): // 10:00:01 ERROR 4121 --- x
+		return !isBadStatus(*t)
 	}
 	time := p.at(p.keyOf(i)) // a log may put the pid between a record's time and its level
-	level := after.is(quietLevel|warning|alarming) && all(after.text, isUpper)
-	return time.masked && time.shape == stamp && !before.in(":") && (len(t.text) > 3 || level || after.in("]"))
+	return time.masked && time.shape == stamp && !before.in(":") && (len(t.text) > 3 || isLevel(after) || after.in("]"))
 }
 
-// isBareID reports whether number i is a Unix time, a seed, or an abbreviated hash that happens to have no letter.
+func isLevel(t *token) bool { return t.is(quietLevel|warning|alarming) && all(t.text, isUpper) }
+
+// isBareID reports whether number i is a Unix time, a seed, an address, or a hash that happens to have no letter.
 func (p *parser) isBareID(i int) bool {
 	text := p.tokens[i].text
 	seed := p.traits&(seeded|alarming) == seeded && !p.verdict
-	hash := i == 0 && digitsLen(text) == 7 && p.at(1).shape == word && !p.at(1).is(tally|alarming)
-	return isUnixTime(text) || seed || hash
+	before, next := p.at(i-1), p.at(i+1)
+	hash := digitsLen(text) == 7 && (i == 0 && next.shape == word && !next.is(tally|alarming) ||
+		strings.HasPrefix(next.text, "..") || strings.HasPrefix(before.text, "..") ||
+		before.text == "at" || next.joins("]") && p.at(0).in("["))
+	address := digitsLen(text) == 15 && text[:2] >= "13" && text[:2] <= "14" // 0x7f… in decimal
+	return isUnixTime(text) || seed || hash || address || digitsLen(text) >= 32
 }
 
 func isUnixTime(s string) bool {
@@ -155,6 +171,8 @@ func (p *parser) isOrdinal(i int) bool {
 		return after.joins(")") || after.joins(":") && t.gap > 0 && !p.compares || p.tabbed
 	case before.text == "after": // after 3 attempts
 		return after.is(counter) && !p.compares
+	case before.in("-") && failMarks[p.at(i-2).text]: // adds (FAILED - 2)
+		return after.joins(")")
 	case before.text == "ok": // in TAP, unless the number is all the name there is
 		return after.shape != none
 	case i == 1 && failMarks[before.text]: // "✘ 2 a.js", but not "✘ 2 items fit"
@@ -175,7 +193,7 @@ func (p *parser) isAddress(i int) bool {
 		return p.at(i-3).in("#") || before.gap > 0
 	case !found || !all(digits, isHex):
 		return false
-	case len(digits) > 8 || before.in("+") || p.at(i+1).joins("?") || p.at(i+1).text == "...":
+	case len(digits) > 8 || before.in("+") || before.joins(":") && p.at(i+1).joins(">") || p.at(i+1).joins("?") || p.at(i+1).text == "...":
 		return true
 	}
 	key := p.at(p.keyOf(i)).text

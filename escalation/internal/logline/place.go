@@ -80,5 +80,5 @@ func (p *parser) followsFile(i int) bool {
 		return false
 	}
 	return t.shape == stamp || hasExtension(file.text) || strings.Contains(file.text, "/") ||
-		strings.HasSuffix(file.text, "file") || p.at(i-3).joins(":") || i == 2 && p.at(i+1).joins(":")
+		strings.HasSuffix(file.text, "file") || p.at(i-3).joins(":") || p.located && p.at(i-3).joins(">") || i == 2 && p.at(i+1).joins(":")
 }

@@ -7,14 +7,14 @@ func (p *parser) isMeter(redrawn bool) bool {
 	if p.compares || p.verdict || p.traits&(alarming|warning|crash) != 0 {
 		return false
 	}
-	if head := p.at(0); head.shape == mark && head.text >= "⠀" && head.text < "⤀" { // a spinner
+	if head := p.at(0); head.shape == mark && (head.text >= "⠀" && head.text < "⤀" || head.text >= "◐" && head.text < "◔") { // a spinner
 		return true
 	}
-	share, drawn := false, redrawn || p.at(p.first).is(chore)
+	share, drawn := false, redrawn || p.at(p.first).is(building|chore) || len(p.tokens) == 2 && p.at(1).in("%")
 	for i := range p.tokens {
 		t := &p.tokens[i]
-		share = share || p.isShare(i) || redrawn && t.digits
-		drawn = drawn || p.isBar(i) || isRate(t.text) || t.text == "ETA" || t.in("%") && p.traits&advancing != 0
+		share = share || p.isShare(i) || redrawn && t.digits || t.text == "of" && p.at(i-1).digits && p.at(i+1).digits
+		drawn = drawn || p.isBar(i) || isRate(t.text) || t.text == "ETA" || t.text == "eta" || t.in("%") && p.traits&advancing != 0
 	}
 	return share && drawn || p.isDots()
 }
@@ -25,8 +25,8 @@ func (p *parser) isShare(i int) bool {
 	if t.shape == number {
 		return p.at(i + 1).joins("%")
 	}
-	n := digitsLen(t.text)
-	return n > 0 && fits(t.text[n:], "/0") && all(t.text[n+1:], isDigit)
+	n := numberLen(t.text)
+	return n > 0 && fits(t.text[n:], "/0") && n+1+numberLen(t.text[n+1:]) == len(t.text)
 }
 
 func (p *parser) isBar(i int) bool {
@@ -41,7 +41,7 @@ func (p *parser) isDots() bool {
 	for i := range p.tokens {
 		switch t := &p.tokens[i]; {
 		case t.shape == word && strings.Trim(t.text, ".FEsSxX") == "":
-			dots = dots || len(t.text) > 1 || p.at(i+1).in("[") && p.at(i+3).in("%")
+			dots = dots || len(t.text) > 1 || len(p.tokens) == 1 && t.gap == 0 || p.at(i+1).in("[") && p.at(i+3).in("%")
 		case t.text[0] == '.' || t.text[0] == '*' && t.gap == 0:
 			dots = dots || i == 0 || i == 1 && (t.gap > 0 || len(p.tokens[0].text) == 1)
 		case t.shape == word && t.text != "/" && (i > 0 || !hasExtension(t.text)):

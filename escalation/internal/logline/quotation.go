@@ -29,7 +29,7 @@ type quoted struct {
 	number  int // 0 for a pointer
 	code    string
 	pointed bool
-	barred  bool // a bar stands between the number and the code
+	barred  bool // a bar, or the sign of a change, stands between the number and the code
 }
 
 func (q *quotation) add(l Line) {
@@ -66,7 +66,8 @@ func (q *quotation) flush() {
 		switch {
 		case !source || l.number == 0:
 		case l.pointed:
-			l.Kind, l.Essence = Plain, strings.Join(strings.Fields(l.code), " ")
+			code := strings.Join(strings.Fields(l.code), " ")
+			l.Kind, l.Essence, l.Outline = Plain, code, code
 		default:
 			l.Kind = Decoration
 		}
@@ -91,7 +92,7 @@ func cutGutter(l Line) quoted {
 	return quoted{
 		Line: l, number: number, code: strings.TrimLeft(text[n:], " \t|│:"),
 		pointed: strings.ContainsAny(margin, arrows),
-		barred:  strings.HasPrefix(gutter, "|") || strings.HasPrefix(gutter, "│"),
+		barred:  strings.IndexAny(gutter, "|│+-~") == 0,
 	}
 }
 

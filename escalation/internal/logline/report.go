@@ -8,6 +8,15 @@ type report struct {
 	announced bool
 }
 
+// indent measures the line's indentation. A comment's mark is part of it, as
+// TAP puts the details of a failure in comments.
+func (p *parser) indent() int {
+	if p.at(0).in("#") && p.at(1).gap > 0 {
+		return p.at(0).gap + p.at(1).gap
+	}
+	return p.at(0).gap
+}
+
 // open notes a line that tells of a failure.
 func (r *report) open(indent int, announces bool) {
 	if !r.opened {
@@ -20,4 +29,28 @@ func (r *report) open(indent int, announces bool) {
 func (r *report) holds(indent int) bool {
 	r.opened, r.announced = r.opened && (r.announced || indent > r.indent), false
 	return r.opened
+}
+
+// opensWarning reports whether the line begins a warning: "a.c:3: warning: x",
+// "[WARNING] x", or the "a.c: In function f:" that may lead up to one.
+func (p *parser) opensWarning() bool {
+	if p.at(1).joins(":") && p.at(2).text == "In" && isSourceFile(p.at(0).text) {
+		return true
+	}
+	if p.traits&warning == 0 || p.verdict || p.stamped && !p.located {
+		return false
+	}
+	i := p.first
+	if isSourceFile(p.at(i).text) {
+		for i++; p.at(i).masked || p.at(i).shape == mark; {
+			i++
+		}
+	}
+	return p.at(i).text == "warning" || i == 1 && p.at(0).in("[") && p.at(1).is(warning)
+}
+
+// continuesWarning reports whether the line is code or a note below a warning.
+func (p *parser) continuesWarning() bool {
+	quoted := p.at(0).shape == number && p.at(1).in("|+-~")
+	return !p.verdict && (quoted || p.at(0).gap > 0 && !p.compares)
 }

@@ -229,6 +229,7 @@ func span(s string, class func(byte) bool) int {
 func all(s string, class func(byte) bool) bool { return s != "" && span(s, class) == len(s) }
 
 func hasDigit(s string) bool        { return span(s, func(c byte) bool { return !isDigit(c) }) < len(s) }
+func hasUpper(s string) bool        { return span(s, func(c byte) bool { return !isUpper(c) }) < len(s) }
 func startsWithDigit(s string) bool { return s != "" && isDigit(s[0]) }
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }

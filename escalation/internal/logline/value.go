@@ -55,7 +55,15 @@ func (p *parser) startsDiff() bool {
 // isValue reports whether token i may be one of the values that the line compares.
 func (p *parser) isValue(i int) bool {
 	before := p.at(i - 1).text
-	return p.compares && before != "at" && before != "in" && before != "after"
+	return p.compares && before != "at" && before != "in" && before != "after" || p.isResult(i)
+}
+
+// isResult reports whether token i is what a call gave, as in "a.go:3: f(1) = 2s".
+func (p *parser) isResult(i int) bool {
+	if p.at(i - 1).in(`"'`) {
+		i--
+	}
+	return p.located && p.at(i-2).in(")") && (p.at(i-1).in("=") && p.at(i).gap > 0 || p.at(i-1).text == "returned")
 }
 
 // isCited reports whether token i is quoted as an error's bad input, or with no key in a failure's report.
@@ -68,6 +76,9 @@ func (p *parser) isCited(i int) bool {
 // isStated reports whether token i is what a sentence finds fault with, as in
 // "wrong delay: 2s" or "the delay was 2s".
 func (p *parser) isStated(i int) bool {
+	if p.isResult(i) {
+		return true
+	}
 	if isCopula(p.at(i - 1).text) {
 		return !p.at(i-2).is(timing|ofRun) && (p.detail || p.tokens[i].shape != stamp)
 	}

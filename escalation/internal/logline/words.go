@@ -3,7 +3,7 @@ package logline
 import "strings"
 
 // trait is what a word says of its line, or of the token next to it.
-type trait uint32
+type trait uint64
 
 const (
 	// What the line is about.
@@ -19,8 +19,9 @@ const (
 	listsNames // a list on the line has no order
 	seeded     // a number on the line is a seed, or follows from one
 	waits
+	building // it announces a step that a cache may spare
 	chore
-	idle      // a step had nothing to do
+	idle      // the line tells whether steps had anything to do
 	advancing // a percentage on the line is how far the work has come
 	quietLevel
 	tally // what a test runner counts, other than failures
@@ -37,6 +38,7 @@ const (
 	counter  // how often something was tried
 
 	// What the previous token is.
+	ended // a pid, if it is long enough
 	timeUnit
 	sizeUnit
 	calendar
@@ -48,9 +50,10 @@ var vocabulary = index(map[trait]string{
 		unexpected conflict rejected illegal forbidden unauthorized deadlock timeout timed exceeded exceeds not
 		too limit race leak leaked overflow violation`,
 	warning: `warning warnings warn`,
+	idle:    `uptodate nosource fromcache actionable`,
 	crash:   `segmentation segfault killed aborted terminated sigsegv sigabrt sigkill sigbus sigill sigfpe dumped`,
 	comparing: `expected expect expecting want wanted actual assert assertion assertionerror assertionfailederror
-		comparisonfailure mismatch instead`,
+		comparisonfailure mismatch instead vs`,
 	faulting:   `wrong incorrect unexpected bad invalid got`,
 	side:       `got received found left right obtained evaluated but result which`,
 	matching:   `equal match contain include`,
@@ -59,30 +62,32 @@ var vocabulary = index(map[trait]string{
 	listsNames: `missing unknown unused required unsupported`,
 	seeded:     `seed seeds randomized randomizing shuffle shuffled shrinks shrunk`,
 	waits:      `waiting wait retrying polling sleeping heartbeat tick keepalive`,
-	chore: `compiling compiled building built linking checking finished fresh downloading downloaded fetching fetched
-		installing installed resolving updating collecting unpacking generating scanning consolidate blocking
-		locking pulling cloning entering leaving progress detecting configuring transforming bundling
-		receiving uploading loading processing extracting generated creating created copying copied configured`,
-	advancing:  `done processed`,
+	building: `compiling compiled built linking fresh downloading downloaded fetching fetched installed resolving
+		unpacking consolidate blocking locking detecting generated restored`,
+	chore: `building checking finished installing updating collecting generating scanning pulling cloning entering leaving
+		progress configuring transforming bundling receiving uploading loading processing extracting creating created
+		copying copied configured`,
+	advancing:  `done processed complete completed uploaded transferred`,
 	quietLevel: `info debug trace notice inf dbg`,
 	tally:      `test tests subtests suites specs spec examples example runs assertions passed passing pass successes collected`,
 	filler: `a an the and of out in on to for from it is be yet so far again with run ran running total items item skipped
 		skips pending ignored measured filtered result finished ok todo cancelled files please still alive here ready elapsed`,
 
-	position: `line lines ln lineno`,
-	column:   `col column char character characters`,
-	ofRun:    `pid ppid tid pgid lwp threadid seed randseed shuffle took elapsed nonce`,
-	actor:    `process thread goroutine worker gw pool threadpoolexecutor forkpoolworker`,
-	idKey: `requestid reqid traceid spanid correlationid sessionid runid jobid buildid transactionid txid txnid
+	position: `line lines ln lineno linenumber`,
+	column:   `col column char character characters offset pos`,
+	ofRun:    `pid ppid tid pgid lwp threadid forked spawned seed srand randseed shuffle took elapsed nonce`,
+	actor:    `process child thread goroutine worker gw pool threadpoolexecutor forkpoolworker`,
+	idKey: `requestid reqid rid traceid spanid correlationid sessionid runid jobid buildid transactionid txid txnid
 		containerid connectionid connid messageid uuid guid ray`,
 	hasID: `id request req msg trace span session run job build transaction txn tx container commit sha head pod
 		connection conn tmp temp toolu chatcmpl resp`,
-	timing: `time timestamp ts duration dur latency uptime runtime eta ms ns us sec secs seconds millis nsec real user sys
+	timing: `time timestamp ts duration dur latency uptime runtime eta ms ns us sec secs seconds millis nanos nsec real user sys
 		usr cusr csys cpu mem memory rss heap speed`,
 	counter: `attempt attempts retry retries try tries`,
 
 	timeUnit: `ns µs μs us ms s sec secs second seconds msec millisecond milliseconds microseconds nanoseconds min mins
 		minute minutes hour hours wallclock usr sys cusr csys cpu am pm`,
+	ended:    `exited died stopped killed crashed terminated`,
 	sizeUnit: `kb mb gb kib mib gib`,
 	calendar: `mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday jan feb mar apr may
 		jun jul aug sep oct nov dec january february march april june july august september october november december
@@ -100,7 +105,7 @@ func index(words map[trait]string) map[string]trait {
 }
 
 // keys are the traits that the last part of a compound lends to the whole, as in "elapsed_ms".
-const keys = seeded | ofRun | actor | idKey | timing
+const keys = position | column | seeded | ofRun | actor | idKey | timing
 
 // traitsOf looks a word up, whatever its case and however its parts are joined.
 func traitsOf(w string) trait {
@@ -126,15 +131,16 @@ func traitsOf(w string) trait {
 		buf[n] = c
 		n++
 	}
-	if traits, known := vocabulary[string(buf[:n])]; known || last == 0 {
-		return traits
-	}
-	traits := vocabulary[string(buf[beforeLast:n])]&(idKey|comparing) | vocabulary[string(buf[last:n])]&(keys|hasID)
-	if isUpper(w[len(w)-1]) { // a record's channel and level, as in app.INFO
-		traits |= vocabulary[string(buf[last:n])] & quietLevel
-	}
+	traits, known := vocabulary[string(buf[:n])]
 	if strings.HasSuffix(w, "Error") || strings.HasSuffix(w, "Exception") {
 		traits |= alarming
+	}
+	if known || last == 0 {
+		return traits
+	}
+	traits |= vocabulary[string(buf[beforeLast:n])]&(idKey|comparing) | vocabulary[string(buf[last:n])]&(keys|hasID)
+	if isUpper(w[len(w)-1]) { // a record's channel and level, as in app.INFO
+		traits |= vocabulary[string(buf[last:n])] & quietLevel
 	}
 	return traits
 }
@@ -146,7 +152,8 @@ func phraseTraits(w, after string) trait {
 		return alarming
 	case strings.HasSuffix(w, "SEED"): // as in PYTHONHASHSEED
 		return seeded | ofRun
-	case w == "up" && strings.HasPrefix(after, " to date"), w == "Nothing" && strings.HasPrefix(after, " to "):
+	case w == "up" && strings.HasPrefix(after, " to date"), w == "Nothing" && strings.HasPrefix(after, " to "),
+		w == "work" && strings.HasPrefix(after, " to do"):
 		return idle
 	case w == "still" || w == "Still": // "still running" waits, and "still 3 rows" does not
 		after = strings.TrimPrefix(after, " ")
