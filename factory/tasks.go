@@ -14,18 +14,22 @@ import (
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
-// openTask is one that is to be done, with the source, id and title of those that it depends on.
+// openTask is one that is to be done, with the ids of those that it depends on.
 type openTask struct {
 	beads.Task
-	depends []beads.Task
+	depends []string
 }
 
 // taskSource returns the list's path as it is journalled.
 func (f *Factory) taskSource(s Submission) string {
-	if filepath.IsAbs(s.Tasks) {
-		return f.project.Relative(absolute(filepath.Clean(s.Tasks)))
+	path := s.Tasks
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(f.opts.Dir, path)
 	}
-	return f.project.Relative(absolute(filepath.Join(f.opts.Dir, s.Tasks)))
+	if resolved, err := filepath.EvalSymlinks(path); err == nil { // Or a link to it would be a list of its own.
+		path = resolved
+	}
+	return f.project.Relative(absolute(filepath.Clean(path)))
 }
 
 // readTask returns a task as a pipeline keeps it.
@@ -58,14 +62,13 @@ func (f *Factory) loadTasks(s Submission) ([]openTask, error) {
 		if blocker, seen := heldBy[t.ID]; seen || t.Status == tasks.Done {
 			return blocker
 		}
-		var next openTask
+		next := openTask{depends: groundwork(list, t)}
 		if heldBy[t.ID] = ""; t.Status == tasks.Blocked {
 			heldBy[t.ID] = t.ID
 		}
 		for _, id := range t.Depends {
 			dependency, _ := list.Find(id)
 			heldBy[t.ID] = cmp.Or(heldBy[t.ID], visit(dependency))
-			next.depends = append(next.depends, beads.Task{Source: source, ID: dependency.ID, Title: dependency.Title})
 		}
 		if blocker := heldBy[t.ID]; blocker != "" {
 			s.warn(fmt.Sprintf("the task %s is not started: %s is blocked", t.ID, blocker))
@@ -82,6 +85,25 @@ func (f *Factory) loadTasks(s Submission) ([]openTask, error) {
 		return nil, invalid{err}
 	}
 	return open, nil
+}
+
+// groundwork returns the ids of the tasks whose work t starts from. One that is
+// done may have been done by hand, so those that it builds on count too.
+func groundwork(list *tasks.List, t tasks.Task) (ids []string) {
+	seen := map[string]bool{}
+	for queue := slices.Clone(t.Depends); len(queue) > 0; queue = queue[1:] {
+		dependency, _ := list.Find(queue[0])
+		if seen[dependency.ID] {
+			continue
+		}
+		seen[dependency.ID], ids = true, append(ids, dependency.ID)
+		for _, id := range dependency.Depends {
+			if earlier, _ := list.Find(id); dependency.Status == tasks.Done && earlier.Status == tasks.Done {
+				queue = append(queue, id)
+			}
+		}
+	}
+	return ids
 }
 
 // submissions returns a pipeline for each workflow, or for each task that can be done.

@@ -146,7 +146,10 @@ func (f *Factory) collect(ctx context.Context, a arrival) error {
 	if a.Task == nil {
 		return nil
 	}
-	return tasks.MarkDone(f.project.Path(a.Task.Source), a.Task.ID)
+	if err := tasks.MarkDone(f.project.Path(a.Task.Source), a.Task.ID, a.Task.Title); !errors.Is(err, tasks.ErrReplaced) {
+		return err
+	}
+	return nil
 }
 
 // copyOf returns a worktree on this host with the state that a cluster has of a pipeline's.

@@ -88,7 +88,7 @@ func (s *simulation) submitOne(t *rapid.T) {
 		sub.Definition.Task = &beads.Task{ID: sub.ID}
 		for _, p := range s.state.Pipelines {
 			if p.Task != nil {
-				sub.Depends = append(sub.Depends, *p.Task)
+				sub.Depends = append(sub.Depends, p.Task.ID)
 			}
 		}
 	}

@@ -12,15 +12,17 @@ import (
 // way or done is not started again.
 func (c *core) submit(s protocol.Submit) ([]string, error) {
 	for _, sub := range s.Pipelines {
-		if sub.ID == "" || sub.Definition.Workflow == nil {
-			return nil, protocol.Refuse(protocol.ErrInvalid, "a submission lacks its id or its workflow")
+		if sub.ID == "" || sub.Definition.Workflow == nil || len(sub.Depends) > 0 && sub.Definition.Task == nil {
+			return nil, protocol.Refuse(protocol.ErrInvalid, "a submission lacks its id, its workflow or its task")
 		}
 	}
 	ids := make([]string, len(s.Pipelines))
 	for i, sub := range s.Pipelines {
 		p := c.state.Pipeline(sub.ID)
 		if task := sub.Definition.Task; p == nil && task != nil {
-			p = c.state.Doing(*task)
+			if p = c.state.Doing(task.Source, task.ID); p != nil && p.Outcome != "" && p.Task.Title != task.Title {
+				p = nil // A new list may use the ids of an old one.
+			}
 		}
 		if p == nil {
 			p = c.begin(sub, s.Worker)
@@ -31,8 +33,8 @@ func (c *core) submit(s protocol.Submit) ([]string, error) {
 }
 
 func (c *core) begin(sub protocol.Submission, worker string) *fold.Pipeline {
-	for _, task := range sub.Depends {
-		if earlier := c.state.Doing(task); earlier != nil {
+	for _, id := range sub.Depends {
+		if earlier := c.state.Doing(sub.Definition.Task.Source, id); earlier != nil {
 			sub.Definition.After = append(sub.Definition.After, earlier.ID)
 		}
 	}

@@ -46,6 +46,15 @@ func (d *decoder) failAt(line, column int, message string) {
 	}
 }
 
+// suggest is [text.Suggest], until there are too many problems for it to be quick, or read.
+func (d *decoder) suggest(typed string, known []string) string {
+	const most = 100
+	if len(d.problems) > most {
+		return ""
+	}
+	return text.Suggest(typed, known)
+}
+
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == nullTag }
 
 // resolve follows an alias.

@@ -89,7 +89,7 @@ func (d *decoder) checkRework(s *draft, g graph) {
 	switch r := s.OnReject; {
 	case r == nil || r.Goto == "":
 	case g.byID[r.Goto] == nil:
-		d.fail(s.target, "unknown step %q in goto%s", r.Goto, text.Suggest(r.Goto, g.ids))
+		d.fail(s.target, "unknown step %q in goto%s", r.Goto, d.suggest(r.Goto, g.ids))
 	case !g.precedes(r.Goto, s):
 		d.fail(s.target, "goto must name a step that this one needs, directly or not, and %q is none", r.Goto)
 	}

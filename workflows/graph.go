@@ -11,11 +11,13 @@ import (
 type graph struct {
 	ids  []string
 	byID map[string]*draft
+	// follows holds the pairs of a step and an ancestor that have been found so far.
+	follows map[[2]string]bool
 }
 
 // link fills in each step's Needs, and notes duplicate ids, unknown needs and cycles.
 func (d *decoder) link(steps []*draft) graph {
-	g := graph{byID: map[string]*draft{}}
+	g := graph{byID: map[string]*draft{}, follows: map[[2]string]bool{}}
 	for _, s := range steps {
 		if first := g.byID[s.ID]; first != nil {
 			d.fail(s.id, "duplicate step id %q; the first is on line %d", s.ID, first.id.Line)
@@ -30,7 +32,7 @@ func (d *decoder) link(steps []*draft) graph {
 		}
 		for _, need := range s.needs {
 			if g.byID[need.value] == nil {
-				d.fail(need.node, "unknown step %q in needs%s", need.value, text.Suggest(need.value, g.ids))
+				d.fail(need.node, "unknown step %q in needs%s", need.value, d.suggest(need.value, g.ids))
 			} else if !slices.Contains(s.Needs, need.value) {
 				s.Needs = append(s.Needs, need.value)
 			}
@@ -77,7 +79,8 @@ func (d *decoder) failCycle(g graph, cycle []string) {
 func (g graph) precedes(id string, s *draft) bool {
 	seen := map[string]bool{}
 	for queue := slices.Clone(s.Needs); len(queue) > 0; queue = queue[1:] {
-		if next := queue[0]; next == id {
+		if next := queue[0]; next == id || g.follows[[2]string{next, id}] {
+			g.follows[[2]string{s.ID, id}] = true
 			return true
 		} else if !seen[next] {
 			seen[next] = true

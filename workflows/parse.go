@@ -110,6 +110,9 @@ var slips = []struct {
 	{regexp.MustCompile(`^[ -]*(?:[\w-]+: +)?([“”‘’])`), curlyQuoteAdvice},
 	{regexp.MustCompile(`^[ -]*(?:[\w-]+: +)?(\{\{)`), bracesAdvice},
 	{regexp.MustCompile(`^[ -]*[\w-]+: +[^"'\[{|>#\s][^#]*?(:)(?:\s|$)`), `a value with ": " in it must be in quotes, or under "|"`},
+	{regexp.MustCompile(`^[ -]*(?:[\w-]+: +)?(\*[*./]|[%@` + "`" + `])`), "a value that starts with this sign must be in quotes"},
+	{regexp.MustCompile(`^[ -]*[\w-]+: +(\[) .* \] *[&|;]`), "a command that starts with [ must be in quotes"},
+	{regexp.MustCompile(`^[ -]*(?:[\w-]+: +)?[{\[](?:[^"']|"[^"]*"|'[^']*')*?(\?|\$\{|\{\{)`), "inside {…} or […], a value with this in it must be in quotes"},
 }
 
 const (

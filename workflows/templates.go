@@ -50,7 +50,7 @@ func (d *decoder) checkStepField(n *yaml.Node, field template.Field, s *draft, g
 	case property != "output":
 		d.fail(n, "{{%s}}: unknown field; did you mean {{steps.%s.output}}?", field, id)
 	case g.byID[id] == nil:
-		d.fail(n, "{{%s}}: unknown step %q%s", field, id, text.Suggest(id, g.ids))
+		d.fail(n, "{{%s}}: unknown step %q%s", field, id, d.suggest(id, g.ids))
 	case !g.precedes(id, s):
 		d.fail(n, "{{%s}}: %q may not have finished by then; add it to this step's needs", field, id)
 	}

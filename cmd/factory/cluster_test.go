@@ -30,7 +30,7 @@ steps:
   - {id: read, runs_on: b, run: 'echo $(cat first built) $WORKER | tee second'}`,
 	"asks.yaml":    "steps: {id: a, runs_on: a, attempts: 1, run: 'test -e partial || { echo $WORKER > partial; echo oops; exit 1; }; echo $WORKER >> partial'}",
 	"unfit.yaml":   "steps: {id: a, runs_on: gpu, run: 'true'}",
-	"slow.yaml":    `steps: {id: a, runs_on: b, run: 'echo started; echo $WORKER >> "$RALPH_INPUT_DIR/runs"; until [ -e "$RALPH_INPUT_DIR/go" ]; do sleep 0.05; done'}` + "\ninputs: {dir: }",
+	"slow.yaml":    `steps: {id: a, runs_on: b, run: 'echo started | tee to-commit; echo $WORKER >> "$RALPH_INPUT_DIR/runs"; until [ -e "$RALPH_INPUT_DIR/go" ]; do sleep 0.05; done'}` + "\ninputs: {dir: }",
 	"task.yaml":    "steps: {id: a, run: 'ls > $RALPH_TASK.saw'}",
 	"stories.json": `{"userStories": [{"id": "A", "title": "a", "passes": false}, {"id": "B", "title": "b", "dependsOn": ["A"], "passes": false}]}`,
 }

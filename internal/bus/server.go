@@ -88,7 +88,7 @@ func startHost(ctx context.Context, opts Options, failed func(error)) (_ *host, 
 		}
 	}()
 	if err := h.listen(opts.Logger); err != nil {
-		return nil, fmt.Errorf("start the embedded server: %w", err)
+		return nil, fmt.Errorf("start the embedded server on the state folder %s: %w", opts.Dir, err)
 	}
 	if err := h.serve(ctx, opts.Service, failed); err != nil {
 		return nil, err

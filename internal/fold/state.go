@@ -40,12 +40,10 @@ func (s *State) Pipeline(id string) *Pipeline {
 
 type taskKey struct{ source, id string }
 
-// Doing returns the pipeline that does or has done a task, or nil if there is
-// none but aborted ones. A new list may use the ids of an old one, so one that
-// has completed must have had the same title too.
-func (s *State) Doing(t beads.Task) *Pipeline {
-	for _, p := range slices.Backward(s.byTask[taskKey{t.Source, t.ID}]) {
-		if p.Outcome == "" || p.Outcome == beads.PipelineIsCompleted && p.Task.Title == t.Title {
+// Doing returns the latest pipeline that does or has done a task, or nil if there is none but aborted ones.
+func (s *State) Doing(source, id string) *Pipeline {
+	for _, p := range slices.Backward(s.byTask[taskKey{source, id}]) {
+		if p.Outcome != beads.PipelineIsAborted {
 			return p.whole()
 		}
 	}

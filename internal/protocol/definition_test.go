@@ -12,7 +12,7 @@ import (
 func TestOnlyEqualWorkflowsAreShared(t *testing.T) {
 	submission := func(task, script string) Submission {
 		workflow := &workflows.Workflow{Steps: []workflows.Step{{ID: "a", Run: script}}}
-		return Submission{ID: task, Definition: beads.Definition{Workflow: workflow, Task: &beads.Task{ID: task}}, Depends: []beads.Task{{ID: "0"}}}
+		return Submission{ID: task, Definition: beads.Definition{Workflow: workflow, Task: &beads.Task{ID: task}}, Depends: []string{"0"}}
 	}
 	sent := Submit{Worker: "w", Pipelines: []Submission{submission("1", "x"), submission("2", "x"), submission("3", "y"), {ID: "4"}}}
 	var got Submit

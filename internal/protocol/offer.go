@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/fold"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -36,6 +37,9 @@ type Needs struct {
 func NeedsOf(p *fold.Pipeline, b *fold.Bead) Needs {
 	if b.Lands() && (p.Workflow.Land == workflows.LandMerge || p.Workflow.Land == workflows.LandPR) {
 		return Needs{Home: p.Home}
+	}
+	if b.Mode() == beads.Commit || b.Mode() == beads.Shelve { // So a step whose worker has drained still gets done.
+		return Needs{}
 	}
 	needs := Needs{Labels: b.Step.RunsOn}
 	if !b.Mode().Launches() {

@@ -36,9 +36,9 @@ type Submit struct {
 type Submission struct {
 	ID         string
 	Definition beads.Definition
-	// Depends are the tasks that its own depends on. Those that
+	// Depends holds the ids of the tasks that its own depends on. Those that
 	// are submitted with it come before it.
-	Depends []beads.Task `json:",omitempty"`
+	Depends []string `json:",omitempty"`
 }
 
 // Adopt gives a worker the unfinished pipelines that nobody drives. The reply is an [Adopted].

@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
+	"unicode/utf8"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 )
@@ -16,33 +19,45 @@ import (
 // errChanged means that a file was saved by someone else since it was read.
 var errChanged = errors.New("the file keeps changing")
 
+// ErrReplaced means that an id has gone to another task, as it does in a new list.
+var ErrReplaced = errors.New("the list has another task under that id now")
+
 // MarkDone reads source afresh and marks one task done, changing no other byte.
 // The file is replaced atomically and synced. A task that is done already is
 // left alone, and a problem with another task is no obstacle. Any number of
 // processes may call it at once.
-func MarkDone(source, id string) error {
-	if err := setDone(source, id, true); err != nil {
+//
+// The title is the one that the task had, which may have been reworded since.
+func MarkDone(source, id, title string) error {
+	if err := setDone(source, id, title, true); err != nil {
 		return fmt.Errorf("marking task %q done: %w", id, err)
 	}
 	return nil
 }
 
 // Reopen undoes MarkDone in the same way. A task that is not done is left alone.
-func Reopen(source, id string) error { return setDone(source, id, false) }
+func Reopen(source, id, title string) error { return setDone(source, id, title, false) }
 
-func setDone(source, id string, done bool) error {
+func setDone(source, id, title string, done bool) error {
 	const tries = 10
 	err := errChanged
 	for try := 0; try < tries && errors.Is(err, errChanged); try++ {
-		err = setDoneOnce(source, id, done)
+		err = setDoneOnce(source, id, title, done)
 	}
 	return err
+}
+
+// reworded reports whether two titles are near enough to be one task's.
+func reworded(a, b string) bool {
+	a, b = fold(a), fold(b)
+	return strings.Contains(a, b) || strings.Contains(b, a) ||
+		2*levenshtein.ComputeDistance(a, b) <= max(utf8.RuneCountInString(a), utf8.RuneCountInString(b))
 }
 
 // reopenings map the formats' words for done to those for open. Markdown tasks have any other.
 var reopenings = map[string]string{"x": " ", "true": "false", `"closed"`: `"open"`}
 
-func setDoneOnce(source, id string, done bool) error {
+func setDoneOnce(source, id, title string, done bool) error {
 	path, read := source, (*reader).file
 	if info, err := os.Stat(source); err == nil && info.IsDir() {
 		var r reader
@@ -73,6 +88,9 @@ func setDoneOnce(source, id string, done bool) error {
 	e, err := r.only(path, id)
 	if err != nil || (e.Status == Done) == done {
 		return err
+	}
+	if !reworded(title, e.Title) {
+		return ErrReplaced
 	}
 	if !done {
 		e.finish.with = cmp.Or(reopenings[e.finish.with], "TODO")

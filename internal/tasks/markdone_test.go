@@ -19,7 +19,7 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	for _, id := range os.Args[1:] {
-		if err := MarkDone(source, id); err != nil {
+		if err := MarkDone(source, id, ""); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 
 func mark(t *testing.T, source, id string) {
 	t.Helper()
-	if err := MarkDone(source, id); err != nil {
+	if err := MarkDone(source, id, ""); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -98,7 +98,7 @@ func TestMarkDoneLeavesAloneWhatItCannotMark(t *testing.T) {
 		`{"userStories": [{"id": 1,`: "cut short",
 	} {
 		source := write(t, "tasks", content)
-		if err := MarkDone(source, "1"); err == nil || !strings.Contains(err.Error(), want) || testkit.Read(source) != content {
+		if err := MarkDone(source, "1", ""); err == nil || !strings.Contains(err.Error(), want) || testkit.Read(source) != content {
 			t.Errorf("%q: got %v and %q, want %s", content, err, testkit.Read(source), want)
 		}
 	}
@@ -167,7 +167,7 @@ func TestReopenUndoesMarkDone(t *testing.T) {
 					if marked {
 						mark(t, source, s.id)
 					}
-					if err := Reopen(source, s.id); err != nil {
+					if err := Reopen(source, s.id, ""); err != nil {
 						t.Fatal(err)
 					}
 					if got := testkit.Read(file); got != want {
@@ -183,7 +183,19 @@ func TestReopenLeavesABlockedTaskBlocked(t *testing.T) {
 	const content = "# T-1: a\n- Status: BLOCKED\n"
 	file := filepath.Join(t.TempDir(), "task.md")
 	testkit.Write(t, file, content)
-	if err := Reopen(file, "T-1"); err != nil || testkit.Read(file) != content {
+	if err := Reopen(file, "T-1", ""); err != nil || testkit.Read(file) != content {
 		t.Errorf("%v: %q", err, testkit.Read(file))
+	}
+}
+
+func TestAnotherTaskUnderTheSameIDIsNotMarked(t *testing.T) {
+	const open = "- [ ] US-1: Let users log in\n"
+	source := filepath.Join(t.TempDir(), "tasks.md")
+	testkit.Write(t, source, open)
+	if err := MarkDone(source, "US-1", "Billing export"); !errors.Is(err, ErrReplaced) || testkit.Read(source) != open {
+		t.Errorf("got %v and %q", err, testkit.Read(source))
+	}
+	if err := MarkDone(source, "US-1", "Let a user log on"); err != nil || testkit.Read(source) == open {
+		t.Errorf("a reworded task stays open: %v", err)
 	}
 }

@@ -51,15 +51,19 @@ type Task struct {
 type List struct {
 	// Tasks are in order of priority, and then in the order of the source.
 	Tasks []Task
+	byID  map[string]Task // built on first use
 }
 
 // Find returns the task with that id, in any letter case.
 func (l *List) Find(id string) (Task, bool) {
-	i := slices.IndexFunc(l.Tasks, func(t Task) bool { return fold(t.ID) == fold(id) })
-	if i < 0 {
-		return Task{}, false
+	if l.byID == nil {
+		l.byID = make(map[string]Task, len(l.Tasks))
+		for _, t := range l.Tasks {
+			l.byID[fold(t.ID)] = t
+		}
 	}
-	return l.Tasks[i], true
+	t, found := l.byID[fold(id)]
+	return t, found
 }
 
 // Load reads the file or folder at source. If the source is invalid, the error

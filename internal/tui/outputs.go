@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"context"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -123,6 +124,9 @@ type logVersion struct {
 	stepKey
 	state    beads.BeadState
 	attempts int
+	// age grows each time that the step's running time has doubled, since output
+	// that came while the board was joining may have been neither read nor heard.
+	age int
 }
 
 // logTail is the end of a step's log, as it was at a moment.
@@ -134,7 +138,10 @@ type logTail struct {
 
 // readLog returns nil if the log has been asked for already.
 func (o *outputs) readLog(ctx context.Context, f *factory.Factory, pipeline string, step factory.Bead) tea.Cmd {
-	version := logVersion{stepKey{pipeline, step.Step}, step.State, step.Attempts}
+	version := logVersion{stepKey{pipeline, step.Step}, step.State, step.Attempts, 0}
+	if step.State == beads.Running {
+		version.age = bits.Len(uint(max(0, time.Since(step.Started)/time.Second)))
+	}
 	if version == o.wanted || step.Attempts == 0 {
 		return nil
 	}

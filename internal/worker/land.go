@@ -23,7 +23,7 @@ func (a *attempt) land(ctx context.Context, result *beads.Result) *escalation.Fa
 			return failure
 		}
 	}
-	return a.tick()
+	return a.tick(&result.Output)
 }
 
 func (a *attempt) landBranch(ctx context.Context, result *beads.Result) (failure *escalation.Failure) {
@@ -77,7 +77,7 @@ func (a *attempt) landed(ctx context.Context) (commit string, _ *escalation.Fail
 			return "", a.failure(escalation.Error, fmt.Errorf("%s is not merged into %s", place.Branch, place.Target))
 		}
 	}
-	return commit, a.tick()
+	return commit, a.tick(new(string))
 }
 
 var webAddress = regexp.MustCompile(`https?://[^\s"]+`)

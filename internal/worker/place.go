@@ -71,7 +71,7 @@ func (a *attempt) make(ctx context.Context, number beads.Tree, at string) *escal
 		conflicts, err := a.tree.Merge(ctx, commit, a.message("Merge a task that this one depends on", ""))
 		if len(conflicts) > 0 {
 			return a.failure(escalation.MergeConflict, errors.Join(fmt.Errorf(
-				"the tasks that this one depends on conflict in %s; run `git merge %s` in its worktree, and commit", text.List(conflicts), commit,
+				"the work of a task that this one depends on conflicts with HEAD or with another's, in %s; run `git merge %s` in its worktree, and commit", text.List(conflicts), commit,
 			), a.tree.AbortMerge(ctx)))
 		}
 		if err != nil {

@@ -2,8 +2,10 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/project"
@@ -12,18 +14,26 @@ import (
 
 func (a *attempt) taskSource() string { return project.Project(a.project).Path(a.job.Task.Source) }
 
-// tick marks the pipeline's task done in the project's own list.
-func (a *attempt) tick() *escalation.Failure {
+// tick marks the pipeline's task done in the project's own list, or adds to output why it does not.
+func (a *attempt) tick(output *string) *escalation.Failure {
 	if a.job.Task == nil || !a.atHome() { // Otherwise it is ticked when its branch is collected.
 		return nil
 	}
-	return a.failure(escalation.Error, tasks.MarkDone(a.taskSource(), a.job.Task.ID))
+	err := tasks.MarkDone(a.taskSource(), a.job.Task.ID, a.job.Task.Title)
+	if errors.Is(err, tasks.ErrReplaced) {
+		*output = strings.TrimPrefix(*output+"; the task is not ticked: "+tasks.ErrReplaced.Error(), "; ")
+		return nil
+	}
+	return a.failure(escalation.Error, err)
 }
 
 // untick takes back a tick that a step has given its own task.
 func (a *attempt) untick() {
-	if a.job.Task != nil && a.atHome() {
-		a.warnIf(tasks.Reopen(a.taskSource(), a.job.Task.ID), "could not check that the task is still open")
+	if a.job.Task == nil || !a.atHome() {
+		return
+	}
+	if err := tasks.Reopen(a.taskSource(), a.job.Task.ID, a.job.Task.Title); !errors.Is(err, tasks.ErrReplaced) {
+		a.warnIf(err, "could not check that the task is still open")
 	}
 }
 

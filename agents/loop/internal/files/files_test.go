@@ -82,7 +82,7 @@ func TestOnlyWritableFoldersChange(t *testing.T) {
 	tree, top := newTree(t, Options{Writable: []string{"src", "new/deep"}}, map[string]string{"src/link": "->../docs", "docs/a": "a"})
 	for path, allowed := range map[string]bool{
 		"src/a/b": true, "new/deep/a": true, top + "/also/result": true,
-		"docs/a": false, "src/link/a": false, "src/../docs/a": false, "src2/a": false, "new/a": false,
+		"docs/a": false, "src/link/a": false, "src/../docs/a": false, "src2/a": false, "new/a": false, "src/.git/config": false,
 	} {
 		if err := tree.Write(path, "changed"); (err == nil) != allowed {
 			t.Errorf("%s: %v", path, err)

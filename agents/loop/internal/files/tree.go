@@ -74,6 +74,10 @@ func (t *Tree) locate(path string) (place, error) {
 // locateWritable is locate for a file that is to be changed.
 func (t *Tree) locateWritable(path string) (place, error) {
 	p, err := t.locate(path)
+	// Git's files are no part of the work, and a factory keeps its state among them.
+	if err == nil && slices.Contains(strings.Split(strings.ToLower(p.name), "/"), ".git") {
+		return place{}, fmt.Errorf("%s is git's own; use a git command", path)
+	}
 	if err != nil || p.root != t.roots[0] || len(t.writable) == 0 {
 		return p, err
 	}
