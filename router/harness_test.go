@@ -33,6 +33,9 @@ func newBench(t fataler) *bench {
 // commit journals the core's output, through JSON as the shell does.
 func (b *bench) commit() output {
 	out := b.flush()
+	if len(out.events) == 0 {
+		return out
+	}
 	var stored []beads.Event
 	data, err := json.Marshal(out.events)
 	if err == nil {

@@ -239,7 +239,11 @@ func (s *simulation) drain(t *rapid.T) {
 	if _, err := s.adopt(protocol.Adopt{Worker: s.owner(s.living()[0]), Unpause: true}, ""); err != nil {
 		t.Fatalf("adopt: %v", err)
 	}
-	for rounds, idle := 0, 0; rounds < 1000 && idle < 3; rounds++ {
+	for rounds, idle := 0, 0; idle < 3; rounds++ {
+		if rounds == 1000 {
+			t.Fatalf("the work never ends")
+		}
+		s.obey(s.commit()) // The confirmations, before a hello lists their jobs again.
 		s.sayHello()
 		s.pass(24 * time.Hour)
 		s.obey(s.commit())
