@@ -117,7 +117,8 @@ func TestNoiseIsIgnored(t *testing.T) {
 		{"seconds with no unit", "parsed in 0.0011\nadds: (0.000070)", "parsed in 0.0208\nadds: (0.000092)"},
 		{"a hash with no letter", "error: could not apply 9770048... x", "error: could not apply c5301ce... x"},
 		{"order of a map's lines", "error:\n a => 1,\n b => 2", "error:\n b => 2,\n a => 1"},
-		{"line numbers under any key", `{"endLine":1} source-line: 3`, `{"endLine":15} source-line: 9`},
+		{"line numbers after a method", "[ERROR] CartTest.addsTheTax:4->check:9 no x", "[ERROR] CartTest.addsTheTax:14->check:19 no x"},
+		{"line numbers under any key", `{"endLineNumber":1} source-line: 3`, `{"endLineNumber":15} source-line: 9`},
 		{"line numbers in a suggested change", "1 | a()\n  | ^\nfix:\n1 - a()\n1 + b()", "8 | a()\n  | ^\nfix:\n8 - a()\n8 + b()"},
 		{"information before an exact error", "INFO cache miss\n" + fail, "INFO cache hit\n" + fail},
 	})
@@ -211,6 +212,7 @@ func TestMeaningCounts(t *testing.T) {
 		{"warnings among errors", "a.c:1:2: warning: unused x\na.c:3:1: error: no z", "a.c:1:2: warning: unused y\na.c:3:1: error: no z"},
 		{"a summary that is all there is", "FAILED a.py::b - KeyError: 'sku'", "FAILED a.py::b - KeyError: 'qty'"},
 		{"test names with a dash", placed + "FAILED a.py::b[1 - 2] - x", placed + "FAILED a.py::b[1 - 3] - x"},
+		{"a symbol in a report", placed + "    :pending", placed + "    :void"},
 		{"what a call gave", "a.go:3: Backoff(3) = 2s", "a.go:3: Backoff(3) = 4s"},
 		{"why a thread hangs", placed + "goroutine 1 [chan send]:", placed + "goroutine 1 [select]:"},
 		{"a vague error at a later stage", "Building web\nerror: failed", "Building api\nerror: failed"},

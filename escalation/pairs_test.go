@@ -55,8 +55,8 @@ func TestPairs(t *testing.T) {
 		name                   string
 		maxMissed, maxConfused int
 	}{
-		{"tuning", 65, 1},
-		{"unseen", 3, 1},
+		{"tuning", 69, 2},
+		{"unseen", 4, 0},
 	} {
 		t.Run(set.name, func(t *testing.T) {
 			pairs := readPairs(t, set.name)

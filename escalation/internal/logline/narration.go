@@ -65,9 +65,9 @@ func (p *parser) isAdvice() bool {
 // isStep reports whether the line announces a step of a build, or that there was none to take.
 func (p *parser) isStep() bool {
 	last := len(p.tokens) - 1
-	counted := p.isCounted() && (p.at(4).is(chore) || p.at(3).is(chore))                               // [3/10] Building a
-	task := p.at(last-1).in(":") && p.at(last).gap == 0 && (p.at(0).in(":") || p.at(1).text == "Task") // :app:compile
-	probe := p.at(0).text == "--" && p.first == 1 && p.at(1).gap == 1                                  // -- Found zlib
+	counted := p.isCounted() && (p.at(4).is(chore) || p.at(3).is(chore))                                  // [3/10] Building a
+	task := p.at(last-1).in(":") && p.at(last).gap == 0 && (p.at(0).joins(":") || p.at(1).text == "Task") // :app:compile
+	probe := p.at(0).text == "--" && p.first == 1 && p.at(1).gap == 1                                     // -- Found zlib
 	return !p.announced && (counted || task || probe || p.traits&idle != 0 || p.leadsWith(building) || buildTags[p.at(p.first).text])
 }
 

@@ -79,6 +79,7 @@ func (p *parser) followsFile(i int) bool {
 	case file.shape != word || isHost(file.text):
 		return false
 	}
-	return t.shape == stamp || hasExtension(file.text) || strings.Contains(file.text, "/") ||
+	method := isUpper(file.text[0]) && strings.Contains(file.text, ".") // CartTest.addsTax:3
+	return t.shape == stamp || method || hasExtension(file.text) || strings.Contains(file.text, "/") ||
 		strings.HasSuffix(file.text, "file") || p.at(i-3).joins(":") || p.located && p.at(i-3).joins(">") || i == 2 && p.at(i+1).joins(":")
 }

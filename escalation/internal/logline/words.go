@@ -138,7 +138,7 @@ func traitsOf(w string) trait {
 	if known || last == 0 {
 		return traits
 	}
-	traits |= vocabulary[string(buf[beforeLast:n])]&(idKey|comparing) | vocabulary[string(buf[last:n])]&(keys|hasID)
+	traits |= vocabulary[string(buf[beforeLast:n])]&(idKey|comparing|position) | vocabulary[string(buf[last:n])]&(keys|hasID)
 	if isUpper(w[len(w)-1]) { // a record's channel and level, as in app.INFO
 		traits |= vocabulary[string(buf[last:n])] & quietLevel
 	}
