@@ -90,26 +90,31 @@ func (b *bench) history(ctx context.Context) (string, bool, error) {
 		got[2].seconds <= 3*got[0].seconds && got[3].seconds <= 3*got[1].seconds, nil
 }
 
+// idle compares with one paused pipeline, since the embedded server's clock ticks in any case.
 func (b *bench) idle(ctx context.Context) (string, bool, error) {
-	const (
-		pipelines      = 10_000
-		settle, window = 5 * time.Second, 20 * time.Second
-	)
+	one, errOne := b.idleShare(ctx, 1)
+	many, errMany := b.idleShare(ctx, 10_000)
+	return fmt.Sprintf("%.2f%% of a core, against %.2f%% with one", many, one), many-one < 0.1, errors.Join(errOne, errMany)
+}
+
+// idleShare returns the percentage of a core that a run uses while so many pipelines wait for answers.
+func (b *bench) idleShare(ctx context.Context, pipelines int) (float64, error) {
+	const settle, window = 5 * time.Second, 20 * time.Second
 	p, err := b.newProject(1, "false")
 	if err != nil {
-		return "", false, err
+		return 0, err
 	}
 	ctx, stop := context.WithTimeout(ctx, 10*time.Minute)
 	defer stop()
 	cmd, err := p.start(ctx, b.factory, append(runArgs(pipelines), "--wait")...)
 	if err != nil {
-		return "", false, err
+		return 0, err
 	}
 	defer func() { stop(); _ = cmd.Wait() }() // It waits for answers until it is killed.
 	for handoffs := 0; handoffs < pipelines; time.Sleep(time.Second) {
 		transcript, err := os.ReadFile(p.path("transcript"))
 		if err := errors.Join(err, ctx.Err()); err != nil {
-			return "", false, err
+			return 0, err
 		}
 		handoffs = bytes.Count(transcript, []byte("[artifact]"))
 	}
@@ -117,8 +122,7 @@ func (b *bench) idle(ctx context.Context) (string, bool, error) {
 	before, errBefore := cpuTime(cmd.Process.Pid)
 	time.Sleep(window)
 	after, errAfter := cpuTime(cmd.Process.Pid)
-	percent := 100 * float64(after-before) / float64(window)
-	return fmt.Sprintf("%.2f%% of a core over %v", percent, window), percent < 0.1, errors.Join(errBefore, errAfter)
+	return 100 * float64(after-before) / float64(window), errors.Join(errBefore, errAfter)
 }
 
 // race returns the factory's speed as a share of the floor's, and as a multiple of Temporal's or 0.

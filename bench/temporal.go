@@ -88,7 +88,7 @@ func execute(ctx context.Context, c client.Client, l load) error {
 }
 
 func (b *bench) startTemporal(ctx context.Context, db string) (_ client.Client, stop func(), _ error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	free, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, nil, err
 	}
