@@ -15,9 +15,9 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/mcpserver"
 )
 
-// restartPause lets a signal that is ending the whole attempt reach the relay
-// too, so that the server's death by it is not counted.
-const restartPause = 100 * time.Millisecond
+// restartPause is how long a dead server may stay so if no call waits. An agent
+// that is leaving may end the server before the relay, and that is no restart.
+const restartPause = 500 * time.Millisecond
 
 // Relay passes messages between the client and a server that start provides,
 // until the client hangs up and has had its answers. Agents do not reconnect,
@@ -35,13 +35,11 @@ func Relay(ctx context.Context, client mcp.Transport, dir string, start func() m
 		if !errors.Is(err, errDied) {
 			return err
 		}
+		if stays, err := r.pause(ctx); !stays {
+			return err
+		}
 		if restarts >= mcpserver.MaxRestarts {
 			return fmt.Errorf("gave up after %d restarts: %w", restarts, err)
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(restartPause):
 		}
 		if err := mcpserver.CountRestart(dir); err != nil {
 			return err
@@ -91,10 +89,25 @@ func (r *relay) serve(ctx context.Context, transport mcp.Transport) error {
 			}
 		}
 	}
-	if errors.Is(r.client.err, io.EOF) {
-		return nil
+	return r.client.fault()
+}
+
+// pause waits before a restart, and reports whether the client is still there.
+func (r *relay) pause(ctx context.Context) (bool, error) {
+	for over := time.After(restartPause); !r.owesAnswer(); {
+		select {
+		case <-over:
+			return true, nil
+		case <-ctx.Done():
+			return false, ctx.Err()
+		case message, open := <-r.client.messages:
+			if !open {
+				return false, r.client.fault()
+			}
+			r.remember(message)
+		}
 	}
-	return r.client.err
+	return true, nil
 }
 
 // remember keeps what a later server would need of a client's message, and returns the message.
@@ -173,6 +186,14 @@ func listen(ctx context.Context, conn mcp.Connection) *peer {
 		}
 	}()
 	return p
+}
+
+// fault returns why the connection has ended, or nil if the peer just hung up.
+func (p *peer) fault() error {
+	if errors.Is(p.err, io.EOF) {
+		return nil
+	}
+	return p.err
 }
 
 func (p *peer) close() {
