@@ -122,6 +122,9 @@ var packages = map[string]string{
 // diagnoseAgent calls a missing agent a problem only if a workflow needs it.
 func (f *Factory) diagnoseAgent(ctx context.Context, name string, definition workflows.Agent, needed bool) Finding {
 	finding := Finding{Subject: "agent " + name}
+	if err := f.tryModel(definition, f.runner.Getenv, ""); err != nil && len(definition.Env) == 0 {
+		return Finding{finding.Subject, err.Error(), needed && !f.OnCluster(), "set that where the factory runs, or under the agent's env"}
+	}
 	agent, err := f.runner.Adapter(definition)
 	if err == nil {
 		finding.Detail = "use: " + definition.Use

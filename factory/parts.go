@@ -28,7 +28,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
-const commandAdapter = "command"
+const commandAdapter, loopAdapter = "command", "loop"
 
 // adapter returns what drives an agent.
 func (o Options) adapter(a workflows.Agent) (agents.Agent, error) {
@@ -50,7 +50,7 @@ func (o Options) adapter(a workflows.Agent) (agents.Agent, error) {
 		return gemini.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil
 	case "antigravity":
 		return antigravity.Agent{Bin: a.Bin, Model: a.Model, Args: a.Args}, nil
-	case "loop":
+	case loopAdapter:
 		return step.Agent{Model: a.Model, BaseURL: a.BaseURL, Servers: servers(a.MCPServers), Open: o.OpenModel}, nil
 	default:
 		return nil, fmt.Errorf("this version has no adapter %q", a.Use)

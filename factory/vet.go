@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/agents/loop"
 	"github.com/ralphfactory/ralph-factory/internal/secret"
 	"github.com/ralphfactory/ralph-factory/internal/template"
 	"github.com/ralphfactory/ralph-factory/internal/worker"
@@ -21,6 +22,10 @@ func (f *Factory) vet(w *workflows.Workflow, step workflows.Step) error {
 		agent, err := f.runner.Adapter(w.Agents[name])
 		if err != nil {
 			return err
+		}
+		// The key is the worker's to have, so any will do here.
+		if err := f.tryModel(w.Agents[name], func(string) string { return "" }, "any"); err != nil {
+			return fmt.Errorf("the agent %s: %w", name, err)
 		}
 		profile := agent.Profile()
 		if w.Agents[name].Use != commandAdapter && !profile.Restricts && worker.Permissions(step, w.Agents[name]) == agents.ReadOnly {
@@ -39,6 +44,15 @@ func (f *Factory) vet(w *workflows.Workflow, step workflows.Step) error {
 		}
 	}
 	return nil
+}
+
+// tryModel opens the model of a built-in agent, which calls nothing.
+func (f *Factory) tryModel(a workflows.Agent, getenv func(string) string, key string) error {
+	if a.Use != loopAdapter || f.opts.OpenModel == nil {
+		return nil
+	}
+	_, err := f.opts.OpenModel(loop.Endpoint{Model: a.Model, BaseURL: a.BaseURL, APIKey: key, Getenv: getenv})
+	return err
 }
 
 // knownPaths fills the paths whose fields all have their values before the run.
