@@ -230,18 +230,20 @@ func (l *Link) join(at endpoint) (*session, error) {
 // closes, or at once if it fails.
 func (l *Link) open(connect func(...nats.Option) (*nats.Conn, error), after func()) (*session, error) {
 	alive, lose := context.WithCancel(l.broken)
-	conn, err := connect(
-		nats.ClosedHandler(func(*nats.Conn) { lose() }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			l.opts.Logger.Debug().Err(err).Msg("trouble on the connection")
-		}),
-	)
+	conn, err := connect(nats.ClosedHandler(func(*nats.Conn) { lose() }), logTrouble(l.opts.Logger))
 	if err != nil {
 		lose()
 		after()
 		return nil, err
 	}
 	return &session{conn: conn, alive: alive, close: func() { lose(); conn.Close(); after() }}, nil
+}
+
+// logTrouble replaces the client's own handler, which prints to stderr.
+func logTrouble(logger zerolog.Logger) nats.Option {
+	return nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+		logger.Debug().Err(err).Msg("trouble on the connection")
+	})
 }
 
 func (s *session) do(ctx context.Context, work func(context.Context, *nats.Conn) error) error {

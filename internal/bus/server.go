@@ -90,7 +90,7 @@ func startHost(ctx context.Context, opts Options, failed func(error)) (_ *host, 
 	if err := h.listen(opts.Logger); err != nil {
 		return nil, fmt.Errorf("start the embedded server on the state folder %s: %w", opts.Dir, err)
 	}
-	if err := h.serve(ctx, opts.Service, failed); err != nil {
+	if err := h.serve(ctx, opts, failed); err != nil {
 		return nil, err
 	}
 	// Only now may others come, so that they always find the service.
@@ -120,14 +120,14 @@ func (h *host) listen(logger zerolog.Logger) error {
 	return errors.New("it did not come up")
 }
 
-func (h *host) serve(ctx context.Context, service Service, failed func(error)) error {
-	conn, err := h.connect()
+func (h *host) serve(ctx context.Context, opts Options, failed func(error)) error {
+	conn, err := h.connect(logTrouble(opts.Logger))
 	if err != nil {
 		return err
 	}
 	// The server never answers a write that failed, so whoever waits for it is cut off.
 	context.AfterFunc(h.disk, func() { failed(context.Cause(h.disk)); conn.Close() })
-	run, err := service(ctx, conn)
+	run, err := opts.Service(ctx, conn)
 	if err != nil {
 		conn.Close()
 		return cmp.Or(context.Cause(h.disk), err)

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
@@ -8,13 +9,16 @@ import (
 	"fmt"
 	"hash"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/minio/highwayhash"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ralphfactory/ralph-factory/internal/protocol"
 )
@@ -37,6 +41,9 @@ const (
 	hasHeader = 1 << 31
 )
 
+// readSize fits a processor's cache, where the checksums are much quicker.
+const readSize = 256 << 10
+
 // message is a stretch of a block file: one message, or bytes that are none.
 type message struct {
 	damaged      bool
@@ -46,6 +53,9 @@ type message struct {
 // Inspect fails with [ErrDamaged] if a server would cut off messages that are
 // intact. A last one that a crash has torn is the server's to remove.
 func (f Files) Inspect() error {
+	if f.flawless() {
+		return nil
+	}
 	var damaged bool
 	return f.scan(func(m message) error {
 		if damaged && !m.damaged {
@@ -54,6 +64,24 @@ func (f Files) Inspect() error {
 		damaged = m.damaged
 		return nil
 	})
+}
+
+// flawless checks the blocks side by side, since every command waits for it.
+func (f Files) flawless() bool {
+	numbers, err := f.blocks()
+	var checks errgroup.Group
+	checks.SetLimit(runtime.GOMAXPROCS(0))
+	for _, number := range numbers {
+		checks.Go(func() error {
+			return f.scanBlock(number, func(m message) error {
+				if m.damaged {
+					return ErrDamaged
+				}
+				return nil
+			})
+		})
+	}
+	return checks.Wait() == nil && err == nil
 }
 
 func (f Files) dir() string {
@@ -66,17 +94,8 @@ func (f Files) scan(visit func(message) error) error {
 	if err != nil {
 		return err
 	}
-	var content bytes.Buffer
 	for _, number := range numbers {
-		key := sha256.Sum256(fmt.Appendf(nil, "%s-%d", streamName(f.Factory), number))
-		sum, err := highwayhash.New64(key[:])
-		if err == nil {
-			err = readInto(&content, filepath.Join(f.dir(), fmt.Sprint(number, ".blk")))
-		}
-		if err == nil {
-			err = f.scanBlock(content.Bytes(), sum, visit)
-		}
-		if err != nil {
+		if err := f.scanBlock(number, visit); err != nil {
 			return err
 		}
 	}
@@ -100,39 +119,45 @@ func (f Files) blocks() (numbers []int, _ error) {
 	return numbers, err
 }
 
-func readInto(buffer *bytes.Buffer, path string) error {
-	file, err := os.Open(path)
+func (f Files) scanBlock(number int, visit func(message) error) error {
+	key := sha256.Sum256(fmt.Appendf(nil, "%s-%d", streamName(f.Factory), number))
+	sum, err := highwayhash.New64(key[:])
+	if err != nil {
+		return err
+	}
+	file, err := os.Open(filepath.Join(f.dir(), fmt.Sprint(number, ".blk")))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	buffer.Reset()
-	if info, err := file.Stat(); err == nil {
-		buffer.Grow(int(info.Size()) + bytes.MinRead)
-	}
-	_, err = buffer.ReadFrom(file)
-	return err
-}
 
-func (f Files) scanBlock(block []byte, sum hash.Hash, visit func(message) error) error {
-	subject := []byte(f.Factory.Journal())
-	for len(block) > 0 {
-		m, size := parseMessage(block, sum)
-		if m.damaged { // Its length cannot be trusted, so the next one is found by its subject.
-			size = len(block)
-			if i := bytes.Index(block[min(subjectAt+1, size):], subject); i >= 0 {
-				size = i + 1
-			}
+	var m message
+	block := bufio.NewScanner(file)
+	block.Buffer(make([]byte, readSize), math.MaxInt)
+	block.Split(func(rest []byte, atEOF bool) (size int, token []byte, _ error) {
+		m, size = parseMessage(rest, sum)
+		switch {
+		case !m.damaged:
+			return size, rest[:size], nil
+		case !atEOF || len(rest) == 0:
+			return 0, nil, nil
 		}
+		// Its length cannot be trusted, so the next one is found by its subject.
+		size = len(rest)
+		if i := bytes.Index(rest[min(subjectAt+1, size):], []byte(f.Factory.Journal())); i >= 0 {
+			size = i + 1
+		}
+		return size, rest[:size], nil
+	})
+	for block.Scan() {
 		// One with no data is a note of the server's own.
 		if m.damaged || len(m.data) > 0 {
 			if err := visit(m); err != nil {
 				return err
 			}
 		}
-		block = block[size:]
 	}
-	return nil
+	return block.Err()
 }
 
 // parseMessage reads the message that b starts with.

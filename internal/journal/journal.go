@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -95,6 +96,8 @@ func create(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (je
 		Replicas:   cluster.Replicas(conn),
 		DenyDelete: true,
 		DenyPurge:  true,
+		// The least there is. Writes are fenced by sequence, and a server that starts rereads this window.
+		Duplicates: 100 * time.Millisecond,
 	})
 }
 

@@ -123,3 +123,33 @@ func TestLaterFormatIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestReaderThatLagsHasNothingDropped(t *testing.T) {
+	f := newFixture(t)
+	w := f.writer(0)
+	const commits = 3 * readAhead
+	for range commits {
+		if err := w.Commit(t.Context(), nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	stream, err := find(t.Context(), f.conn, subjects)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var read int
+	err = new(Cursor).Read(t.Context(), f.conn, subjects, func([]beads.Event) error {
+		read++
+		// The server sends all that it was asked for before the reader goes on.
+		for sending := true; sending; {
+			sending = false
+			for c := range stream.ListConsumers(t.Context()).Info() {
+				sending = c.NumWaiting > 0 && c.NumPending > 0
+			}
+		}
+		return nil
+	})
+	if err != nil || read != commits || f.conn.LastError() != nil {
+		t.Errorf("read %d of %d commits, with %v and %v", read, commits, err, f.conn.LastError())
+	}
+}

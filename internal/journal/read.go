@@ -74,8 +74,9 @@ func find(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (jets
 }
 
 const (
-	// readAhead bounds the messages in flight to a reader, and pullSize the bytes of one pull.
-	readAhead, pullSize = 256, 8 << 20
+	// readAhead bounds the messages in flight to a reader; so many of the largest fit the 64 MiB that a
+	// server buffers. A limit in bytes would bring status messages, which the client's buffer has no room for.
+	readAhead = 64
 	// patience is how long a message that the stream claims to hold may take to come.
 	patience = 20 * time.Second
 	// answerTime is how long a question about the stream may take, or a reader's server stay silent.
@@ -96,7 +97,7 @@ func read(ctx context.Context, stream jetstream.Stream, c *Cursor, follow bool, 
 	if err != nil {
 		return fmt.Errorf("read the journal: %w", err)
 	}
-	pull, replicated := []jetstream.PullMessagesOpt{jetstream.PullMaxMessagesWithBytesLimit(readAhead, pullSize)}, stream.CachedInfo().Config.Replicas > 1
+	pull, replicated := []jetstream.PullMessagesOpt{jetstream.PullMaxMessages(readAhead)}, stream.CachedInfo().Config.Replicas > 1
 	if replicated {
 		pull = append(pull, jetstream.PullHeartbeat(answerTime/2))
 	}

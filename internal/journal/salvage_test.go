@@ -2,8 +2,10 @@ package journal
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/nats-io/nats.go"
@@ -80,5 +82,26 @@ func TestAnyFlippedBitCostsOneRecord(t *testing.T) {
 		flipped[size+i] ^= 1 << (i % 8)
 		check(flipped, true, 2)
 		check([]byte(block[:2*size+i]), false, 3)
+	}
+}
+
+func TestDamageAtTheEndOfAnEarlierBlockIsNoTornTail(t *testing.T) {
+	f := newFixture(t)
+	if err := f.commit(f.writer(0), strings.Repeat("x", 10<<20)); err != nil {
+		t.Fatal(err)
+	}
+	files := Files{t.TempDir(), subjects}
+	if err := os.CopyFS(files.dir(), os.DirFS(f.files.dir())); err != nil {
+		t.Fatal(err)
+	}
+	if blocks, _ := files.blocks(); len(blocks) < 2 || files.Inspect() != nil {
+		t.Fatalf("the blocks %v gave %v", blocks, files.Inspect())
+	}
+	first := filepath.Join(files.dir(), "1.blk")
+	block := []byte(testkit.Read(first))
+	block[len(block)-1] ^= 1
+	testkit.Write(t, first, string(block))
+	if err := files.Inspect(); !errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
 	}
 }
