@@ -127,7 +127,7 @@ func Open(ctx context.Context, opts Options) (*Factory, error) {
 	if opts.Cluster != nil {
 		return f, f.joinCluster(*opts.Cluster)
 	}
-	f.link = bus.New(bus.Options{Dir: dir, Service: f.startRouter, Inspect: f.journalFiles().Inspect, Logger: opts.Logger})
+	f.link = bus.New(bus.Options{Dir: dir, Service: f.startRouter, Prepare: f.journalFiles().Prepare, Logger: opts.Logger})
 	return f, nil
 }
 

@@ -22,6 +22,9 @@ func Seize(ctx context.Context, dir store.Dir) (release func() error, err error)
 	lock := flock.New(dir.Lock())
 	switch _, err := lock.TryLockContext(brief, pollInterval); {
 	case err == nil:
+		if err := dir.Settle(); err != nil {
+			return nil, errors.Join(err, lock.Unlock())
+		}
 		return lock.Unlock, nil
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, fmt.Errorf("another factory command is using %s; stop it first", dir)

@@ -27,8 +27,8 @@ type Options struct {
 	// Dir must exist by the time the link is used.
 	Dir     store.Dir
 	Service Service
-	// Inspect, if set, may refuse the server's files before it opens them.
-	Inspect func() error
+	// Prepare, if set, may mend or refuse the server's files before it opens them.
+	Prepare func() error
 	// Dial, if set, connects to a cluster. Dir and Service are then not used.
 	Dial func(...nats.Option) (*nats.Conn, error)
 	// Final goes with Dial, and tells the errors that trying again cannot mend.

@@ -59,11 +59,11 @@ type host struct {
 
 // startHost calls failed if the service ends by itself.
 func startHost(ctx context.Context, opts Options, failed func(error)) (_ *host, err error) {
-	if err := removeEndpoint(opts.Dir); err != nil {
+	if err := errors.Join(removeEndpoint(opts.Dir), opts.Dir.Settle()); err != nil {
 		return nil, err
 	}
-	if opts.Inspect != nil {
-		if err := opts.Inspect(); err != nil {
+	if opts.Prepare != nil {
+		if err := opts.Prepare(); err != nil {
 			return nil, err
 		}
 	}

@@ -50,6 +50,20 @@ type message struct {
 	header, data []byte
 }
 
+// Prepare makes the files fit for a server to open, or fails as [Files.Inspect] does.
+func (f Files) Prepare() error {
+	if err := f.Inspect(); err != nil {
+		return err
+	}
+	// A server that is killed as it makes the stream can leave its description with no checksum. The
+	// next would make it again without writing one, and every later one would pass the stream over.
+	stream := filepath.Dir(f.dir())
+	if _, err := os.Stat(filepath.Join(stream, "meta.sum")); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return os.RemoveAll(filepath.Join(stream, "meta.inf"))
+}
+
 // Inspect fails with [ErrDamaged] if a server would cut off messages that are
 // intact. A last one that a crash has torn is the server's to remove.
 func (f Files) Inspect() error {

@@ -43,15 +43,41 @@ func (d Dir) ReplaceJournal(fill func(Dir) error) (err error) {
 	if err := fill(draft); err != nil {
 		return err
 	}
-	if err := os.Rename(d.Streams(), draft.path("replaced")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Rename(string(draft), string(d.successor())); err != nil {
 		return err
 	}
-	if err := os.Rename(draft.Streams(), d.Streams()); err != nil {
-		return err
+	return d.Settle()
+}
+
+// successor is a store whose journal is whole, and is to replace this one's.
+func (d Dir) successor() Dir { return Dir(d.path("successor")) }
+
+// Settle finishes a [Dir.ReplaceJournal] that was cut short. It must come
+// before any look at the journal, and can itself be cut short at any point.
+func (d Dir) Settle() error {
+	next := d.successor()
+	if !exists(string(next)) {
+		return nil
 	}
-	if err := os.Rename(draft.Mark(), d.Mark()); err != nil {
-		return err
+	err := d.sync()
+	if err == nil && exists(next.Streams()) {
+		if err = os.RemoveAll(d.Streams()); err == nil {
+			err = os.Rename(next.Streams(), d.Streams())
+		}
 	}
+	if err == nil && exists(next.Mark()) {
+		err = os.Rename(next.Mark(), d.Mark())
+	}
+	if err == nil {
+		err = d.sync()
+	}
+	if err != nil {
+		return fmt.Errorf("put the new journal in place: %w", err)
+	}
+	return os.RemoveAll(string(next))
+}
+
+func (d Dir) sync() error {
 	folder, err := os.Open(string(d))
 	if err != nil {
 		return err

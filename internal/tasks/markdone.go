@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 )
 
 // errChanged means that a file was saved by someone else since it was read.
@@ -119,31 +119,24 @@ func (r *reader) only(source, id string) (found *entry, err error) {
 	}
 }
 
-// replace puts content in place of the file at path, if that still holds old.
+// replace puts content in place of the file at path, if that still holds old. It needs the folder's lock.
 func replace(path string, old, content []byte) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
 	}
-	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(info.Mode().Perm()))
-	if err != nil {
-		return err
-	}
-	defer draft.Cleanup() //nolint:errcheck // It only matters after another error.
-	if owner, ok := info.Sys().(*syscall.Stat_t); ok {
-		_ = draft.Chown(int(owner.Uid), int(owner.Gid)) // Not every user may.
-	}
-	if _, err := draft.Write(content); err != nil {
-		return err
-	}
-	if err := draft.Sync(); err != nil {
+	// The name is fixed, so that what a kill leaves goes with the next write.
+	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".ralph-draft")
+	_ = os.Remove(draft)   // If it stays, writing says so.
+	defer os.Remove(draft) //nolint:errcheck // It is there only after another error.
+	if err := writeLike(info, draft, content); err != nil {
 		return err
 	}
 	// An editor takes no lock, so look once more, after the slow part.
 	if now, err := os.ReadFile(path); err != nil || !bytes.Equal(now, old) {
 		return fmt.Errorf("%s: %w", path, errChanged)
 	}
-	if err := draft.CloseAtomicallyReplace(); err != nil {
+	if err := os.Rename(draft, path); err != nil {
 		return err
 	}
 	dir, err := os.Open(filepath.Dir(path))
@@ -152,4 +145,17 @@ func replace(path string, old, content []byte) error {
 	}
 	defer dir.Close()
 	return dir.Sync()
+}
+
+// writeLike writes and syncs a new file, with the mode and owner of another.
+func writeLike(other fs.FileInfo, path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if owner, ok := other.Sys().(*syscall.Stat_t); ok {
+		_ = file.Chown(int(owner.Uid), int(owner.Gid)) // Not every user may.
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Chmod(other.Mode().Perm()), file.Sync(), file.Close())
 }
