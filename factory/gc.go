@@ -95,6 +95,9 @@ func (f *Factory) collectTrees(ctx context.Context, id string, dryRun bool) (fou
 }
 
 func worthKeeping(ctx context.Context, p *fold.Pipeline, tree *workspace.Tree) (why string) {
+	if tree.HalfRemoved() {
+		return ""
+	}
 	var produced []string
 	for _, b := range p.Beads {
 		produced = append(produced, viewBead(p, b, nil).Produced...)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	_ "embed"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -115,15 +114,16 @@ func create(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil { //nolint:gosec // It is to be committed.
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644) //nolint:gosec // As above.
-	if errors.Is(err, fs.ErrExist) {
+	if _, err := os.Lstat(path); err == nil {
 		return errExists
-	} else if err != nil {
+	}
+	// It appears whole or not at all, or the next call would keep half a file.
+	draft := path + ".ralph-draft"
+	_ = os.Remove(draft)   // A call that was cut short may have left it.
+	defer os.Remove(draft) //nolint:errcheck // It is there only after another error.
+
+	if err := os.WriteFile(draft, content, 0o644); err != nil { //nolint:gosec // As above.
 		return err
 	}
-	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return errors.Join(err, os.Remove(path)) // Or the next call would keep half a file.
-	}
-	return nil
+	return os.Rename(draft, path)
 }

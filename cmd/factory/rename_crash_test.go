@@ -20,6 +20,10 @@ func TestKilledBeforeEachRename(t *testing.T) {
 			`$F run w.yaml; $F run w.yaml; printf X | dd of="$(find . -name 1.blk)" bs=1 seek=100 conv=notrunc`, "repair",
 			`$F repair; $F status | grep completed`,
 		},
+		"init": {
+			"", "init",
+			`$F init; [ -s .ralph/config.yaml ]; [ -s docs/prompts/rules.md ]; [ -z "$(find . -name '*draft')" ]`,
+		},
 		"import": {
 			`$F run w.yaml; $F export backup; rm -r .ralph/state`, "import backup",
 			`$F status | grep completed || $F import backup; $F status | grep completed`,
@@ -59,4 +63,17 @@ func renameTargets(t *testing.T, p *project) (targets []string) {
 		t.Fatal("nothing was renamed:\n", p.read("trace"))
 	}
 	return targets
+}
+
+func TestGCFinishesARemovalThatWasCutShort(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"w.yaml": "{workspace: worktree, land: merge, steps: {id: a, run: touch made}}"})
+	p.with("F="+factoryPath(), "STRACE="+linuxTool(t, "strace")).shell(`
+		git init -q; git add .; git -c user.name=t -c user.email=t@example.com commit -qm first
+		$F run w.yaml
+		tree=$(echo "$PWD"/.ralph/worktrees/*)
+		$STRACE -f -qq -P "$tree" -e inject=unlinkat:signal=KILL $F gc --older-than 0s && exit 1
+		[ -d "$tree" ]
+		$F gc --older-than 0s
+		[ ! -d "$tree" ]`)
 }

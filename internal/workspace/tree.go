@@ -147,9 +147,15 @@ func (t *Tree) Remove(ctx context.Context) error {
 	return t.remove(ctx)
 }
 
+// removing is what the index is called once a tree's removal has begun.
+const removing = "ralph-removing"
+
+// HalfRemoved reports whether a Remove was cut short.
+func (t *Tree) HalfRemoved() bool { return !t.Exists() && exists(t.admin(removing)) }
+
 func (t *Tree) remove(ctx context.Context) error {
 	// The index goes first, so that a tree which is half removed is never taken for whole.
-	if err := os.Remove(t.admin("index")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Rename(t.admin("index"), t.admin(removing)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if err := removeAll(t.git.Dir); err != nil {
