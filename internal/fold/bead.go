@@ -14,6 +14,7 @@ import (
 // Bead is the record of one step, or of a child of one, in one pipeline.
 type Bead struct {
 	// Step is the definition in force. A reload leaves a finished step's alone.
+	// Other pipelines may share it, so it is replaced and never changed.
 	Step   *workflows.Step
 	State  beads.BeadState
 	Output string

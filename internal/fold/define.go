@@ -43,7 +43,9 @@ func (b *Bead) redefine(step *workflows.Step, w *workflows.Workflow) {
 	}
 	switch {
 	case b.State.Final() && b.Parent == "":
-		b.Step.Needs = step.Needs // A rework goes by the graph as it now is.
+		ran := *b.Step
+		ran.Needs = step.Needs // A rework goes by the graph as it now is.
+		b.Step = &ran
 		return
 	case b.State.Final():
 		return
