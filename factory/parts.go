@@ -22,6 +22,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/handoff"
 	"github.com/ralphfactory/ralph-factory/internal/journal"
 	"github.com/ralphfactory/ralph-factory/internal/project"
+	"github.com/ralphfactory/ralph-factory/internal/routing"
 	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/router"
@@ -73,9 +74,9 @@ func (f *Factory) startRouter(ctx context.Context, conn *nats.Conn) (func(contex
 	return f.newRouter(ctx, conn, nil)
 }
 
-// newRouter takes leads on a cluster, as [router.Options] do.
+// newRouter takes leads on a cluster, as [routing.Options] do.
 func (f *Factory) newRouter(ctx context.Context, conn *nats.Conn, leads func() bool) (func(context.Context) error, error) {
-	opts := router.Options{
+	opts := routing.Options{
 		Conn:      conn,
 		Factory:   string(f.subjects),
 		MarkFile:  f.store.Mark(),

@@ -64,7 +64,7 @@ func (c *core) handOut() {
 	}
 }
 
-// unmet is as in [Options.View].
+// unmet is as in [routing.Options.View].
 func (c *core) unmet() func(*fold.Pipeline, *fold.Bead) string {
 	var offers []protocol.Offer
 	for _, w := range c.workers {
