@@ -14,6 +14,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/internal/detect"
 	"github.com/ralphfactory/ralph-factory/internal/project"
+	"github.com/ralphfactory/ralph-factory/internal/store"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -118,12 +119,7 @@ func create(path string, content []byte) error {
 		return errExists
 	}
 	// It appears whole or not at all, or the next call would keep half a file.
-	draft := path + ".ralph-draft"
-	_ = os.Remove(draft)   // A call that was cut short may have left it.
-	defer os.Remove(draft) //nolint:errcheck // It is there only after another error.
-
-	if err := os.WriteFile(draft, content, 0o644); err != nil { //nolint:gosec // As above.
-		return err
-	}
-	return os.Rename(draft, path)
+	return store.Replace(path, func(draft string) error {
+		return os.WriteFile(draft, content, 0o644) //nolint:gosec // As above.
+	})
 }

@@ -80,6 +80,9 @@ func (b *Bead) Agent() string {
 	return cmp.Or(b.Reassigned, b.Step.Agent)
 }
 
+// Lands reports whether this is the bead that the factory adds to land its pipeline.
+func (b *Bead) Lands() bool { return b.Step.ID == workflows.LandingID }
+
 // Mode returns what its next job does.
 func (b *Bead) Mode() beads.Mode {
 	switch {

@@ -36,6 +36,23 @@ func (p *Pipeline) define(d *beads.Definition) error {
 	return nil
 }
 
+// stepsOf returns the workflow's steps, and the landing after them if there is anything to land or tick.
+func stepsOf(d *beads.Definition) []*workflows.Step {
+	var steps []*workflows.Step
+	for i := range d.Workflow.Steps {
+		steps = append(steps, &d.Workflow.Steps[i])
+	}
+	if d.Git == nil && d.Task == nil {
+		return steps
+	}
+	landing := d.Workflow.Landing
+	landing.ID, landing.Needs = workflows.LandingID, nil
+	for _, s := range d.Workflow.Steps {
+		landing.Needs = append(landing.Needs, s.ID)
+	}
+	return append(steps, &landing)
+}
+
 // redefine gives a step's bead, or a child of that, the step's new definition.
 func (b *Bead) redefine(step *workflows.Step, w *workflows.Workflow) {
 	if b.State == beads.Cancelled && b.Parent == "" { // An earlier reload removed it.

@@ -68,6 +68,14 @@ func (p *Pipeline) Bead(step string) *Bead {
 	return p.byStep[step]
 }
 
+// Branch returns the pipeline's git branch, or "" if it works in a shared workspace.
+func (p *Pipeline) Branch() string {
+	if p.Git == nil {
+		return ""
+	}
+	return "ralph/" + p.ID
+}
+
 // State works out where the pipeline stands.
 func (p *Pipeline) State() beads.PipelineState {
 	switch {

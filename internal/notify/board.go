@@ -3,6 +3,7 @@ package notify
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
@@ -71,10 +72,10 @@ func BoardOf(state *fold.State, after uint64) Board {
 			causes[key].add(p, a)
 		}
 	}
-	history := state.History()
+	history := sync.OnceValue(state.History) // It walks every pipeline, and most boards have no cause.
 	for key, c := range causes {
 		slices.SortFunc(c.Asks, func(a, b Ask) int { return cmp.Compare(a.Seq, b.Seq) })
-		for _, r := range history[key] {
+		for _, r := range history()[key] {
 			if r.Answer != nil {
 				c.Answered = r.Time
 			}

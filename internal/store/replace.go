@@ -59,7 +59,7 @@ func (d Dir) Settle() error {
 	if !exists(string(next)) {
 		return nil
 	}
-	err := d.sync()
+	err := SyncFolder(string(d))
 	if err == nil && exists(next.Streams()) {
 		if err = os.RemoveAll(d.Streams()); err == nil {
 			err = os.Rename(next.Streams(), d.Streams())
@@ -69,20 +69,12 @@ func (d Dir) Settle() error {
 		err = os.Rename(next.Mark(), d.Mark())
 	}
 	if err == nil {
-		err = d.sync()
+		err = SyncFolder(string(d))
 	}
 	if err != nil {
 		return fmt.Errorf("put the new journal in place: %w", err)
 	}
 	return os.RemoveAll(string(next))
-}
-
-func (d Dir) sync() error {
-	folder, err := os.Open(string(d))
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 // Logged returns the ids of the pipelines that have logs here.

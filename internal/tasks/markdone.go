@@ -14,6 +14,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/gofrs/flock"
+
+	"github.com/ralphfactory/ralph-factory/internal/store"
 )
 
 // errChanged means that a file was saved by someone else since it was read.
@@ -125,26 +127,20 @@ func replace(path string, old, content []byte) error {
 	if err != nil {
 		return err
 	}
-	// The name is fixed, so that what a kill leaves goes with the next write.
-	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".ralph-draft")
-	_ = os.Remove(draft)   // If it stays, writing says so.
-	defer os.Remove(draft) //nolint:errcheck // It is there only after another error.
-	if err := writeLike(info, draft, content); err != nil {
-		return err
-	}
-	// An editor takes no lock, so look once more, after the slow part.
-	if now, err := os.ReadFile(path); err != nil || !bytes.Equal(now, old) {
-		return fmt.Errorf("%s: %w", path, errChanged)
-	}
-	if err := os.Rename(draft, path); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
+	err = store.Replace(path, func(draft string) error {
+		if err := writeLike(info, draft, content); err != nil {
+			return err
+		}
+		// An editor takes no lock, so look once more, after the slow part.
+		if now, err := os.ReadFile(path); err != nil || !bytes.Equal(now, old) {
+			return fmt.Errorf("%s: %w", path, errChanged)
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
-	return dir.Sync()
+	return store.SyncFolder(filepath.Dir(path))
 }
 
 // writeLike writes and syncs a new file, with the mode and owner of another.

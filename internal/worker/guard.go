@@ -45,8 +45,9 @@ func (a *attempt) guard(ctx context.Context) (check func() *escalation.Failure, 
 	globs, kind := a.protected()
 	// A job whose factory was killed has left its survey, and must not get away with anything.
 	note := a.surveyNote()
-	var before workspace.Survey
-	if left, err := os.ReadFile(note); err != nil || json.Unmarshal(left, &before) != nil || a.job.Mode == beads.Resolve {
+	before, left := a.leftSurvey()
+	if !left || a.job.Mode == beads.Resolve {
+		var err error
 		if before, err = workspace.TakeSurvey(ctx, a.root, a.Env, "HEAD", globs); err != nil {
 			return nil, err
 		}
@@ -68,11 +69,18 @@ func (a *attempt) guard(ctx context.Context) (check func() *escalation.Failure, 
 
 func (a *attempt) surveyNote() string { return a.Store.Note(a.job.ID.Pipeline, a.job.First, "survey") }
 
+// leftSurvey returns the one that a killed job has left, if any.
+func (a *attempt) leftSurvey() (survey workspace.Survey, left bool) {
+	data, err := os.ReadFile(a.surveyNote())
+	left = err == nil && json.Unmarshal(data, &survey) == nil
+	return survey, left
+}
+
 // unguarded tells an operator who says done what a killed job's guard would have
 // found. The changes may be the operator's own, so it tells only once, and undoes nothing.
 func (a *attempt) unguarded(ctx context.Context) *escalation.Failure {
-	var before workspace.Survey
-	if left, err := os.ReadFile(a.surveyNote()); err != nil || json.Unmarshal(left, &before) != nil || a.job.Agent == nil {
+	before, left := a.leftSurvey()
+	if !left || a.job.Agent == nil {
 		return nil
 	}
 	globs, _ := a.protected()

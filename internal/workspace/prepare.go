@@ -180,23 +180,20 @@ func CopyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	draft := to + ".ralph-draft"
-	_ = os.Remove(draft) // A copy that was cut short may have left it.
-	switch {
-	case info.Mode()&fs.ModeSymlink != 0:
-		var target string
-		if target, err = os.Readlink(from); err == nil {
-			err = os.Symlink(target, draft)
+	return store.Replace(to, func(draft string) error {
+		switch {
+		case info.Mode()&fs.ModeSymlink != 0:
+			target, err := os.Readlink(from)
+			if err != nil {
+				return err
+			}
+			return os.Symlink(target, draft)
+		case info.Mode().IsRegular():
+			return copyContent(from, draft, info.Mode())
+		default:
+			return fmt.Errorf("%s is not a regular file", from)
 		}
-	case info.Mode().IsRegular():
-		err = copyContent(from, draft, info.Mode())
-	default:
-		return fmt.Errorf("%s is not a regular file", from)
-	}
-	if err != nil {
-		return err
-	}
-	return os.Rename(draft, to)
+	})
 }
 
 func copyContent(from, to string, mode fs.FileMode) error {
