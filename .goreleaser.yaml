@@ -8,7 +8,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/ralphfactory/ralph-factory/internal/cli.release=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/ralphfactory/ralph-factory/internal/ui/cli.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

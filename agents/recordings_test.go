@@ -16,7 +16,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/agents/internal/agenttest"
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/internal/toolloop"
+	"github.com/ralphfactory/ralph-factory/internal/worker/toolloop"
 )
 
 // stillWaiting is the exit status of a recording that never came to an end.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/internal/journal"
+	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 )
 

@@ -14,12 +14,12 @@ import (
 	"github.com/google/uuid"
 	"github.com/nats-io/nats.go"
 
-	"github.com/ralphfactory/ralph-factory/internal/bus"
-	"github.com/ralphfactory/ralph-factory/internal/cluster"
-	"github.com/ralphfactory/ralph-factory/internal/depot"
-	"github.com/ralphfactory/ralph-factory/internal/fold"
-	"github.com/ralphfactory/ralph-factory/internal/journal"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/site/bus"
+	"github.com/ralphfactory/ralph-factory/internal/site/cluster"
+	"github.com/ralphfactory/ralph-factory/internal/site/depot"
 	"github.com/ralphfactory/ralph-factory/internal/worker"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 )
 
 // Pause lets no new step of a pipeline start until it is resumed. Steps that

@@ -9,8 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/ralphfactory/ralph-factory/internal/cluster"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/site/cluster"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/google/uuid"
 	"github.com/nats-io/nats.go"
 
-	"github.com/ralphfactory/ralph-factory/internal/bus"
-	"github.com/ralphfactory/ralph-factory/internal/journal"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/site/bus"
 	"github.com/ralphfactory/ralph-factory/internal/worker"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/internal/journal"
+	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 

@@ -22,10 +22,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/ralphfactory/ralph-factory/agents/loop"
-	"github.com/ralphfactory/ralph-factory/internal/bus"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/project"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
-	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/site/bus"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
 	"github.com/ralphfactory/ralph-factory/internal/worker"
 )
 

@@ -6,8 +6,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/internal/journal"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 )
 
 // FollowOptions configure [Factory.Follow].

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/internal/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 

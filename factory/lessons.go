@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/internal/fold"
-	"github.com/ralphfactory/ralph-factory/internal/lessons"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/project"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
-	"github.com/ralphfactory/ralph-factory/internal/secret"
+	"github.com/ralphfactory/ralph-factory/internal/project/lessons"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/text/secret"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/internal/prompt"
+	"github.com/ralphfactory/ralph-factory/internal/project/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 	"github.com/ralphfactory/ralph-factory/workflows"

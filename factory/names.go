@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralphfactory/ralph-factory/internal/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/ralphfactory/ralph-factory/internal/notify"
-	"github.com/ralphfactory/ralph-factory/internal/secret"
+	"github.com/ralphfactory/ralph-factory/internal/operator/notify"
+	"github.com/ralphfactory/ralph-factory/internal/text/secret"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 

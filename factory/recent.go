@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ralphfactory/ralph-factory/internal/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 )
 
 // Recent is the pipelines that are of interest now.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/ralphfactory/ralph-factory/internal/bus"
-	"github.com/ralphfactory/ralph-factory/internal/journal"
+	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
+	"github.com/ralphfactory/ralph-factory/internal/site/bus"
 )
 
 // ErrDamaged is matched by the error for a journal that has lost committed events. See [Factory.Repair].

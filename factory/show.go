@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralphfactory/ralph-factory/internal/fold"
-	"github.com/ralphfactory/ralph-factory/internal/prompt"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
-	"github.com/ralphfactory/ralph-factory/internal/tasks"
-	"github.com/ralphfactory/ralph-factory/internal/template"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/project/prompt"
+	"github.com/ralphfactory/ralph-factory/internal/project/tasks"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/text/template"
 	"github.com/ralphfactory/ralph-factory/internal/worker"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 )
 
 // Submission is a set of workflows to start.

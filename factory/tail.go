@@ -6,7 +6,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/internal/journal"
+	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
 )
 
 // TailOptions configure [Factory.Tail]. Both functions must be set.

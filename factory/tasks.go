@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
-	"github.com/ralphfactory/ralph-factory/internal/tasks"
-	"github.com/ralphfactory/ralph-factory/internal/template"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/project/tasks"
+	"github.com/ralphfactory/ralph-factory/internal/text/template"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 

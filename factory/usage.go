@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/internal/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/agents/loop"
-	"github.com/ralphfactory/ralph-factory/internal/secret"
-	"github.com/ralphfactory/ralph-factory/internal/template"
+	"github.com/ralphfactory/ralph-factory/internal/text/secret"
+	"github.com/ralphfactory/ralph-factory/internal/text/template"
 	"github.com/ralphfactory/ralph-factory/internal/worker"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )

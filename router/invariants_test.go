@@ -10,7 +10,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/internal/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 )
 
 // checkJournal checks each event against the state just before it.

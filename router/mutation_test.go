@@ -17,8 +17,8 @@ func TestSimulationCatchesFaults(t *testing.T) {
 	for _, m := range []struct{ name, file, right, wrong string }{
 		{"an attempt too many", "../escalation/ladder.go", "round.Spent()+1 >= p.Attempts", "round.Spent() >= p.Attempts"},
 		{"a repeated error is retried", "../escalation/ladder.go", "&& round.saw(f)", "&& false"},
-		{"needs are ignored", "../internal/fold/frontier.go", "if p.allFinal(b.Step.Needs) {", "if true {"},
-		{"a pause holds nothing", "../internal/fold/pipeline.go", "(!paused || b.begun())", "(!paused || true)"},
+		{"needs are ignored", "../internal/engine/fold/frontier.go", "if p.allFinal(b.Step.Needs) {", "if true {"},
+		{"a pause holds nothing", "../internal/engine/fold/pipeline.go", "(!paused || b.begun())", "(!paused || true)"},
 		{"a rung is skipped", "ladder.go", "c.emit(p, b, beads.Event{Type: beads.LadderHandoff, Ask: ask})", ""},
 		{"a stale result counts", "completions.go", "|| b.Stale ", ""},
 		{"a late result counts", "completions.go", "w.jobs[done.Job] != nil", "c.state.Pipeline(done.Job.Pipeline).Bead(done.Job.Step).Active != nil"},

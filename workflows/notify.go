@@ -11,8 +11,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/ralphfactory/ralph-factory/internal/envref"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/text/envref"
 )
 
 // Notify is one receiver of notifications. Exactly one of Webhook and Command is set.

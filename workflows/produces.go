@@ -7,8 +7,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
 
-	"github.com/ralphfactory/ralph-factory/internal/shape"
-	"github.com/ralphfactory/ralph-factory/internal/template"
+	"github.com/ralphfactory/ralph-factory/internal/text/shape"
+	"github.com/ralphfactory/ralph-factory/internal/text/template"
 )
 
 // produces reads entries that are a path, or a path with its JSON Schema.

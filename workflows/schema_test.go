@@ -13,8 +13,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"gopkg.in/yaml.v3"
 
-	"github.com/ralphfactory/ralph-factory/internal/shape"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
+	"github.com/ralphfactory/ralph-factory/internal/text/shape"
 )
 
 // stranger is a word that the loader answers with all that it would have taken.

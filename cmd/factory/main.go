@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/ralphfactory/ralph-factory/internal/cli"
+	"github.com/ralphfactory/ralph-factory/internal/ui/cli"
 )
 
 func main() {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
 // sweep sets aside what abandoned steps have half written in the pipeline's

@@ -9,12 +9,12 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/internal/evidence"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
-	"github.com/ralphfactory/ralph-factory/internal/prompt"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
-	"github.com/ralphfactory/ralph-factory/internal/qa"
-	"github.com/ralphfactory/ralph-factory/internal/secret"
+	"github.com/ralphfactory/ralph-factory/internal/project/prompt"
+	"github.com/ralphfactory/ralph-factory/internal/text/secret"
+	"github.com/ralphfactory/ralph-factory/internal/worker/evidence"
+	"github.com/ralphfactory/ralph-factory/internal/worker/qa"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 

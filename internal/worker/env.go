@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/internal/envref"
 	"github.com/ralphfactory/ralph-factory/internal/git"
+	"github.com/ralphfactory/ralph-factory/internal/text/envref"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 

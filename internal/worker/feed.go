@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/agents"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 

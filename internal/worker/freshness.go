@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/internal/evidence"
-	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
+	"github.com/ralphfactory/ralph-factory/internal/worker/evidence"
 )
 
 // since returns the moment after which a file counts as written by the bead.

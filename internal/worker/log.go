@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ralphfactory/ralph-factory/internal/secret"
-	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
+	"github.com/ralphfactory/ralph-factory/internal/text/secret"
 )
 
 const (

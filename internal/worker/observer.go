@@ -9,7 +9,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/text"
-	"github.com/ralphfactory/ralph-factory/internal/toolloop"
+	"github.com/ralphfactory/ralph-factory/internal/worker/toolloop"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 

@@ -9,14 +9,14 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/internal/codeindex"
-	"github.com/ralphfactory/ralph-factory/internal/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/git"
-	"github.com/ralphfactory/ralph-factory/internal/prompt"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
-	"github.com/ralphfactory/ralph-factory/internal/qa"
-	"github.com/ralphfactory/ralph-factory/internal/template"
+	"github.com/ralphfactory/ralph-factory/internal/project/codeindex"
+	"github.com/ralphfactory/ralph-factory/internal/project/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/text/template"
+	"github.com/ralphfactory/ralph-factory/internal/worker/qa"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
-	"github.com/ralphfactory/ralph-factory/internal/qa"
+	"github.com/ralphfactory/ralph-factory/internal/worker/qa"
 )
 
 // startTimeout allows for an application that is compiled first.

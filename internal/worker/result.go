@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/internal/secret"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/text/secret"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 

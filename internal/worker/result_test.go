@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/internal/secret"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
+	"github.com/ralphfactory/ralph-factory/internal/text/secret"
 )
 
 func TestResultFileHasALimit(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/ralphfactory/ralph-factory/agents"
-	"github.com/ralphfactory/ralph-factory/internal/protocol"
-	"github.com/ralphfactory/ralph-factory/internal/secret"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/text/secret"
 )
 
 // tapped launches a script, which has no events, and feeds what it prints as one block of text.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/agents/command"
-	"github.com/ralphfactory/ralph-factory/internal/mcpserver"
-	"github.com/ralphfactory/ralph-factory/internal/prompt"
-	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/project/prompt"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
+	"github.com/ralphfactory/ralph-factory/internal/worker/mcpserver"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/project"
-	"github.com/ralphfactory/ralph-factory/internal/tasks"
+	"github.com/ralphfactory/ralph-factory/internal/project/tasks"
 )
 
 func (a *attempt) taskSource() string { return project.Project(a.project).Path(a.job.Task.Source) }

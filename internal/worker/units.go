@@ -13,9 +13,9 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/project"
-	"github.com/ralphfactory/ralph-factory/internal/prompt"
-	"github.com/ralphfactory/ralph-factory/internal/store"
-	"github.com/ralphfactory/ralph-factory/internal/template"
+	"github.com/ralphfactory/ralph-factory/internal/project/prompt"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
+	"github.com/ralphfactory/ralph-factory/internal/text/template"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )

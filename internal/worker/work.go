@@ -9,10 +9,10 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents/command"
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/internal/evidence"
-	"github.com/ralphfactory/ralph-factory/internal/mcpserver"
-	"github.com/ralphfactory/ralph-factory/internal/secret"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/text/secret"
+	"github.com/ralphfactory/ralph-factory/internal/worker/evidence"
+	"github.com/ralphfactory/ralph-factory/internal/worker/mcpserver"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
-	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
 // Mirror returns a repository at dir that only holds what is sent to it, and

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
-	"github.com/ralphfactory/ralph-factory/internal/store"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
 // move is the fast-forward of one of the user's branches. It is noted while git

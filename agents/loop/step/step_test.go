@@ -16,10 +16,10 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents/internal/agenttest"
 	"github.com/ralphfactory/ralph-factory/agents/loop/anthropic"
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/internal/mcpserver/serve"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 	"github.com/ralphfactory/ralph-factory/internal/testkit/mockmodel"
+	"github.com/ralphfactory/ralph-factory/internal/worker/mcpserver/serve"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 

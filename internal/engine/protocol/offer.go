@@ -1,0 +1,87 @@
+package protocol
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// Pool drives a cluster's pipelines while no worker does.
+const Pool = "pool"
+
+// Offer is what a worker on a cluster can do.
+type Offer struct {
+	Host   string   `json:",omitempty"`
+	Labels []string `json:",omitempty"`
+	// Lacks lists the adapters whose programs are not installed there.
+	Lacks []string `json:",omitempty"`
+	// Home is the checkout that it runs in, as in [beads.Definition]. HomeOnly
+	// says that it takes only the jobs which must be done there.
+	Home     string `json:",omitempty"`
+	HomeOnly bool   `json:",omitempty"`
+}
+
+// Needs are what a job asks of its worker.
+type Needs struct {
+	Labels []string
+	// Adapters has those of which one must be installed, or is empty.
+	Adapters []string
+	// Home is set for a landing, which changes the submitter's repository or uses its credentials.
+	Home string
+}
+
+// NeedsOf returns those of b's next job.
+func NeedsOf(p *fold.Pipeline, b *fold.Bead) Needs {
+	if b.Lands() && (p.Workflow.Land == workflows.LandMerge || p.Workflow.Land == workflows.LandPR) {
+		return Needs{Home: p.Home}
+	}
+	if b.Mode() == beads.Commit || b.Mode() == beads.Shelve { // So a step whose worker has drained still gets done.
+		return Needs{}
+	}
+	needs := Needs{Labels: b.Step.RunsOn}
+	if !b.Mode().Launches() {
+		return needs
+	}
+	for _, name := range p.Workflow.Chain(b.Agent()) {
+		agent := p.Workflow.Agents[name]
+		if agent.Bin != "" { // Only trying tells whether a worker has that.
+			return Needs{Labels: needs.Labels}
+		}
+		needs.Adapters = append(needs.Adapters, agent.Use)
+	}
+	return needs
+}
+
+// Fits reports whether the worker meets the needs.
+func (o Offer) Fits(n Needs) bool {
+	if n.Home != "" || o.HomeOnly {
+		return n.Home != "" && n.Home == o.Home
+	}
+	labelled := !slices.ContainsFunc(n.Labels, func(label string) bool { return !slices.Contains(o.Labels, label) })
+	return labelled && (len(n.Adapters) == 0 || slices.ContainsFunc(n.Adapters, func(use string) bool { return !slices.Contains(o.Lacks, use) }))
+}
+
+// Unmet says what is missing if none of the offers fits, or returns "".
+func (n Needs) Unmet(offers []Offer) string {
+	if slices.ContainsFunc(offers, func(o Offer) bool { return o.Fits(n) }) {
+		return ""
+	}
+	var wants []string
+	if len(n.Labels) > 0 {
+		wants = append(wants, "the labels "+strings.Join(n.Labels, ", "))
+	}
+	if len(n.Adapters) > 0 && !slices.Contains(n.Adapters, "command") {
+		wants = append(wants, "the agent "+strings.Join(n.Adapters, " or "))
+	}
+	switch {
+	case n.Home != "":
+		return "no worker fits: it lands in the checkout that it was started from, so run factory resume there"
+	case len(wants) == 0:
+		return "no worker is running"
+	default:
+		return "no worker fits: it needs " + strings.Join(wants, " and ")
+	}
+}

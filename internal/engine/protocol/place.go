@@ -1,0 +1,66 @@
+package protocol
+
+import (
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// Place is where in a pipeline's worktrees a job works.
+type Place struct {
+	beads.Git
+	Branch string
+	// From holds commits to merge into the branch when it is made.
+	From []string `json:",omitempty"`
+	// Trees lead from the main one to the job's own. Each is made from the one
+	// before it, and merged back there.
+	Trees []beads.Tree
+	// Own reports that the last is this bead's, and no parent's.
+	Own         bool           `json:",omitempty"`
+	Copy, Setup []string       `json:",omitempty"`
+	Land        workflows.Land `json:",omitempty"`
+	LandCheck   []string       `json:",omitempty"`
+	// Stay is as [fold.Pipeline.Stays], and Checkpoints are those of Trees.
+	Stay        int                             `json:",omitempty"`
+	Checkpoints map[beads.Tree]beads.Checkpoint `json:",omitempty"`
+	// Credit is whose work the job commits, and Waiting whose else lies uncommitted in its tree.
+	Credit  fold.Credit
+	Waiting []fold.Credit `json:",omitempty"`
+	// Crowded reports that another step's half-written files may be there too.
+	Crowded bool `json:",omitempty"`
+	// Litter is to be swept from the main tree first.
+	Litter *fold.Litter `json:",omitempty"`
+	// Advised is as [fold.Bead.Advised].
+	Advised bool `json:",omitempty"`
+	// Wanted are the files that the whole step is to produce, if the job is a unit's.
+	Wanted []string `json:",omitempty"`
+}
+
+func newPlace(p *fold.Pipeline, b *fold.Bead) *Place {
+	if p.Git == nil {
+		return nil
+	}
+	place := &Place{
+		Git: *p.Git, Branch: p.Branch(), From: p.From, Trees: []beads.Tree{beads.MainTree},
+		Copy: p.Workflow.Copy, Setup: p.Workflow.Setup, Land: p.Workflow.Land, LandCheck: p.Workflow.Landing.Verify,
+		Stay: p.Stays, Checkpoints: map[beads.Tree]beads.Checkpoint{},
+		Own: b.Own, Credit: b.Credit(), Crowded: p.Crowded(b), Litter: p.Litter, Advised: b.Advised(),
+	}
+	if p.Unit(b) != nil {
+		place.Wanted = p.Top(b).Step.Produces
+	}
+	for _, member := range p.Lineage(b) {
+		if member.Own {
+			place.Trees = append(place.Trees, beads.Tree(member.First))
+		}
+	}
+	for _, tree := range place.Trees {
+		if c, saved := p.Checkpoints[tree]; saved {
+			place.Checkpoints[tree] = c
+		}
+	}
+	if len(place.Trees) == 1 {
+		place.Waiting = p.Uncommitted
+	}
+	return place
+}

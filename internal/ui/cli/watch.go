@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralphfactory/ralph-factory/internal/ui/display"
+	"github.com/ralphfactory/ralph-factory/internal/ui/tui"
+)
+
+func newWatch(a *app) *cobra.Command {
+	var width positive
+	cmd := &cobra.Command{
+		Use:   "watch [PIPELINE...]",
+		Short: "Follow pipelines and answer Asks on a full-screen board",
+		Long: `Show the named pipelines, or all, on a full-screen board: their steps, live output
+and cost, and the Asks that wait for you. It drives nothing, so quitting stops nothing.
+
+  up, down   move in a pane
+  tab        go to the next pane
+  a          answer an Ask
+  esc        follow the work again
+  q          quit`,
+		ValidArgsFunction: a.completePipelines(-1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.watch(cmd.Context(), display.New(a.Out, int(width), os.Getenv), args)
+		},
+	}
+	addWidthFlag(cmd, &width)
+	return cmd
+}
+
+func (a *app) watch(ctx context.Context, d *display.Context, names []string) error {
+	if d.Terminal() == nil || !isTerminal(a.In) {
+		return usagef("watch needs a terminal; elsewhere use status, or events -f")
+	}
+	unheard := *a
+	if isTerminal(a.Err) { // Diagnostics would be written across the board.
+		unheard.Err = io.Discard
+	}
+	f, err := unheard.open(ctx, 0)
+	if err != nil {
+		return err
+	}
+	opts := tui.WatchOptions{Display: d, In: a.In, Command: a.command()}
+	if len(names) > 0 {
+		named, err := f.Pipelines(ctx, names...)
+		if err != nil {
+			return err
+		}
+		opts.Pipelines = ids(named)
+	}
+	return tui.Watch(ctx, f, opts)
+}
