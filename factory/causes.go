@@ -121,7 +121,7 @@ func (f *Factory) AnswerAlike(ctx context.Context, a Answer) ([]Outcome, error) 
 	if err != nil {
 		return nil, err
 	}
-	release, err := f.link.Hold(ctx) // Otherwise each answer would replay the journal.
+	release, err := f.link.Acquire(ctx) // Otherwise each answer would replay the journal.
 	if err != nil {
 		return nil, err
 	}

@@ -162,7 +162,7 @@ func (f *Factory) stand(ctx context.Context) error {
 // machine it does nothing, since there a connection may hold the store's lock.
 func (f *Factory) stayConnected(ctx context.Context) (release func()) {
 	if f.OnCluster() {
-		if release, err := f.link.Hold(ctx); err == nil {
+		if release, err := f.link.Acquire(ctx); err == nil {
 			return release
 		}
 	}

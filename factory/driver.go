@@ -83,7 +83,7 @@ func (f *Factory) startDriver(ctx context.Context) (*driver, error) {
 		f.opts.Logger.Warn().Err(err).Msg("git clean could delete the state folder")
 	}
 
-	release, err := f.link.Hold(ctx)
+	release, err := f.link.Acquire(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ func (f *Factory) tellEnds(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
 	defer cancel()
-	release, err := f.link.Hold(ctx)
+	release, err := f.link.Acquire(ctx)
 	if err != nil {
 		return
 	}

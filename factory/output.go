@@ -76,7 +76,7 @@ func decodeOutputs(msg *nats.Msg) (job protocol.JobID, outputs []Output) {
 	if json.Unmarshal(msg.Data, &batch) != nil {
 		return job, nil
 	}
-	for _, s := range batch.Sayings {
+	for _, s := range batch.Entries {
 		outputs = append(outputs, Output{
 			Time: s.Time, Pipeline: batch.Job.Pipeline, Step: batch.Job.Step, Kind: agents.EventKind(s.Kind),
 			Text: s.Text, Tool: s.Tool, Failed: s.Failed, Usage: s.Usage, Partial: s.Partial, Omitted: s.Omitted,

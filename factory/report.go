@@ -111,7 +111,7 @@ func why(state *fold.State, p *fold.Pipeline) string {
 		return stepsIn(p, beads.Failed, beads.Skipped)
 	case len(open) > 0:
 		return fmt.Sprintf("%s waits for an answer to %s", open[0].Step, open[0].ID)
-	case p.Held:
+	case p.PausedByHand:
 		return "paused by hand"
 	case p.Blocked:
 		unfinished := slices.DeleteFunc(slices.Clone(p.After), func(id string) bool { return state.Pipeline(id).Outcome != "" })

@@ -87,7 +87,7 @@ func (c *core) progress(report protocol.Progress) {
 		*w.jobs[report.Job] = report.Usage
 		p := c.state.Pipeline(report.Job.Pipeline)
 		if spent := c.spentBudgets(p, p.Bead(report.Job.Step)); len(spent) > 0 {
-			c.curb(p, p.Bead(report.Job.Step), spent[0])
+			c.stopSpending(p, p.Bead(report.Job.Step), spent[0])
 		}
 	}
 }
@@ -99,14 +99,14 @@ func (c *core) enforceTime(p *fold.Pipeline, b *fold.Bead) {
 	}
 	for _, spent := range c.spentBudgets(p, b) {
 		if spent.time {
-			c.curb(p, b, spent)
+			c.stopSpending(p, b, spent)
 			return
 		}
 	}
 }
 
-func (c *core) curb(p *fold.Pipeline, b *fold.Bead, spent spentBudget) {
-	c.send(p.Driver, protocol.Order{Curb: &protocol.Curb{Job: jobID(p, b), Why: spent.why, Checks: spent.time}})
+func (c *core) stopSpending(p *fold.Pipeline, b *fold.Bead, spent spentBudget) {
+	c.send(p.Driver, protocol.Order{OverBudget: &protocol.OverBudget{Job: jobID(p, b), Why: spent.why, Checks: spent.time}})
 }
 
 // starved reports that b has just failed for a budget that is not its own, which

@@ -74,7 +74,7 @@ func TestHelloMakesUpForLostOrders(t *testing.T) {
 	b.add("p", step("a"), step("b"))
 	b.expectOrders("p/a p/b")
 	b.restart()
-	holds := protocol.Hello{Worker: "w", Slots: 8, Holds: []protocol.JobID{{Pipeline: "p", Step: "a", Number: 1}}}
+	holds := protocol.Hello{Worker: "w", Slots: 8, Jobs: []protocol.JobID{{Pipeline: "p", Step: "a", Number: 1}}}
 	b.hello(holds)
 	b.expectOrders("p/b")
 

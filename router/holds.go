@@ -31,8 +31,8 @@ func candidates(p *fold.Pipeline, b *fold.Bead) []string {
 // the hold that ends first, and neither if a probe must be waited for.
 func (c *core) pickAgent(p *fold.Pipeline, b *fold.Bead) (agent string, first *beads.Hold) {
 	chain := candidates(p, b)
-	if slices.Contains(chain, b.Standin) {
-		chain = slices.Insert(chain, 0, b.Standin)
+	if slices.Contains(chain, b.Fallback) {
+		chain = slices.Insert(chain, 0, b.Fallback)
 	}
 	probed := false
 	for _, name := range chain {

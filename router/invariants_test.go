@@ -25,7 +25,7 @@ func checkJournal(t fataler, journal []beads.Event) {
 		}
 		// A copy has worked nothing out yet.
 		p := state.Pipeline(e.Pipeline)
-		fresh := fold.Pipeline{Beads: p.Beads, Asks: p.Asks, Held: p.Held, Blocked: p.Blocked}
+		fresh := fold.Pipeline{Beads: p.Beads, Asks: p.Asks, PausedByHand: p.PausedByHand, Blocked: p.Blocked}
 		if later := e.Time.AddDate(1, 0, 0); !slices.Equal(p.Ready(later), fresh.Ready(later)) {
 			t.Fatalf("the ready steps have been lost track of, after:\n%s", story(journal[:i+1], e.Pipeline))
 		}
@@ -73,7 +73,7 @@ func violation(state *fold.State, from []beads.Event) string {
 
 func earlyStart(state *fold.State, p *fold.Pipeline, e beads.Event) string {
 	b := p.Bead(e.Step)
-	paused := p.Held || slices.ContainsFunc(p.Beads, func(b *fold.Bead) bool { return b.State == beads.Paused })
+	paused := p.PausedByHand || slices.ContainsFunc(p.Beads, func(b *fold.Bead) bool { return b.State == beads.Paused })
 	switch {
 	case b.State.Final() || b.Active != nil:
 		return "the step had ended, or was running"

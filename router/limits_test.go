@@ -73,7 +73,7 @@ func TestRunningAttemptsSpendABudgetTogether(t *testing.T) {
 	}{{"p", false}, {"p", false}, {"q", true}} {
 		job := protocol.JobID{Pipeline: c.pipeline, Step: "a", Number: 1}
 		b.progress(protocol.Progress{Worker: "w", Job: job, Usage: meter.Usage{CostUSD: new(0.6)}})
-		if orders := b.commit().orders; (len(orders) == 1 && orders[0].Curb != nil) != c.curbed {
+		if orders := b.commit().orders; (len(orders) == 1 && orders[0].OverBudget != nil) != c.curbed {
 			t.Errorf("after the report of %s: %+v", c.pipeline, orders)
 		}
 	}

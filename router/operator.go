@@ -125,7 +125,7 @@ func (c *core) pause(id, by string) error {
 		return err
 	case p.Outcome != "":
 		return protocol.Refuse(protocol.ErrConflict, "the pipeline %s is already %s", id, p.Outcome)
-	case !p.Held:
+	case !p.PausedByHand:
 		c.emit(p, nil, beads.Event{Type: beads.PipelinePaused, By: by})
 	}
 	return nil

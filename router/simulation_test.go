@@ -179,7 +179,7 @@ func (s *simulation) sayHello() {
 	for i, worker := range s.living() {
 		hello := protocol.Hello{Worker: worker, Slots: simulatedSlots, Offer: protocol.Offer{Labels: []string{fmt.Sprint(i)}}}
 		for _, job := range s.holds[worker] {
-			hello.Holds = append(hello.Holds, job.ID)
+			hello.Jobs = append(hello.Jobs, job.ID)
 		}
 		s.hello(hello)
 	}

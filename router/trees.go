@@ -79,7 +79,7 @@ func merges(p *fold.Pipeline, b *fold.Bead) bool {
 // mustCommit reports whether b, whose work has passed, needs a job to commit it.
 // A script beside others leaves that to the last of them.
 func mustCommit(p *fold.Pipeline, b *fold.Bead, dirty bool) bool {
-	return p.Git != nil && !b.Lands() && b.Next != beads.Commit && b.Next != beads.Resolve && (b.Own || dirty && !p.Crowded(b))
+	return p.Git != nil && !b.Lands() && b.Next != beads.Commit && b.Next != beads.Resolve && (b.Own || dirty && !p.SharesTree(b))
 }
 
 // fates are the events that end a step which is given up.

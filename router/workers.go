@@ -81,7 +81,7 @@ func (c *core) hello(h protocol.Hello) {
 		}
 	}
 	held := map[protocol.JobID]bool{}
-	for _, id := range h.Holds {
+	for _, id := range h.Jobs {
 		held[id] = true
 		if w.jobs[id] == nil {
 			c.send(w.id, protocol.Order{Stop: &id})
@@ -170,7 +170,7 @@ func (c *core) adopt(a protocol.Adopt, by string) (protocol.Adopted, error) {
 		if p.Outcome != "" {
 			continue
 		}
-		if p.Held && a.Unpause {
+		if p.PausedByHand && a.Unpause {
 			c.emit(p, nil, beads.Event{Type: beads.PipelineResumed, By: by})
 			c.advance(p)
 		}

@@ -10,20 +10,20 @@ import (
 // sweep sets aside what abandoned steps have half written in the pipeline's
 // worktree, lest another step commit it. It is called under that tree's lock.
 func (a *attempt) sweep(ctx context.Context) error {
-	litter := a.job.Place.Litter
-	if litter == nil || a.job.ID.Number == 0 {
+	abandoned := a.job.Place.Abandoned
+	if abandoned == nil || a.job.ID.Number == 0 {
 		return nil
 	}
 	// Jobs that start together all hear of it, and only the first may act.
-	swept := a.Store.Note(a.job.ID.Pipeline, litter.After, "swept")
+	swept := a.Store.Note(a.job.ID.Pipeline, abandoned.After, "swept")
 	if isFile(swept) {
 		return nil
 	}
-	a.tree.Unjam()
+	a.tree.RemoveStaleLocks()
 	if err := a.tree.Reattach(ctx); err != nil {
 		return err
 	}
-	base := a.tree.Settled(ctx, cmp.Or(litter.Start, a.tree.Head(ctx)))
+	base := a.tree.Settled(ctx, cmp.Or(abandoned.Start, a.tree.Head(ctx)))
 	ref, err := a.setAside(ctx, a.tree, a.refName("abandoned"), base)
 	if err == nil && ref != "" {
 		a.log.write([]byte("--- the files of a step that was abandoned are set aside on " + ref + "\n"))

@@ -29,7 +29,7 @@ const (
 // finish commits the work of a step that has passed, and merges it if it was done apart.
 func (a *attempt) finish(ctx context.Context, result *beads.Result) *escalation.Failure {
 	place := a.job.Place
-	if place.Crowded {
+	if place.SharesTree {
 		return nil // The last of the steps there commits for all.
 	}
 	if failure := a.commit(ctx, a.job.Output); failure != nil {
@@ -93,7 +93,7 @@ func (a *attempt) commit(ctx context.Context, summary string) *escalation.Failur
 }
 
 func (a *attempt) stage(ctx context.Context) (squashed string, staged bool, err error) {
-	a.tree.Unjam()
+	a.tree.RemoveStaleLocks()
 	if err := a.tree.Reattach(ctx); err != nil {
 		return "", false, err
 	}

@@ -16,9 +16,9 @@ const (
 	// every byte escaped, a batch fits in one message.
 	batchDelay = 50 * time.Millisecond
 	maxBatch   = 96 << 10
-	// maxSaying bounds one text, and sayingSize stands for the rest of a saying.
-	maxSaying  = 32 << 10
-	sayingSize = 100
+	// maxEntry bounds one text, and entrySize stands for the rest of an entry.
+	maxEntry  = 32 << 10
+	entrySize = 100
 	// maxInFlight keeps output from filling the connection to a server that
 	// has stopped reading, which would block whoever sends next.
 	maxInFlight = 1 << 20
@@ -35,7 +35,7 @@ type feed struct {
 	sending sync.Mutex
 
 	mu      sync.Mutex
-	pending []protocol.Saying
+	pending []protocol.OutputEntry
 	size    int
 	omitted int
 	timer   *time.Timer // nil unless a flush is due
@@ -44,21 +44,21 @@ type feed struct {
 
 // observe takes an agent's event, which has been masked.
 func (f *feed) observe(e agents.Event) {
-	f.add(protocol.Saying{Kind: string(e.Kind), Text: e.Text, Tool: text.Head(e.Tool, maxActivityLine), Failed: e.Failed, Usage: e.Usage})
+	f.add(protocol.OutputEntry{Kind: string(e.Kind), Text: e.Text, Tool: text.Head(e.Tool, maxActivityLine), Failed: e.Failed, Usage: e.Usage})
 }
 
-func (f *feed) add(s protocol.Saying) {
+func (f *feed) add(s protocol.OutputEntry) {
 	if f.drops(len(s.Text)) {
 		return
 	}
-	if extra := len(s.Text) - maxSaying; extra > 0 {
-		s.Text = strings.ToValidUTF8(s.Text[:maxSaying/2]+"\n"+s.Text[maxSaying/2+extra:], "")
+	if extra := len(s.Text) - maxEntry; extra > 0 {
+		s.Text = strings.ToValidUTF8(s.Text[:maxEntry/2]+"\n"+s.Text[maxEntry/2+extra:], "")
 		s.Omitted += extra
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	s.Time, s.Omitted, f.omitted = time.Now(), s.Omitted+f.omitted, 0
-	f.size += len(s.Text) + len(s.Tool) + sayingSize
+	f.size += len(s.Text) + len(s.Tool) + entrySize
 	f.pending = append(f.pending, s)
 	if f.timer == nil {
 		f.timer = time.AfterFunc(batchDelay, func() { f.flush(false) })
@@ -80,31 +80,31 @@ func (f *feed) flush(last bool) {
 	f.sending.Lock()
 	defer f.sending.Unlock()
 	f.mu.Lock()
-	sayings, whole := joinLines(f.pending), last && !f.flushed
-	if n := len(sayings); n > 0 {
-		sayings[n-1].Omitted += f.omitted
+	entries, whole := joinLines(f.pending), last && !f.flushed
+	if n := len(entries); n > 0 {
+		entries[n-1].Omitted += f.omitted
 		f.omitted, f.flushed = 0, true
 		f.timer.Stop()
 	}
 	f.pending, f.size, f.timer = nil, 0, nil
 	f.mu.Unlock()
 
-	if whole && len(sayings) == 1 {
-		sayings[0].Partial = false
+	if whole && len(entries) == 1 {
+		entries[0].Partial = false
 	}
-	if len(sayings) == 0 || f.send == nil || f.send(protocol.Batch{Job: f.job, Sayings: sayings}) {
+	if len(entries) == 0 || f.send == nil || f.send(protocol.Batch{Job: f.job, Entries: entries}) {
 		return
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, s := range sayings {
+	for _, s := range entries {
 		f.omitted += len(s.Text) + s.Omitted
 	}
 }
 
-// joinLines makes one saying of a script's several.
-func joinLines(sayings []protocol.Saying) (joined []protocol.Saying) {
-	for _, s := range sayings {
+// joinLines makes one entry of a script's several.
+func joinLines(entries []protocol.OutputEntry) (joined []protocol.OutputEntry) {
+	for _, s := range entries {
 		if n := len(joined) - 1; n >= 0 && s.Partial && joined[n].Partial {
 			joined[n].Text += s.Text
 			joined[n].Omitted += s.Omitted

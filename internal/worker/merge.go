@@ -19,7 +19,7 @@ const maxMerges = 5
 func (a *attempt) merge(ctx context.Context, target workspace.Target, name string, checks []string, result *beads.Result) *escalation.Failure {
 	return a.withTree(ctx, target, func() *escalation.Failure {
 		if tree, ok := target.(*workspace.Tree); ok {
-			tree.Unjam()
+			tree.RemoveStaleLocks()
 		}
 		for try := 1; ; try++ {
 			m := merger{a, name, target.Head(ctx), result.Commit, checks}

@@ -65,7 +65,7 @@ func (a *attempt) make(ctx context.Context, number beads.Tree, at string) *escal
 		if g := a.tree.Git(); g.Commit(ctx, commit) == "" || g.Contains(ctx, "HEAD", commit) {
 			continue
 		}
-		if a.tree.Unjam(); a.tree.Merging() { // It is the operator's, and not to be undone.
+		if a.tree.RemoveStaleLocks(); a.tree.Merging() { // It is the operator's, and not to be undone.
 			return a.failure(escalation.MergeConflict, errors.New("the merge of a task that this one depends on is unfinished; commit it in the worktree"))
 		}
 		conflicts, err := a.tree.Merge(ctx, commit, a.message("Merge a task that this one depends on", ""))

@@ -54,7 +54,7 @@ func (a *attempt) openRepo(ctx context.Context) (*workspace.Repo, error) {
 // restore brings a.tree to where the pipeline's last worker left it.
 func (a *attempt) restore(ctx context.Context, number beads.Tree) error {
 	if c, saved := a.job.Place.Checkpoints[number]; saved && a.Remote != nil {
-		return a.Remote.Restore(ctx, a.tree, c, a.job.Place.Stay)
+		return a.Remote.Restore(ctx, a.tree, c, a.job.Place.Handovers)
 	}
 	return nil
 }
@@ -101,7 +101,7 @@ func (a *attempt) save(ctx context.Context, result *beads.Result) error {
 		}
 		number := place.Trees[len(place.Trees)-1-i]
 		last := place.Checkpoints[number]
-		c := beads.Checkpoint{Tree: number, Stay: place.Stay, Ignored: slices.Compact(slices.Sorted(slices.Values(slices.Concat(last.Ignored, a.ignored(ctx, tree)))))}
+		c := beads.Checkpoint{Tree: number, Stay: place.Handovers, Ignored: slices.Compact(slices.Sorted(slices.Values(slices.Concat(last.Ignored, a.ignored(ctx, tree)))))}
 		c, err := a.Remote.Save(ctx, tree, a.job.ID.Pipeline, place.Base, c, last)
 		if err != nil {
 			return err

@@ -33,7 +33,7 @@ func (a *attempt) setAside(ctx context.Context, tree *workspace.Tree, name, base
 func (a *attempt) shelve(ctx context.Context, result *beads.Result) *escalation.Failure {
 	place := a.job.Place
 	// Only then is all that is uncommitted this step's.
-	alone := !place.Crowded && len(place.Waiting) == 0
+	alone := !place.SharesTree && len(place.Waiting) == 0
 	failure := a.withTree(ctx, a.tree, func() *escalation.Failure {
 		var err error
 		result.Output, err = a.clearAway(ctx, alone)
@@ -46,7 +46,7 @@ func (a *attempt) shelve(ctx context.Context, result *beads.Result) *escalation.
 		a.job.Output = "reject the work"
 		defer a.moveTo(a.destination())
 		return a.finish(ctx, result)
-	case place.Own || place.Crowded || alone:
+	case place.Own || place.SharesTree || alone:
 		return nil
 	default:
 		return a.commit(ctx, "")
@@ -56,7 +56,7 @@ func (a *attempt) shelve(ctx context.Context, result *beads.Result) *escalation.
 // clearAway is called under the tree's lock. It returns what has become of the work, or "" if there was none.
 func (a *attempt) clearAway(ctx context.Context, alone bool) (fate string, _ error) {
 	place := a.job.Place
-	a.tree.Unjam()
+	a.tree.RemoveStaleLocks()
 	if err := a.tree.Reattach(ctx); err != nil {
 		return "", err
 	}

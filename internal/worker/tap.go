@@ -59,7 +59,7 @@ func (t *tap) Write(p []byte) (int, error) {
 		end := len(t.held) - len(rest) + i + 1
 		t.say(string(t.masker.Bytes(t.held[:end])))
 		t.held = t.held[:copy(t.held, t.held[end:])]
-	} else if len(t.held) > maxSaying {
+	} else if len(t.held) > maxEntry {
 		masked := t.masker.Bytes(t.held)
 		end := max(0, len(masked)-t.masker.Longest()) // What follows could be the start of a secret.
 		t.skipped += len(masked) - end
@@ -70,7 +70,7 @@ func (t *tap) Write(p []byte) (int, error) {
 }
 
 func (t *tap) say(lines string) {
-	t.feed.add(protocol.Saying{Kind: string(agents.Text), Text: lines, Partial: true, Omitted: t.skipped})
+	t.feed.add(protocol.OutputEntry{Kind: string(agents.Text), Text: lines, Partial: true, Omitted: t.skipped})
 	t.skipped = 0
 }
 

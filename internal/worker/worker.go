@@ -51,7 +51,7 @@ type Worker struct {
 
 	mu   sync.Mutex
 	conn *nats.Conn // the latest, which may be closed; nil before the first
-	jobs map[protocol.JobID]*holding
+	jobs map[protocol.JobID]*activeJob
 	// epoch is that of the latest Router.
 	epoch uint64
 	// draining is set once it takes no more jobs.
@@ -60,7 +60,7 @@ type Worker struct {
 	emptied chan struct{}
 }
 
-type holding struct {
+type activeJob struct {
 	// stop ends the job, and curb only its spending.
 	stop, curb context.CancelCauseFunc
 	// done is set once the job has ended.
@@ -69,7 +69,7 @@ type holding struct {
 
 // New returns a worker that is not yet connected.
 func New(opts Options) *Worker {
-	w := &Worker{opts: opts, jobs: map[protocol.JobID]*holding{}, emptied: make(chan struct{}, 1)}
+	w := &Worker{opts: opts, jobs: map[protocol.JobID]*activeJob{}, emptied: make(chan struct{}, 1)}
 	w.life, w.end = context.WithCancelCause(context.Background())
 	return w
 }
@@ -146,9 +146,9 @@ func (w *Worker) obey(order protocol.Order) {
 	case order.Stop != nil:
 		// Its Start never came, and the Router waits to hear that it is over.
 		w.report(protocol.Completion{Worker: w.opts.ID, Job: *order.Stop, Result: interrupted(errCancelled)})
-	case order.Curb != nil && w.jobs[order.Curb.Job] != nil:
-		held, spent := w.jobs[order.Curb.Job], halt{escalation.Budget, order.Curb.Why}
-		if held.curb(spent); order.Curb.Checks {
+	case order.OverBudget != nil && w.jobs[order.OverBudget.Job] != nil:
+		held, spent := w.jobs[order.OverBudget.Job], halt{escalation.Budget, order.OverBudget.Why}
+		if held.curb(spent); order.OverBudget.Checks {
 			held.stop(spent)
 		}
 	case order.Confirm != nil:
@@ -169,7 +169,7 @@ func (w *Worker) signalEmptied() {
 func (w *Worker) start(job *protocol.Job) {
 	ctx, stop := context.WithCancelCause(w.life)
 	spending, curb := context.WithCancelCause(ctx)
-	held := &holding{stop: stop, curb: curb}
+	held := &activeJob{stop: stop, curb: curb}
 	w.jobs[job.ID] = held
 	if ctx.Err() != nil {
 		held.done = &protocol.Completion{Worker: w.opts.ID, Job: job.ID, Result: interrupted(errStopped)}
@@ -197,7 +197,7 @@ func (w *Worker) start(job *protocol.Job) {
 func (w *Worker) hello() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	hello := protocol.Hello{Worker: w.opts.ID, Holds: slices.Collect(maps.Keys(w.jobs)), Offer: w.opts.Offer}
+	hello := protocol.Hello{Worker: w.opts.ID, Jobs: slices.Collect(maps.Keys(w.jobs)), Offer: w.opts.Offer}
 	if w.life.Err() == nil && !w.draining {
 		hello.Slots = w.opts.Slots
 	}
@@ -237,7 +237,7 @@ func (w *Worker) Stop() {
 	w.mu.Lock()
 	// Both under the lock, so that no interruption is reported before the
 	// Router knows not to respawn it here.
-	w.send(w.opts.Subjects.Hellos(), protocol.Hello{Worker: w.opts.ID, Holds: slices.Collect(maps.Keys(w.jobs))})
+	w.send(w.opts.Subjects.Hellos(), protocol.Hello{Worker: w.opts.ID, Jobs: slices.Collect(maps.Keys(w.jobs))})
 	w.end(errStopped)
 	w.mu.Unlock()
 	w.running.Wait()

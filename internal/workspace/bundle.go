@@ -95,7 +95,7 @@ func (t *Tree) Rebuild(ctx context.Context, head, work string) error {
 		return err
 	}
 	if t.Branch != "" {
-		t.Unjam()
+		t.RemoveStaleLocks()
 		if err := t.repo.git.Run(ctx, "update-ref", "refs/heads/"+t.Branch, head); err != nil {
 			return err
 		}

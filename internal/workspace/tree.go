@@ -111,7 +111,7 @@ func (t *Tree) clearAway() error {
 			return err
 		}
 	}
-	t.Unjam()
+	t.RemoveStaleLocks()
 	return errors.Join(removeAll(t.git.Dir), os.RemoveAll(t.admin("")))
 }
 
@@ -131,8 +131,8 @@ func (t *Tree) relink() error {
 	)
 }
 
-// Unjam removes the lock files that a killed git has left. Nothing may be running in the tree.
-func (t *Tree) Unjam() {
+// RemoveStaleLocks removes the lock files that a killed git has left. Nothing may be running in the tree.
+func (t *Tree) RemoveStaleLocks() {
 	for _, name := range []string{"index.lock", "HEAD.lock", "ORIG_HEAD.lock"} {
 		_ = os.Remove(t.admin(name)) // If it stays, git will say so.
 	}

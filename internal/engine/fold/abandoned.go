@@ -8,9 +8,9 @@ import (
 	"github.com/ralphfactory/ralph-factory/escalation"
 )
 
-// Litter says that the main worktree holds the unfinished work of steps that a
+// Abandoned says that the main worktree holds the unfinished work of steps that a
 // rework or a reload has abandoned, and nothing else that is uncommitted.
-type Litter struct {
+type Abandoned struct {
 	// After is the number of the last job that began before.
 	After int
 	// Start is the commit that an abandoned agent began at, or "". Its own commits go too.
@@ -23,7 +23,7 @@ func (p *Pipeline) abandon(given []*Bead) {
 	if p.Git == nil || len(p.Uncommitted) > 0 {
 		return
 	}
-	var litter *Litter
+	var abandoned *Abandoned
 	for _, b := range p.Beads {
 		if b.First == 0 || p.Tree(b) != beads.MainTree || b.Active == nil && (b.State.Final() || !b.LeftWork()) {
 			continue
@@ -34,22 +34,22 @@ func (p *Pipeline) abandon(given []*Bead) {
 		if b.Active == nil && b.LastJob().Result.Findings != "" {
 			continue // A review that rejects is finished work.
 		}
-		litter = cmp.Or(litter, &Litter{After: p.Jobs})
+		abandoned = cmp.Or(abandoned, &Abandoned{After: p.Jobs})
 		for _, j := range b.Jobs[b.LifeStart:] {
 			if j.Agent != "" {
-				litter.Start = cmp.Or(litter.Start, j.Result.Start)
+				abandoned.Start = cmp.Or(abandoned.Start, j.Result.Start)
 			}
 		}
 	}
-	p.Litter = cmp.Or(litter, p.Litter)
+	p.Abandoned = cmp.Or(abandoned, p.Abandoned)
 }
 
-// noteSwept forgets the litter once a job that was told of it has run its course in the main worktree.
+// noteSwept forgets the abandoned work once a job that was told of it has run its course in the main worktree.
 func (p *Pipeline) noteSwept(b *Bead, e beads.Event) {
-	if p.Litter == nil || b.Active == nil || b.Active.Number <= p.Litter.After || e.Result == nil || p.Tree(b) != beads.MainTree {
+	if p.Abandoned == nil || b.Active == nil || b.Active.Number <= p.Abandoned.After || e.Result == nil || p.Tree(b) != beads.MainTree {
 		return
 	}
 	if f := e.Result.Failure; e.Type != beads.AttemptCancelled && (f == nil || f.Type != escalation.Interrupted) {
-		p.Litter = nil
+		p.Abandoned = nil
 	}
 }

@@ -65,8 +65,8 @@ type Bead struct {
 	// Waited is how long providers have kept it from working, since they last let it.
 	Waited time.Duration
 	// Reassigned is the agent that the operator chose in place of the step's,
-	// and Standin the one that the ladder chose for the next attempt.
-	Reassigned, Standin string
+	// and Fallback the one that the ladder chose for the next attempt.
+	Reassigned, Fallback string
 	// Reworks counts those that its own rejections have caused, and Findings
 	// are why it was itself sent back.
 	Reworks  int

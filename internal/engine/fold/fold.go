@@ -14,13 +14,13 @@ func (p *Pipeline) apply(e beads.Event) error {
 		return p.define(e.Definition)
 	case beads.PipelineDriven:
 		p.Driver = e.Worker
-		p.Stays++
+		p.Handovers++
 	case beads.PipelineReleased:
 		p.Driver = ""
 	case beads.PipelinePaused:
-		p.Held = true
+		p.PausedByHand = true
 	case beads.PipelineResumed:
-		p.Held = false
+		p.PausedByHand = false
 	case beads.PipelineUnblocked:
 		p.Blocked, p.From = false, e.Commits
 	case beads.PipelineCompleted:
@@ -35,7 +35,7 @@ func (p *Pipeline) apply(e beads.Event) error {
 }
 
 func (p *Pipeline) end(outcome beads.PipelineState, e beads.Event) {
-	p.Outcome, p.Ended, p.EndSeq, p.Held = outcome, e.Time, e.Seq, false
+	p.Outcome, p.Ended, p.EndSeq, p.PausedByHand = outcome, e.Time, e.Seq, false
 	for _, a := range p.Asks {
 		a.Open = false
 	}
@@ -145,7 +145,7 @@ func (p *Pipeline) startJob(b *Bead, e beads.Event) {
 	}
 	b.Active = &Job{Number: p.Jobs, Attempt: e.Attempt, Iteration: e.Iteration, Mode: e.Mode, Agent: e.Agent, Started: e.Time}
 	b.Executed = max(b.Executed, e.Attempt)
-	b.State, b.RetryAt, b.OnHold, b.Standin = beads.Running, time.Time{}, false, ""
+	b.State, b.RetryAt, b.OnHold, b.Fallback = beads.Running, time.Time{}, false, ""
 	b.Continues = e.Attempt > 0 // until it fails
 	p.Tally.start(e.Time)
 	p.Top(b).Tally.start(e.Time)

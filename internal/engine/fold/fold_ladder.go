@@ -69,7 +69,7 @@ func (p *Pipeline) climb(b *Bead, e beads.Event) error {
 }
 
 func (b *Bead) retry(d escalation.Decision, at time.Time) {
-	b.State, b.RetryAt, b.Standin, b.OnHold = beads.Pending, time.Time{}, d.Agent, d.Response == escalation.Wait
+	b.State, b.RetryAt, b.Fallback, b.OnHold = beads.Pending, time.Time{}, d.Agent, d.Response == escalation.Wait
 	if d.Delay > 0 {
 		b.State, b.RetryAt = beads.Waiting, at.Add(d.Delay)
 	}
@@ -124,6 +124,6 @@ func (p *Pipeline) answer(b *Bead, e beads.Event) error {
 }
 
 func (b *Bead) newRound() {
-	b.State, b.RetryAt, b.OnHold, b.Waited, b.Standin = beads.Pending, time.Time{}, false, 0, ""
+	b.State, b.RetryAt, b.OnHold, b.Waited, b.Fallback = beads.Pending, time.Time{}, false, 0, ""
 	b.RoundStart, b.ExecutedBefore = len(b.Jobs), b.Executed
 }

@@ -21,11 +21,11 @@ type Pipeline struct {
 	AbortReason, AbortedBy string
 	// Driver is the worker that its attempts go to, or "".
 	Driver string
-	// Stays counts its changes of driver. On a cluster, Checkpoints are what the next one starts from.
-	Stays       int
+	// Handovers counts its changes of driver. On a cluster, Checkpoints are what the next one starts from.
+	Handovers   int
 	Checkpoints map[beads.Tree]beads.Checkpoint
-	// Held is set while the operator has paused it by hand.
-	Held bool
+	// PausedByHand is set while the operator has paused it by hand.
+	PausedByHand bool
 	// Blocked is set until the pipelines that it comes after have completed.
 	// From then holds their commits, which it starts from.
 	Blocked bool
@@ -33,8 +33,8 @@ type Pipeline struct {
 	// Uncommitted lists finished steps whose changes wait in the main
 	// worktree, because another step's were half-written there.
 	Uncommitted []Credit
-	// Litter is nil unless the main worktree is to be swept before it is used again.
-	Litter *Litter
+	// Abandoned is nil unless the main worktree is to be swept before it is used again.
+	Abandoned *Abandoned
 	// Commit is its last, once it has landed, and URL its pull request.
 	Commit, URL string
 	// Beads are in the workflow's order, each followed by its children. Steps
@@ -81,7 +81,7 @@ func (p *Pipeline) State() beads.PipelineState {
 	switch {
 	case p.Outcome != "":
 		return p.Outcome
-	case p.Held || !p.CanMove():
+	case p.PausedByHand || !p.CanMove():
 		return beads.PipelineIsPaused
 	case p.Driver == "":
 		return beads.PipelineIsInterrupted
@@ -94,7 +94,7 @@ func (p *Pipeline) State() beads.PipelineState {
 
 // paused reports whether new steps are held back, by hand or by the ladder.
 func (p *Pipeline) paused() bool {
-	return p.Held || slices.ContainsFunc(p.Asks, func(a *Ask) bool { return a.Open && a.Kind != beads.ApprovalAsk })
+	return p.PausedByHand || slices.ContainsFunc(p.Asks, func(a *Ask) bool { return a.Open && a.Kind != beads.ApprovalAsk })
 }
 
 // Ready returns the beads that may start, in the workflow's order: those whose

@@ -55,7 +55,7 @@ func (s *State) StateOf(p *Pipeline) beads.PipelineState {
 	own := p.State()
 	seen := map[string]bool{}
 	for queue := []*Pipeline{p}; len(queue) > 0 && own != beads.PipelineIsRunning; queue = queue[1:] {
-		if q := queue[0]; !q.Blocked || q.Held || q.Outcome != "" {
+		if q := queue[0]; !q.Blocked || q.PausedByHand || q.Outcome != "" {
 			if state := q.State(); state == beads.PipelineIsRunning || state == beads.PipelineIsInterrupted {
 				own = state
 			}

@@ -80,9 +80,9 @@ func (b *Bead) Advised() bool {
 	return b.Step.Advisory && b.Step.Gate != nil && len(jobs) > 0 && jobs[len(jobs)-1].Result.Findings != ""
 }
 
-// Crowded reports whether another bead has unfinished work in the tree that b
+// SharesTree reports whether another bead has unfinished work in the tree that b
 // works in, which a commit there would catch half-written.
-func (p *Pipeline) Crowded(b *Bead) bool {
+func (p *Pipeline) SharesTree(b *Bead) bool {
 	tree := p.Tree(b)
 	return slices.ContainsFunc(p.Beads, func(other *Bead) bool {
 		if other == b || other.First == 0 || other.Next == beads.Commit || other.Next == beads.Check || p.Tree(other) != tree {

@@ -33,7 +33,7 @@ func newFixture(t *testing.T) *fixture {
 	link := bus.New(bus.Options{Dir: dir, Service: func(context.Context, *nats.Conn) (func(context.Context) error, error) {
 		return func(context.Context) error { return nil }, nil
 	}})
-	release, err := link.Hold(t.Context())
+	release, err := link.Acquire(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,11 +14,11 @@ func (s Subjects) Output(pipeline string) string { return s.prefix() + ".output.
 // before its completion, on the same connection.
 type Batch struct {
 	Job     JobID
-	Sayings []Saying
+	Entries []OutputEntry
 }
 
-// Saying is an agent's event, or some of what a script printed, with secrets masked.
-type Saying struct {
+// OutputEntry is an agent's event, or some of what a script printed, with secrets masked.
+type OutputEntry struct {
 	Time time.Time
 	// Kind is one of package agents' kinds of event.
 	Kind   string

@@ -20,16 +20,16 @@ type Place struct {
 	Copy, Setup []string       `json:",omitempty"`
 	Land        workflows.Land `json:",omitempty"`
 	LandCheck   []string       `json:",omitempty"`
-	// Stay is as [fold.Pipeline.Stays], and Checkpoints are those of Trees.
-	Stay        int                             `json:",omitempty"`
+	// Handovers is as [fold.Pipeline.Handovers], and Checkpoints are those of Trees.
+	Handovers   int                             `json:",omitempty"`
 	Checkpoints map[beads.Tree]beads.Checkpoint `json:",omitempty"`
 	// Credit is whose work the job commits, and Waiting whose else lies uncommitted in its tree.
 	Credit  fold.Credit
 	Waiting []fold.Credit `json:",omitempty"`
-	// Crowded reports that another step's half-written files may be there too.
-	Crowded bool `json:",omitempty"`
-	// Litter is to be swept from the main tree first.
-	Litter *fold.Litter `json:",omitempty"`
+	// SharesTree reports that another step's half-written files may be there too.
+	SharesTree bool `json:",omitempty"`
+	// Abandoned is to be swept from the main tree first.
+	Abandoned *fold.Abandoned `json:",omitempty"`
 	// Advised is as [fold.Bead.Advised].
 	Advised bool `json:",omitempty"`
 	// Wanted are the files that the whole step is to produce, if the job is a unit's.
@@ -43,8 +43,8 @@ func newPlace(p *fold.Pipeline, b *fold.Bead) *Place {
 	place := &Place{
 		Git: *p.Git, Branch: p.Branch(), From: p.From, Trees: []beads.Tree{beads.MainTree},
 		Copy: p.Workflow.Copy, Setup: p.Workflow.Setup, Land: p.Workflow.Land, LandCheck: p.Workflow.Landing.Verify,
-		Stay: p.Stays, Checkpoints: map[beads.Tree]beads.Checkpoint{},
-		Own: b.Own, Credit: b.Credit(), Crowded: p.Crowded(b), Litter: p.Litter, Advised: b.Advised(),
+		Handovers: p.Handovers, Checkpoints: map[beads.Tree]beads.Checkpoint{},
+		Own: b.Own, Credit: b.Credit(), SharesTree: p.SharesTree(b), Abandoned: p.Abandoned, Advised: b.Advised(),
 	}
 	if p.Unit(b) != nil {
 		place.Wanted = p.Top(b).Step.Produces

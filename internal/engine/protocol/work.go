@@ -18,7 +18,7 @@ type Hello struct {
 	Worker string
 	// Slots is 0 for a worker that is leaving.
 	Slots int
-	Holds []JobID `json:",omitempty"`
+	Jobs  []JobID `json:",omitempty"`
 	Offer Offer   `json:",omitzero"`
 }
 
@@ -29,15 +29,15 @@ type Order struct {
 
 	Start *Job   `json:",omitempty"`
 	Stop  *JobID `json:",omitempty"`
-	// Curb stops a job whose budget is spent.
-	Curb *Curb `json:",omitempty"`
+	// OverBudget stops a job whose budget is spent.
+	OverBudget *OverBudget `json:",omitempty"`
 	// Confirm says that a job's completion is in the journal. It shares a
 	// subject with Start, so no copy of the Start can come after it.
 	Confirm *JobID `json:",omitempty"`
 }
 
-// Curb is the order to spend no more on a job.
-type Curb struct {
+// OverBudget is the order to spend no more on a job.
+type OverBudget struct {
 	Job JobID
 	Why string
 	// Checks stops the evidence being checked too, which costs only time.

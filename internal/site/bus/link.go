@@ -83,7 +83,7 @@ func New(opts Options) *Link {
 // lost. If work then fails it is called again with the next connection, so it
 // must be safe to repeat.
 func (l *Link) Do(ctx context.Context, work func(context.Context, *nats.Conn) error) error {
-	release, err := l.Hold(ctx)
+	release, err := l.Acquire(ctx)
 	if err != nil {
 		return err
 	}
@@ -111,8 +111,8 @@ func (l *Link) Do(ctx context.Context, work func(context.Context, *nats.Conn) er
 	}
 }
 
-// Hold keeps the link in use, so that several calls to Do share one connection.
-func (l *Link) Hold(ctx context.Context) (release func(), err error) {
+// Acquire keeps the link in use, so that several calls to Do share one connection.
+func (l *Link) Acquire(ctx context.Context) (release func(), err error) {
 	if err := l.lock(ctx); err != nil {
 		return nil, err
 	}

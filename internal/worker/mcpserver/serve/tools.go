@@ -46,7 +46,7 @@ func Tools(ctx context.Context, client mcp.Transport, dir, version string) error
 
 const (
 	completeDescription = "Report that you have finished the task. Call this once, after all the work is done and checked, and then end your turn. " +
-		"Saying in a message that you are done does not count. The factory goes on to check the result, so calling this early only fails the attempt. " +
+		"OutputEntry in a message that you are done does not count. The factory goes on to check the result, so calling this early only fails the attempt. " +
 		"For a review, also give your verdict and findings: a review that finds faults is still complete."
 	blockedDescription = "Report that you cannot go on without an answer from the operator, such as a missing credential or a choice between requirements that conflict. " +
 		"This stops the pipeline until a person replies, which may take hours, so settle yourself whatever you reasonably can. " +
