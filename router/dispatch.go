@@ -66,7 +66,7 @@ func (c *core) admits(p *fold.Pipeline, b *fold.Bead) bool {
 		return false
 	}
 	if !callsAgent(b) {
-		return needsSlot(b)
+		return b.NeedsWorker()
 	}
 	agent, hold := c.pickAgent(p, b)
 	limit := p.Workflow.Agents[agent].Slots

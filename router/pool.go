@@ -64,20 +64,15 @@ func (c *core) handOut() {
 	}
 }
 
-// unmet is as in [routing.Options.View].
-func (c *core) unmet() func(*fold.Pipeline, *fold.Bead) string {
-	var offers []protocol.Offer
-	for _, w := range c.workers {
-		if w.slots > 0 {
-			offers = append(offers, w.offer)
+// synced is the reply to [protocol.Sync]. It holds only once the core's output has been committed.
+func (c *core) synced() protocol.Synced {
+	synced := protocol.Synced{Seq: c.state.Seq}
+	for _, id := range slices.Sorted(maps.Keys(c.workers)) {
+		if w := c.workers[id]; c.pooled && w.slots > 0 {
+			synced.Offers = append(synced.Offers, w.offer)
 		}
 	}
-	return func(p *fold.Pipeline, b *fold.Bead) string {
-		if !c.pooled || !needsSlot(b) {
-			return ""
-		}
-		return protocol.NeedsOf(p, b).Unmet(offers)
-	}
+	return synced
 }
 
 // atRest reports whether none of some pipelines can move.

@@ -190,7 +190,11 @@ func (r *Router) request(req protocol.Request, replyTo string) {
 		r.rollCall()
 	}
 	if req.View != nil {
-		r.pending = append(r.pending, pending{replyTo, func() (any, error) { return r.opts.View(r.core.state, r.core.unmet(), *req.View) }})
+		r.pending = append(r.pending, pending{replyTo, func() (any, error) { return r.view(*req.View) }})
+		return
+	}
+	if req.Sync != nil {
+		r.pending = append(r.pending, pending{replyTo, func() (any, error) { return r.core.synced(), nil }})
 		return
 	}
 	value, err := r.core.request(req)

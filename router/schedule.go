@@ -47,7 +47,7 @@ func (c *core) moveOn(w *worker, p *fold.Pipeline) (again bool) {
 		case fate != "":
 			c.giveUp(p, b, fate, "as its parts were")
 			again = true
-		case needsSlot(b):
+		case b.NeedsWorker():
 			w.enqueue(p)
 		default:
 			question := template.Fill(b.Step.Approve, p.Values(b, b.Step.Approve))
@@ -93,8 +93,6 @@ func (c *core) setAlarm(p *fold.Pipeline) {
 		}
 	}
 }
-
-func needsSlot(b *fold.Bead) bool { return b.Step.Approve == "" || b.Mode() == beads.When }
 
 func nextAskID(p *fold.Pipeline) string { return fmt.Sprintf("%s-%d", p.ID, len(p.Asks)+1) }
 

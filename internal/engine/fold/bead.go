@@ -101,6 +101,12 @@ func (b *Bead) Mode() beads.Mode {
 	}
 }
 
+// NeedsWorker reports whether the bead's next move is a job. An approval is
+// asked by the Router itself, once the step's when test has passed.
+func (b *Bead) NeedsWorker() bool {
+	return b.Step.Kind() != workflows.ApproveStep || b.Mode() == beads.When
+}
+
 // Round returns the failures of the current round.
 func (b *Bead) Round() escalation.Round {
 	var round escalation.Round

@@ -64,8 +64,13 @@ func (o Offer) Fits(n Needs) bool {
 	return labelled && (len(n.Adapters) == 0 || slices.ContainsFunc(n.Adapters, func(use string) bool { return !slices.Contains(o.Lacks, use) }))
 }
 
-// Unmet says what is missing if none of the offers fits, or returns "".
-func (n Needs) Unmet(offers []Offer) string {
+// Unmet says why none of a cluster's workers, which have made these offers,
+// could take b's next job. It returns "" if one could, or if b needs no worker.
+func Unmet(p *fold.Pipeline, b *fold.Bead, offers []Offer) string {
+	if !b.NeedsWorker() {
+		return ""
+	}
+	n := NeedsOf(p, b)
 	if slices.ContainsFunc(offers, func(o Offer) bool { return o.Fits(n) }) {
 		return ""
 	}

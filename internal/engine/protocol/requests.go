@@ -21,6 +21,7 @@ type Request struct {
 	Answer  *Answer  `json:",omitempty"`
 	Pause   *Pause   `json:",omitempty"`
 	Cancel  *Cancel  `json:",omitempty"`
+	Sync    *Sync    `json:",omitempty"`
 	// View is passed as it is to the function that reads the state.
 	View *json.RawMessage `json:",omitempty"`
 }
@@ -95,6 +96,20 @@ type Pause struct{ Pipeline string }
 
 // Cancel aborts a pipeline.
 type Cancel struct{ Pipeline string }
+
+// Sync asks how far the journal has come, once the Router has dealt with any
+// worker that has died. The reply is a [Synced].
+type Sync struct{}
+
+// Synced is the reply to Sync. A reader that has folded the journal up to Seq
+// sees the effect of every request that was answered before it asked.
+type Synced struct {
+	// Seq is the number of the last event that the Router has committed.
+	Seq uint64
+	// Offers are those of a cluster's workers that have slots, for [Unmet].
+	// On one machine there are none.
+	Offers []Offer `json:",omitempty"`
+}
 
 // Reply is the Router's answer to a Request, sent once its events are committed.
 type Reply struct {
