@@ -102,17 +102,43 @@ func worthKeeping(ctx context.Context, p *fold.Pipeline, tree *workspace.Tree) (
 	for _, b := range p.Beads {
 		produced = append(produced, viewBead(p, b, nil).Produced...)
 	}
-	g, head, ignored := tree.Repo().Git(), tree.Head(ctx), tree.Ignored(ctx, produced)
-	switch {
-	case tree.Dirty(ctx):
+	if tree.Dirty(ctx) {
 		return "it holds uncommitted work"
+	}
+	ignored, ignoredErr := tree.Ignored(ctx, produced)
+	merged, err := isMerged(ctx, tree, p.Git.Target)
+	switch err := errors.Join(ignoredErr, err); {
+	case err != nil:
+		return "git cannot tell what it holds: " + text.Line(err.Error())
 	case len(ignored) > 0:
 		return "it holds what a step produced and git ignores: " + text.Head(text.List(ignored), 200)
-	case g.Contains(ctx, "HEAD", head), p.Git.Target != "" && g.Contains(ctx, "refs/heads/"+p.Git.Target, head):
+	case merged:
 		return ""
 	default:
 		return "its work is not merged"
 	}
+}
+
+// isMerged reports whether a tree's commits are in the checkout's HEAD or in the target branch, which may be "".
+func isMerged(ctx context.Context, tree *workspace.Tree, target string) (bool, error) {
+	head, err := tree.Head(ctx)
+	if head == "" {
+		return false, err
+	}
+	g := tree.Repo().Git()
+	for _, name := range []string{"HEAD", "refs/heads/" + target} {
+		tip, err := g.Commit(ctx, name)
+		if err != nil {
+			return false, err
+		}
+		if tip == "" {
+			continue
+		}
+		if merged, err := g.Contains(ctx, tip, head); err != nil || merged {
+			return merged, err
+		}
+	}
+	return false, nil
 }
 
 func isDir(path string) bool {

@@ -101,7 +101,13 @@ func (f *Factory) strands(ctx context.Context, p *fold.Pipeline, stranded []stri
 		return ""
 	}
 	repo, err := workspace.Open(ctx, string(f.project), f.opts.Env)
-	if err != nil || !repo.Git().Contains(ctx, p.Git.Base, p.Git.Base) {
+	if err != nil {
+		return "the commit that it started from is not here"
+	}
+	switch has, err := repo.Has(ctx, p.Git.Base); {
+	case err != nil:
+		return "git cannot tell whether the commit that it started from is here: " + err.Error()
+	case !has:
 		return "the commit that it started from is not here"
 	}
 	if p.Jobs > 0 && len(repo.Trees(p.ID)) == 0 {

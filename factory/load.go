@@ -101,7 +101,10 @@ func (f *Factory) place(ctx context.Context, s Submission, definitions []beads.D
 		start.Prefix = repo.Prefix
 		start.Base, start.Target, obstacle = repo.Head(ctx)
 	}
-	nameTaken := obstacle == nil && repo.Git().Commit(ctx, "refs/heads/ralph") != ""
+	var nameTaken bool
+	if obstacle == nil {
+		nameTaken, obstacle = repo.Has(ctx, "refs/heads/ralph")
+	}
 	for i, d := range definitions {
 		switch w, key := d.Workflow, d.Workflow.NeedsWorktree(); {
 		case !wants(d):

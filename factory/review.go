@@ -68,7 +68,7 @@ func (f *Factory) toReview(ctx context.Context, candidates []candidate) (branche
 func unmergedRefs(ctx context.Context, g git.Git, target string) map[string]bool {
 	args := []string{"for-each-ref", "--format=%(refname)"}
 	for _, name := range []string{"HEAD", "refs/heads/" + target} {
-		if commit := g.Commit(ctx, name); commit != "" {
+		if commit, _ := g.Commit(ctx, name); commit != "" { // If git cannot tell, more branches are listed, not fewer.
 			args = append(args, "--no-merged="+commit)
 		}
 	}

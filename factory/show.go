@@ -15,7 +15,6 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/project/tasks"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/text/template"
-	"github.com/ralphfactory/ralph-factory/internal/worker"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -224,7 +223,7 @@ func (f *Factory) Prompt(ctx context.Context, pipeline, step string) (whole stri
 		return "", false, invalidf("the step %q has no agent, and so no prompt", step)
 	}
 	for _, job := range slices.Backward(b.Executions()) {
-		if stored, err := os.ReadFile(f.store.Note(p.ID, job.Number, worker.PromptNote)); err == nil {
+		if stored, err := os.ReadFile(f.store.Prompt(p.ID, job.Number)); err == nil {
 			return string(stored), true, nil
 		}
 	}

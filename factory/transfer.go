@@ -89,8 +89,8 @@ func (f *Factory) Collect(ctx context.Context) error {
 	defer f.stayConnected(ctx)()
 	arrivals, err := query[[]arrival](ctx, f, question{Arrivals: f.remote().Home})
 	for _, a := range arrivals {
-		note := f.store.Note(a.ID, 0, "collected")
-		if _, seen := os.Stat(note); seen == nil {
+		note, collected := f.store.FindNote(a.ID, 0, "collected")
+		if collected {
 			continue
 		}
 		if failed := f.collect(ctx, a); failed != nil {
@@ -131,10 +131,12 @@ func viewArrivals(state *fold.State, home string) (arrivals []arrival) {
 
 func (f *Factory) collect(ctx context.Context, a arrival) error {
 	if repo, err := workspace.Open(ctx, string(f.project), f.opts.Env); err == nil && a.Last.Head != "" {
-		if !repo.Has(ctx, a.Base) {
-			if err := f.remote().FetchBase(ctx, repo, a.Base, nil); err != nil {
-				return err
-			}
+		hasBase, err := repo.Has(ctx, a.Base)
+		if err == nil && !hasBase {
+			err = f.remote().FetchBase(ctx, repo, a.Base, nil)
+		}
+		if err != nil {
+			return err
 		}
 		if err := f.remote().Fetch(ctx, repo, a.Last); err != nil {
 			return err

@@ -45,7 +45,11 @@ func (f *Factory) Diff(ctx context.Context, pipeline string, opts DiffOptions) (
 		return "", fmt.Errorf("the pipeline %s works in the project's own folder, so its changes cannot be told from yours; see git diff", p.ID)
 	}
 	g := tree.Repo().Git()
-	now := cmp.Or(g.Commit(ctx, "refs/heads/"+p.Branch()), p.Commit, p.Git.Base)
+	tip, err := g.Commit(ctx, "refs/heads/"+p.Branch())
+	if err != nil {
+		return "", err
+	}
+	now := cmp.Or(tip, p.Commit, p.Git.Base)
 	if tree.Exists() {
 		if now, err = tree.Snapshot(ctx); err != nil {
 			return "", err

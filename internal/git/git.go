@@ -61,9 +61,29 @@ func (g Git) Output(ctx context.Context, args ...string) (string, error) {
 		cmd.ExtraFiles = []*os.File{g.Lock}
 	}
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return "", fmt.Errorf("git %s: %w: %s", subcommand(args), err, bytes.TrimSpace(append(stderr.Bytes(), stdout.Bytes()...)))
+		return "", &failure{command: subcommand(args), cause: err, stderr: stderr.String(), stdout: stdout.String()}
 	}
 	return strings.TrimSuffix(stdout.String(), "\n"), nil
+}
+
+// failure is a git command that did not exit 0.
+type failure struct {
+	command        string
+	cause          error
+	stderr, stdout string
+}
+
+func (f *failure) Error() string {
+	return fmt.Sprintf("git %s: %v: %s", f.command, f.cause, strings.TrimSpace(f.stderr+f.stdout))
+}
+
+func (f *failure) Unwrap() error { return f.cause }
+
+// meansNo reports whether git answered a question with no, which is exit status 1.
+// Some commands give that status for an object that they cannot read, and then print an error too.
+func (f *failure) meansNo() bool {
+	exit, ok := errors.AsType[*exec.ExitError](f.cause)
+	return ok && exit.ExitCode() == 1 && !strings.Contains("\n"+f.stderr, "\nerror: ")
 }
 
 // subcommand skips the options that come before it.
@@ -88,18 +108,47 @@ func (g Git) Run(ctx context.Context, args ...string) error {
 // Paths is Output for a command that ends each path with NUL.
 func (g Git) Paths(ctx context.Context, args ...string) ([]string, error) {
 	out, err := g.Output(ctx, args...)
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+	return SplitPaths(out), err
 }
 
-// Commit returns the commit that a name stands for, or "".
-func (g Git) Commit(ctx context.Context, name string) string {
-	commit, _ := g.Output(ctx, "rev-parse", "--verify", "--quiet", name+"^{commit}")
-	return commit
+// SplitPaths splits output in which each path ends with NUL.
+func SplitPaths(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
-// Contains reports whether the history of one commit holds another.
-func (g Git) Contains(ctx context.Context, history, commit string) bool {
-	return g.Run(ctx, "merge-base", "--is-ancestor", commit, history) == nil
+// Test runs a command that exits 0 for yes and 1 for no. An error means that git could not tell.
+func (g Git) Test(ctx context.Context, args ...string) (bool, error) {
+	err := g.Run(ctx, args...)
+	return err == nil, unlessNo(err)
+}
+
+// Lookup is Output for a command that exits 1 if it finds nothing, and then
+// returns "". An error means that git could not tell.
+func (g Git) Lookup(ctx context.Context, args ...string) (string, error) {
+	out, err := g.Output(ctx, args...)
+	return out, unlessNo(err)
+}
+
+func unlessNo(err error) error {
+	if f, ok := errors.AsType[*failure](err); ok && f.meansNo() {
+		return nil
+	}
+	return err
+}
+
+// Commit returns the commit that a name stands for, or "" if there is none.
+func (g Git) Commit(ctx context.Context, name string) (string, error) {
+	return g.Lookup(ctx, "rev-parse", "--verify", "--quiet", name+"^{commit}")
+}
+
+// HeadRef returns the full name of the branch that is checked out, or "" if HEAD is detached.
+func (g Git) HeadRef(ctx context.Context) (string, error) {
+	return g.Lookup(ctx, "symbolic-ref", "--quiet", "HEAD")
+}
+
+// Contains reports whether the history of one commit holds another. It is an error if either does not exist.
+func (g Git) Contains(ctx context.Context, history, commit string) (bool, error) {
+	return g.Test(ctx, "merge-base", "--is-ancestor", commit, history)
 }
 
 // With returns g with paths on its standard input, each ended by NUL.

@@ -23,7 +23,7 @@ func (a *attempt) sweep(ctx context.Context) error {
 	if err := a.tree.Reattach(ctx); err != nil {
 		return err
 	}
-	base := a.tree.Settled(ctx, cmp.Or(abandoned.Start, a.tree.Head(ctx)))
+	base := orZero(a.tree.Settled(ctx, cmp.Or(abandoned.Start, orZero(a.tree.Head(ctx)))))
 	ref, err := a.setAside(ctx, a.tree, a.refName("abandoned"), base)
 	if err == nil && ref != "" {
 		a.log.write([]byte("--- the files of a step that was abandoned are set aside on " + ref + "\n"))

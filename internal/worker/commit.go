@@ -35,7 +35,7 @@ func (a *attempt) finish(ctx context.Context, result *beads.Result) *escalation.
 	if failure := a.commit(ctx, a.job.Output); failure != nil {
 		return failure
 	}
-	result.Commit = a.tree.Head(ctx)
+	result.Commit = orZero(a.tree.Head(ctx))
 	if a.noteCommit(place.Trees[len(place.Trees)-1], result.Commit); !place.Own {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (a *attempt) finish(ctx context.Context, result *beads.Result) *escalation.
 		a.warnIf(err, "could not keep the step's commit on a ref")
 		return failure
 	}
-	a.noteCommit(place.Trees[len(place.Trees)-2], a.into.Head(ctx))
+	a.noteCommit(place.Trees[len(place.Trees)-2], orZero(a.into.Head(ctx)))
 	if err := a.carryIgnored(ctx); err != nil {
 		return a.failure(escalation.Error, err)
 	}
@@ -98,7 +98,7 @@ func (a *attempt) stage(ctx context.Context) (squashed string, staged bool, err 
 		return "", false, err
 	}
 	if a.job.Place.Credit.Agent != "" && a.job.Step.ID != workflows.LandingID {
-		if squashed, err = a.tree.Squash(ctx, a.tree.Settled(ctx, a.start)); err != nil {
+		if squashed, err = a.tree.Squash(ctx, orZero(a.tree.Settled(ctx, a.start))); err != nil {
 			return "", false, err
 		}
 	}

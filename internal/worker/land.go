@@ -31,7 +31,7 @@ func (a *attempt) landBranch(ctx context.Context, result *beads.Result) (failure
 	if failure := a.commit(ctx, "What the steps left uncommitted"); failure != nil {
 		return failure
 	}
-	result.Commit = a.tree.Head(ctx)
+	result.Commit = orZero(a.tree.Head(ctx))
 	a.warnIf(a.tidy(ctx), "could not remove the worktrees of cancelled steps")
 	switch {
 	case result.Commit == place.Base:
@@ -72,8 +72,8 @@ func (a *attempt) tidy(ctx context.Context) error {
 // landed checks a landing that the operator has made by hand, and ticks the task.
 func (a *attempt) landed(ctx context.Context) (commit string, _ *escalation.Failure) {
 	if place := a.job.Place; place != nil {
-		commit = a.tree.Head(ctx)
-		if place.Land == workflows.LandMerge && !a.repo.Git().Contains(ctx, "refs/heads/"+place.Target, commit) {
+		commit = orZero(a.tree.Head(ctx))
+		if place.Land == workflows.LandMerge && !orZero(a.repo.Git().Contains(ctx, "refs/heads/"+place.Target, commit)) {
 			return "", a.failure(escalation.Error, fmt.Errorf("%s is not merged into %s", place.Branch, place.Target))
 		}
 	}

@@ -22,7 +22,7 @@ func (a *attempt) merge(ctx context.Context, target workspace.Target, name strin
 			tree.RemoveStaleLocks()
 		}
 		for try := 1; ; try++ {
-			m := merger{a, name, target.Head(ctx), result.Commit, checks}
+			m := merger{a, name, orZero(target.Head(ctx)), result.Commit, checks}
 			if m.head == "" {
 				return a.gitFailure(ctx, fmt.Errorf("%s no longer exists", name))
 			}
@@ -33,7 +33,7 @@ func (a *attempt) merge(ctx context.Context, target workspace.Target, name strin
 			if ctx.Err() != nil {
 				return a.gitFailure(ctx, ctx.Err())
 			}
-			moved := target.Head(ctx) != m.head
+			moved := orZero(target.Head(ctx)) != m.head
 			if moved && try < maxMerges {
 				continue
 			}
@@ -55,9 +55,9 @@ type merger struct {
 // make returns the commit that the target is to move to.
 func (m merger) make(ctx context.Context, result *beads.Result) (merged string, failure *escalation.Failure) {
 	switch g := m.repo.Git(); {
-	case g.Contains(ctx, m.head, m.commit):
+	case orZero(g.Contains(ctx, m.head, m.commit)):
 		return m.head, nil
-	case len(m.checks) == 0 && g.Contains(ctx, m.commit, m.head):
+	case len(m.checks) == 0 && orZero(g.Contains(ctx, m.commit, m.head)):
 		return m.commit, nil
 	}
 	failure = m.inScratchTree(ctx, m.head, func(tree *workspace.Tree) *escalation.Failure {
@@ -66,7 +66,7 @@ func (m merger) make(ctx context.Context, result *beads.Result) (merged string, 
 		case err != nil:
 			return m.gitFailure(ctx, err)
 		case len(conflicts) == 0:
-			merged = tree.Head(ctx)
+			merged = orZero(tree.Head(ctx))
 			return m.landCheck(ctx, tree, m.checks)
 		case m.job.Mode != beads.Resolve:
 			return m.failure(escalation.MergeConflict, m.conflict(conflicts))

@@ -29,7 +29,7 @@ func (a *attempt) enter(ctx context.Context) *escalation.Failure {
 	at := place.Base
 	for _, number := range place.Trees {
 		if a.tree != nil {
-			at = a.tree.Head(ctx)
+			at = orZero(a.tree.Head(ctx))
 		}
 		a.into, a.tree = a.tree, a.repo.Tree(a.job.ID.Pipeline, place.Branch)
 		if number != beads.MainTree {
@@ -62,7 +62,7 @@ func (a *attempt) make(ctx context.Context, number beads.Tree, at string) *escal
 	}
 	for _, commit := range a.job.Place.From {
 		// One that is gone was squashed into the project's history, and its branch deleted.
-		if g := a.tree.Git(); g.Commit(ctx, commit) == "" || g.Contains(ctx, "HEAD", commit) {
+		if g := a.tree.Git(); orZero(g.Commit(ctx, commit)) == "" || orZero(g.Contains(ctx, "HEAD", commit)) {
 			continue
 		}
 		if a.tree.RemoveStaleLocks(); a.tree.Merging() { // It is the operator's, and not to be undone.
@@ -153,7 +153,7 @@ func (a *attempt) noteStart(ctx context.Context) {
 		return
 	}
 	if a.tree != nil {
-		a.start = a.tree.Head(ctx)
+		a.start = orZero(a.tree.Head(ctx))
 	} else if repo, err := workspace.Open(ctx, a.project, a.Env); err == nil {
 		a.start, _, _ = repo.Head(ctx) // Without a commit there is no start.
 	}
@@ -169,7 +169,7 @@ func (a *attempt) dirty(ctx context.Context, failed bool) bool {
 	}
 	ctx = context.WithoutCancel(ctx)
 	// An agent's own commits are not yet the factory's. A script's are meant as they are, if it has passed.
-	return a.tree.Dirty(ctx) || (a.job.Agent != nil || failed) && a.job.Mode.Launches() && a.start != "" && a.tree.Head(ctx) != a.tree.Settled(ctx, a.start)
+	return a.tree.Dirty(ctx) || (a.job.Agent != nil || failed) && a.job.Mode.Launches() && a.start != "" && orZero(a.tree.Head(ctx)) != orZero(a.tree.Settled(ctx, a.start))
 }
 
 // gitFailure returns nil for a nil error. One that follows from the job's being
@@ -193,3 +193,6 @@ func (a *attempt) warnIf(err error, message string) {
 		a.Logger.Warn().Err(err).Str("step", a.job.ID.Step).Msg(message)
 	}
 }
+
+// orZero takes a question that git could not answer for a no.
+func orZero[T any](answer T, _ error) T { return answer }

@@ -135,5 +135,5 @@ func (a *attempt) ignored(ctx context.Context, tree *workspace.Tree) []string {
 	if add(a.declared(), "."); a.job.Unit != nil {
 		add(evidence.Paths(a.job.Place.Wanted, a.job.Values), a.job.Unit.AllowedDirectories...)
 	}
-	return tree.Ignored(ctx, paths)
+	return orZero(tree.Ignored(ctx, paths))
 }

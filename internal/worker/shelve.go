@@ -23,7 +23,7 @@ func (a *attempt) refName(kind string) string {
 // pipeline's branch holds. It returns the ref, or "".
 func (a *attempt) setAside(ctx context.Context, tree *workspace.Tree, name, base string) (string, error) {
 	commit, err := tree.Save(ctx, a.message("Work that was set aside", "", a.job.Place.Credit))
-	if err != nil || tree.Git().Contains(ctx, base, commit) {
+	if err != nil || orZero(tree.Git().Contains(ctx, base, commit)) {
 		return "", err
 	}
 	return a.repo.Keep(ctx, name, commit)
@@ -60,10 +60,10 @@ func (a *attempt) clearAway(ctx context.Context, alone bool) (fate string, _ err
 	if err := a.tree.Reattach(ctx); err != nil {
 		return "", err
 	}
-	base := a.tree.Settled(ctx, a.start)
+	base := orZero(a.tree.Settled(ctx, a.start))
 	switch {
 	case place.Own && !place.Advised:
-		base = a.into.Head(ctx)
+		base = orZero(a.into.Head(ctx))
 	case a.job.Agent != nil || a.job.Step.FansOut(): // It had the tree to itself, so its chunks' and units' commits go too.
 		base = a.start
 	}

@@ -16,9 +16,6 @@ import (
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
-// PromptNote is the kind of [store.Dir.Note] that holds a job's whole prompt.
-const PromptNote = "prompt.md"
-
 // assignment is who does a job, and what they are told.
 type assignment struct {
 	agent   agents.Agent
@@ -67,7 +64,7 @@ func (a *attempt) assign(ctx context.Context) (s assignment, err error) {
 	}
 	request := prompt.Request(parts)
 	whole := prompt.Whole(system, request)
-	a.warnIf(store.WriteFile(a.Store.Note(job.ID.Pipeline, job.ID.Number, PromptNote), a.masker.Bytes([]byte(whole))), "could not keep the prompt")
+	a.warnIf(store.WriteFile(a.Store.Prompt(job.ID.Pipeline, job.ID.Number), a.masker.Bytes([]byte(whole))), "could not keep the prompt")
 	if err := a.furnishUnit(s.task, parts.Attachments, system, whole); err != nil {
 		return s, err
 	}

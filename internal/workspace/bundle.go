@@ -24,9 +24,10 @@ func Mirror(ctx context.Context, dir, prefix string, env []string) (*Repo, error
 		return r, nil
 	}
 	return r, r.locked(ctx, listLock, func(g git.Git) error {
-		if g.Dir, g.Top = dir, true; exists(made) {
+		if exists(made) {
 			return nil
 		}
+		g.Dir, g.Top = dir, true
 		if err := g.Run(ctx, "init", "--quiet", "--template="); err != nil {
 			return err
 		}
@@ -44,7 +45,10 @@ func (r *Repo) EmptyCommit(ctx context.Context) (string, error) {
 }
 
 // Has reports whether the repository holds a commit.
-func (r *Repo) Has(ctx context.Context, commit string) bool { return r.git.Commit(ctx, commit) != "" }
+func (r *Repo) Has(ctx context.Context, name string) (bool, error) {
+	commit, err := r.git.Commit(ctx, name)
+	return commit != "", err
+}
 
 // Bundle writes a file with a commit and its history, less that of base unless
 // that is "". The refs that [Repo.Keep] has made under the name kept go along.
@@ -81,8 +85,14 @@ func (r *Repo) Unbundle(ctx context.Context, file string) error {
 // commits of its own, or is checked out, is left alone.
 func (r *Repo) Receive(ctx context.Context, name, commit string) error {
 	return r.locked(ctx, listLock, func(g git.Git) error {
-		if now := g.Commit(ctx, "refs/heads/"+name); now == commit || now != "" && !g.Contains(ctx, commit, now) {
-			return nil
+		now, err := g.Commit(ctx, "refs/heads/"+name)
+		if err != nil || now == commit {
+			return err
+		}
+		if now != "" {
+			if behind, err := g.Contains(ctx, commit, now); !behind {
+				return err
+			}
 		}
 		return g.Run(ctx, "branch", "--force", "--no-track", name, commit)
 	})

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -69,17 +70,36 @@ func (t *Tree) Changed(ctx context.Context, since string) ([]string, error) {
 }
 
 // Ignored returns, in order, those of some paths from the project's root that exist and that git ignores.
-func (t *Tree) Ignored(ctx context.Context, paths []string) []string {
+func (t *Tree) Ignored(ctx context.Context, paths []string) ([]string, error) {
 	paths = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(path string) bool {
 		return !filepath.IsLocal(path) || !exists(filepath.Join(t.Root(), path))
 	})
 	if len(paths) == 0 {
-		return nil
+		return nil, nil
+	}
+	// Git refuses the whole question for one path that lies in a submodule or behind a link.
+	submodules, err := t.submodules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return t.isBeyond(submodules, t.repo.inRepository(path)) })
+	if len(paths) == 0 {
+		return nil, nil
 	}
 	g := t.git.With(paths)
 	g.Dir, g.Top = t.Root(), false
-	ignored, _ := g.Paths(ctx, "check-ignore", "-z", "--stdin") // It fails if there are none.
-	return ignored
+	ignored, err := g.Lookup(ctx, "check-ignore", "-z", "--stdin")
+	return git.SplitPaths(ignored), err
+}
+
+// isBeyond reports whether a path, from the tree's top, leads through one of the submodules or through a link.
+func (t *Tree) isBeyond(submodules []string, path string) bool {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if _, err := os.Readlink(filepath.Join(t.git.Dir, dir)); err == nil || slices.Contains(submodules, dir) {
+			return true
+		}
+	}
+	return false
 }
 
 // changedSince returns the paths, from the top, that differ from a commit or are untracked.
@@ -110,24 +130,29 @@ func (t *Tree) Stage(ctx context.Context) (bool, error) {
 			}
 		case strings.HasSuffix(c.path, "/"):
 			return false, fmt.Errorf("%s is a git repository of its own, so its files cannot be committed; remove its .git, or have git ignore it", c.path)
-		case (strings.Contains(c.status, "U") || c.status == "AA") && t.hasMarkers(c.path):
-			return false, fmt.Errorf("%s has conflict markers", c.path)
+		case strings.Contains(c.status, "U") || c.status == "AA":
+			if marked, err := t.hasMarkers(ctx, c.path); err != nil || marked {
+				return false, cmp.Or(err, fmt.Errorf("%s has conflict markers", c.path))
+			}
 		}
 	}
 	if err := stage(ctx, t.git, work, rest); err != nil {
 		return false, err
 	}
-	return t.Merging() || t.git.Run(ctx, "diff", "--cached", "--quiet") != nil, nil
+	same, err := t.git.Test(ctx, "diff", "--cached", "--quiet")
+	return t.Merging() || !same, err
 }
 
 func stage(ctx context.Context, g git.Git, work, rest []change) error {
-	if rest = slices.DeleteFunc(rest, func(c change) bool { return c.status[0] == '?' || c.status[0] == ' ' }); len(rest) > 0 {
+	rest = slices.DeleteFunc(rest, func(c change) bool { return c.status[0] == '?' || c.status[0] == ' ' })
+	if len(rest) > 0 {
 		if err := g.With(pathsOf(rest)).Run(ctx, slices.Concat([]string{"--literal-pathspecs", "reset", "--quiet"}, pathsFromStdin)...); err != nil {
 			return err
 		}
 	}
 	// What is staged and has not changed since must stay: it may be a file that has only left the index.
-	if work = slices.DeleteFunc(work, func(c change) bool { return c.status[1] == ' ' }); len(work) == 0 {
+	work = slices.DeleteFunc(work, func(c change) bool { return c.status[1] == ' ' })
+	if len(work) == 0 {
 		return nil
 	}
 	return g.With(pathsOf(work)).Run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
@@ -163,7 +188,10 @@ func (t *Tree) Snapshot(ctx context.Context, ignored ...string) (string, error) 
 	if info, err := os.Stat(t.admin("index")); err == nil {
 		_ = os.Chtimes(g.Index, info.ModTime(), info.ModTime())
 	}
-	work = t.opened(ctx, work)
+	work, err = t.opened(ctx, work)
+	if err != nil {
+		return "", err
+	}
 	for _, path := range ignored {
 		work = append(work, change{"!!", t.repo.inRepository(path)})
 	}
@@ -174,21 +202,28 @@ func (t *Tree) Snapshot(ctx context.Context, ignored ...string) (string, error) 
 }
 
 // opened puts the files of each nested repository in its place, since git would leave them out.
-func (t *Tree) opened(ctx context.Context, work []change) (all []change) {
+func (t *Tree) opened(ctx context.Context, work []change) (all []change, _ error) {
 	for _, c := range work {
 		if !strings.HasSuffix(c.path, "/") {
 			all = append(all, c)
 			continue
 		}
 		nested := git.Git{Dir: filepath.Join(t.git.Dir, c.path), Env: t.git.Env}
-		files, _ := nested.Paths(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard") // Git has just found it.
+		files, err := nested.Paths(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+		if err != nil {
+			return nil, err
+		}
 		var inner []change
 		for _, file := range files {
 			inner = append(inner, change{c.status, c.path + file})
 		}
-		all = append(all, t.opened(ctx, inner)...)
+		inner, err = t.opened(ctx, inner)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, inner...)
 	}
-	return all
+	return all, nil
 }
 
 // Save returns a commit of the tree as it is, which is HEAD if nothing has changed. No ref is moved.
@@ -197,8 +232,12 @@ func (t *Tree) Save(ctx context.Context, message string, ignored ...string) (str
 	if err != nil {
 		return "", err
 	}
-	if committed, _ := t.git.Output(ctx, "rev-parse", "HEAD^{tree}"); committed == content {
-		return t.Head(ctx), nil
+	committed, err := t.git.Output(ctx, "rev-parse", "HEAD^{tree}")
+	if err != nil {
+		return "", err
+	}
+	if committed == content {
+		return t.Head(ctx)
 	}
 	return t.commitTree(ctx, content, message, "HEAD")
 }
@@ -208,7 +247,11 @@ func (t *Tree) commitTree(ctx context.Context, content, message string, parents 
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	if signs, _ := t.git.Output(ctx, "config", "--type=bool", "commit.gpgSign"); signs == "true" {
+	signs, err := t.git.Lookup(ctx, "config", "--type=bool", "commit.gpgSign")
+	if err != nil {
+		return "", err
+	}
+	if signs == "true" {
 		args = append(args, "-S")
 	}
 	g := t.git
@@ -217,40 +260,60 @@ func (t *Tree) commitTree(ctx context.Context, content, message string, parents 
 }
 
 // Settled returns the last commit since start that is the factory's own, or else start.
-// What follows it is one step's work.
-func (t *Tree) Settled(ctx context.Context, start string) string {
-	last, _ := t.git.Output(ctx, "rev-list", "-1", "--ancestry-path", "--grep=^"+PipelineTrailer+": ", start+"..HEAD")
-	if last == "" {
-		return start
+// What follows that commit is one step's work.
+func (t *Tree) Settled(ctx context.Context, start string) (string, error) {
+	last, err := t.git.Output(ctx, "rev-list", "-1", "--ancestry-path", "--grep=^"+PipelineTrailer+": ", start+"..HEAD")
+	if err != nil {
+		return "", err
 	}
-	return last
+	return cmp.Or(last, start), nil
 }
 
 // Reattach brings a tree whose step has switched branches back to its own, with its files as they are.
 func (t *Tree) Reattach(ctx context.Context) error {
-	ref, _ := t.git.Output(ctx, "symbolic-ref", "--quiet", "HEAD")
 	own := "refs/heads/" + t.Branch
-	switch head := t.Head(ctx); {
-	case t.Branch == "" && ref == "", ref == own:
-		return nil
-	case t.Branch == "":
+	if ref, err := t.git.HeadRef(ctx); err != nil || ref == own || t.Branch == "" && ref == "" {
+		return err
+	}
+	head, err := t.Head(ctx)
+	if err != nil {
+		return err
+	}
+	if t.Branch == "" {
 		return t.git.Run(ctx, "update-ref", "--no-deref", "HEAD", head)
-	case t.git.Commit(ctx, own) == "" || t.git.Contains(ctx, head, own):
-		if err := t.git.Run(ctx, "update-ref", own, head); err != nil {
+	}
+	if err := advance(ctx, t.git, own, head); err != nil {
+		return err
+	}
+	return t.git.Run(ctx, "symbolic-ref", "HEAD", own)
+}
+
+// advance moves a ref to a commit, unless the ref holds commits that it would lose.
+func advance(ctx context.Context, g git.Git, ref, commit string) error {
+	now, err := g.Commit(ctx, ref)
+	if err != nil || now != "" && commit == "" {
+		return err
+	}
+	if now != "" {
+		if behind, err := g.Contains(ctx, commit, now); !behind {
 			return err
 		}
 	}
-	return t.git.Run(ctx, "symbolic-ref", "HEAD", own)
+	return g.Run(ctx, "update-ref", ref, commit)
 }
 
 // Squash turns the commits after base back into uncommitted work, and returns
 // their messages. It leaves alone a history that holds a merge.
 func (t *Tree) Squash(ctx context.Context, base string) (messages string, err error) {
 	merges, err := t.git.Output(ctx, "rev-list", "--merges", base+"..HEAD")
-	if err != nil || merges != "" || t.Merging() || t.Head(ctx) == base {
+	if err != nil || merges != "" || t.Merging() {
 		return "", err
 	}
-	if messages, err = t.git.Output(ctx, "log", "--reverse", "--no-show-signature", "--format=- %s", base+"..HEAD"); err != nil {
+	if head, err := t.Head(ctx); err != nil || head == base {
+		return "", err
+	}
+	messages, err = t.git.Output(ctx, "log", "--reverse", "--no-show-signature", "--format=- %s", base+"..HEAD")
+	if err != nil {
 		return "", err
 	}
 	return messages, t.git.Run(ctx, "reset", "--quiet", "--soft", base)
@@ -272,7 +335,8 @@ func (t *Tree) Restore(ctx context.Context, commit string, paths []string) error
 		return err
 	}
 	missing, err := t.git.Paths(ctx, "ls-files", "-z", "--deleted")
-	if missing = slices.DeleteFunc(missing, func(path string) bool { return !slices.Contains(full, path) }); err != nil || len(missing) == 0 {
+	missing = slices.DeleteFunc(missing, func(path string) bool { return !slices.Contains(full, path) })
+	if err != nil || len(missing) == 0 {
 		return err
 	}
 	return t.git.With(missing).Run(ctx, "checkout-index", "--force", "-z", "--stdin")

@@ -87,7 +87,9 @@ func (r *Repo) finishMove(ctx context.Context, g git.Git) {
 		begun = err == nil && removeLock(path+".lock", info.ModTime()) || begun
 	}
 	_ = os.Remove(r.moveNote())
-	if ref, _ := g.Output(ctx, "symbolic-ref", "--quiet", "HEAD"); m.Checkout == "" || ref != m.Ref || g.Commit(ctx, m.Ref) != m.From {
+	ref, refErr := g.HeadRef(ctx)
+	at, err := g.Commit(ctx, m.Ref)
+	if errors.Join(refErr, err) != nil || m.Checkout == "" || ref != m.Ref || at != m.From {
 		return
 	}
 	if adoptWritten(ctx, g, m.To) || begun {
@@ -114,7 +116,8 @@ func adoptWritten(ctx context.Context, g git.Git, to string) bool {
 		return false
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // It is a temporary folder.
-	if g.Dir, err = g.Output(ctx, "rev-parse", "--show-toplevel"); err != nil {
+	g.Dir, err = g.Output(ctx, "rev-parse", "--show-toplevel")
+	if err != nil {
 		return false
 	}
 	target := g

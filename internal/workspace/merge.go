@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,21 +26,23 @@ func (t *Tree) Merging() bool { return exists(t.admin("MERGE_HEAD")) }
 func (t *Tree) Merge(ctx context.Context, commit, message string) (conflicts []string, err error) {
 	args := append(t.repo.Identity(ctx), "-c", "rerere.enabled=false",
 		"merge", "--quiet", "--ff", "--no-edit", "--no-verify", "--no-autostash", "--no-verify-signatures", "-m", message, commit)
-	if err = t.git.Run(ctx, args...); err == nil {
+	refusal := t.git.Run(ctx, args...)
+	if refusal == nil {
 		return nil, nil
 	}
-	if conflicts = t.unmerged(ctx); len(conflicts) > 0 {
+	conflicts, err = t.unmerged(ctx)
+	if len(conflicts) > 0 {
 		return conflicts, nil
 	}
-	return nil, err
+	return nil, errors.Join(refusal, err)
 }
 
-func (t *Tree) unmerged(ctx context.Context) []string {
-	paths, _ := t.git.Paths(ctx, "diff", "--name-only", "-z", "--diff-filter=U")
+func (t *Tree) unmerged(ctx context.Context) ([]string, error) {
+	paths, err := t.git.Paths(ctx, "diff", "--name-only", "-z", "--diff-filter=U")
 	for i, path := range paths {
 		paths[i] = t.repo.inProject(path)
 	}
-	return paths
+	return paths, err
 }
 
 // AbortMerge undoes a merge that is under way.
@@ -63,29 +66,17 @@ func (t *Tree) Conflicts(conflicts []string) Conflicts {
 
 // untouched returns the conflicts that have been neither written nor staged. That
 // is the only sign that one without markers, as in a binary or deleted file, is left.
-func (t *Tree) untouched(ctx context.Context, conflicts Conflicts) []string {
-	unmerged := t.unmerged(ctx)
+func (t *Tree) untouched(ctx context.Context, conflicts Conflicts) ([]string, error) {
+	unmerged, err := t.unmerged(ctx)
 	now := t.Conflicts(unmerged)
-	return slices.DeleteFunc(unmerged, func(path string) bool { return !now[path].Equal(conflicts[path]) })
+	return slices.DeleteFunc(unmerged, func(path string) bool { return !now[path].Equal(conflicts[path]) }), err
 }
 
 // Conclude returns the commit that merges theirs into ours, with the tree's
 // files as their conflicts have been resolved. It refuses one that is left.
 func (t *Tree) Conclude(ctx context.Context, ours, theirs, message string, conflicts Conflicts) (string, error) {
-	if !t.Merging() && (!t.git.Contains(ctx, "HEAD", ours) || !t.git.Contains(ctx, "HEAD", theirs)) {
-		return "", errors.New("the merge was abandoned, which would drop one side")
-	}
-	var marked []string
-	for _, conflict := range slices.Sorted(maps.Keys(conflicts)) {
-		if t.hasMarkers(t.repo.inRepository(conflict), ours, theirs) {
-			marked = append(marked, conflict)
-		}
-	}
-	if len(marked) > 0 {
-		return "", fmt.Errorf("conflict markers are left in %s", strings.Join(marked, ", "))
-	}
-	if left := t.untouched(ctx, conflicts); len(left) > 0 {
-		return "", fmt.Errorf("no side has been chosen for %s; write, delete or `git add` each", strings.Join(left, ", "))
+	if err := t.checkResolved(ctx, ours, theirs, conflicts); err != nil {
+		return "", err
 	}
 	content, err := t.Snapshot(ctx)
 	if err != nil {
@@ -98,19 +89,51 @@ func (t *Tree) Conclude(ctx context.Context, ours, theirs, message string, confl
 	return merge, t.git.Run(ctx, "reset", "--quiet", merge)
 }
 
+// checkResolved refuses a merge that was abandoned, or in which a conflict is left.
+func (t *Tree) checkResolved(ctx context.Context, ours, theirs string, conflicts Conflicts) error {
+	if !t.Merging() {
+		for _, side := range []string{ours, theirs} {
+			if kept, err := t.git.Contains(ctx, "HEAD", side); !kept {
+				return cmp.Or(err, errors.New("the merge was abandoned, which would drop one side"))
+			}
+		}
+	}
+	var marked []string
+	for _, conflict := range slices.Sorted(maps.Keys(conflicts)) {
+		found, err := t.hasMarkers(ctx, t.repo.inRepository(conflict), ours, theirs)
+		if err != nil {
+			return err
+		}
+		if found {
+			marked = append(marked, conflict)
+		}
+	}
+	if len(marked) > 0 {
+		return fmt.Errorf("conflict markers are left in %s", strings.Join(marked, ", "))
+	}
+	left, err := t.untouched(ctx, conflicts)
+	if len(left) > 0 {
+		return fmt.Errorf("no side has been chosen for %s; write, delete or `git add` each", strings.Join(left, ", "))
+	}
+	return err
+}
+
 var marker = regexp.MustCompile(`^(?:[<>|]{7}(?: |$)|={7}$)`)
 
 // hasMarkers reports whether a file has more lines that look like conflict
 // markers than its versions in the commits have together.
-func (t *Tree) hasMarkers(path string, commits ...string) bool {
+func (t *Tree) hasMarkers(ctx context.Context, path string, commits ...string) (bool, error) {
 	f, err := os.Open(filepath.Join(t.git.Dir, path))
 	if err != nil {
-		return false
+		return false, nil //nolint:nilerr // A file that was deleted has no markers.
 	}
 	defer f.Close()
 	found := countMarkers(f)
 	for _, commit := range commits {
-		version, _ := t.git.Output(context.Background(), "cat-file", "blob", commit+":"+path) // A side may lack the file.
+		version, err := fileAt(ctx, t.git, commit, path)
+		if err != nil {
+			return false, err
+		}
 		for kind, n := range countMarkers(strings.NewReader(version)) {
 			found[kind] -= n
 		}
@@ -119,7 +142,16 @@ func (t *Tree) hasMarkers(path string, commits ...string) bool {
 	if len(commits) == 0 {
 		delete(found, '=')
 	}
-	return slices.ContainsFunc([]byte("<>|="), func(kind byte) bool { return found[kind] > 0 })
+	return slices.ContainsFunc([]byte("<>|="), func(kind byte) bool { return found[kind] > 0 }), nil
+}
+
+// fileAt returns a file's content in a commit, or "" if the commit has no file at that path.
+func fileAt(ctx context.Context, g git.Git, commit, path string) (string, error) {
+	entry, err := g.Output(ctx, "--literal-pathspecs", "ls-tree", commit, "--", path)
+	if fields := strings.Fields(entry); len(fields) > 2 && fields[1] == "blob" {
+		return g.Output(ctx, "cat-file", "blob", fields[2])
+	}
+	return "", err
 }
 
 func countMarkers(r io.Reader) map[byte]int {
@@ -141,7 +173,7 @@ type Target interface {
 	// Locked calls do while no other factory merges into it.
 	Locked(ctx context.Context, do func() error) error
 	// Head returns its commit, or "" if it does not exist.
-	Head(ctx context.Context) string
+	Head(ctx context.Context) (string, error)
 	// FastForward moves it from its head to a commit that holds that. It
 	// refuses rather than overwrite anyone's uncommitted files.
 	FastForward(ctx context.Context, from, to string) error
@@ -174,12 +206,16 @@ func (b *branch) Locked(ctx context.Context, do func() error) error {
 	})
 }
 
-func (b *branch) Head(ctx context.Context) string { return b.git.Commit(ctx, b.ref) }
+func (b *branch) Head(ctx context.Context) (string, error) { return b.git.Commit(ctx, b.ref) }
 
 // FastForward goes through the checkout that the branch is in, if it is in one.
 func (b *branch) FastForward(ctx context.Context, from, to string) error {
 	m := move{Ref: b.ref, From: from, To: to, Checkout: b.git.Dir}
-	if ref, _ := b.git.Output(ctx, "symbolic-ref", "--quiet", "HEAD"); ref != b.ref {
+	ref, err := b.git.HeadRef(ctx)
+	if err != nil {
+		return err
+	}
+	if ref != b.ref {
 		err := b.repo.locked(ctx, listLock, func(g git.Git) (err error) {
 			m.Checkout, err = g.Output(ctx, "for-each-ref", "--format=%(worktreepath)", b.ref)
 			return err

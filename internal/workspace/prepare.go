@@ -116,7 +116,8 @@ func (t *Tree) leftByPreparing() func(path string) bool {
 // has them. It returns the paths of all that match.
 func (t *Tree) Copy(from string, globs []string) (matched []string, err error) {
 	err = Walk(from, globs, func(path string) error {
-		if matched = append(matched, path); exists(filepath.Join(t.Root(), path)) {
+		matched = append(matched, path)
+		if exists(filepath.Join(t.Root(), path)) {
 			return nil
 		}
 		return CopyFile(filepath.Join(from, path), filepath.Join(t.Root(), path))

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
@@ -48,7 +46,8 @@ func Open(ctx context.Context, root string, env []string) (*Repo, error) {
 		return nil, noRepository(err)
 	}
 	common, prefix, _ := strings.Cut(out, "\n")
-	if r.common, r.Prefix = common, strings.TrimSuffix(prefix, "/"); !filepath.IsAbs(common) {
+	r.common, r.Prefix = common, strings.TrimSuffix(prefix, "/")
+	if !filepath.IsAbs(common) {
 		r.common = filepath.Join(root, common)
 	}
 	return r, nil
@@ -67,14 +66,17 @@ func (r *Repo) Git() git.Git { return r.git }
 
 // Head returns the commit that the project's checkout is at, and its branch if it is on one.
 func (r *Repo) Head(ctx context.Context) (commit, branch string, err error) {
-	if commit = r.git.Commit(ctx, "HEAD"); commit == "" {
-		return "", "", ErrNoCommit
+	commit, err = r.git.Commit(ctx, "HEAD")
+	if commit == "" {
+		return "", "", cmp.Or(err, ErrNoCommit)
 	}
-	if r.Prefix != "" && r.git.Run(ctx, "cat-file", "-e", commit+":"+r.Prefix) != nil {
-		return "", "", fmt.Errorf("%w that holds %s", ErrNoCommit, r.Prefix)
+	if r.Prefix != "" {
+		if held, err := r.git.Test(ctx, "rev-parse", "--verify", "--quiet", commit+":"+r.Prefix); !held {
+			return "", "", cmp.Or(err, fmt.Errorf("%w that holds %s", ErrNoCommit, r.Prefix))
+		}
 	}
-	ref, _ := r.git.Output(ctx, "symbolic-ref", "--quiet", "HEAD") // It fails for a detached HEAD.
-	return commit, strings.TrimPrefix(ref, "refs/heads/"), nil
+	ref, err := r.git.HeadRef(ctx)
+	return commit, strings.TrimPrefix(ref, "refs/heads/"), err
 }
 
 // Uncommitted returns the project's files that differ from HEAD, by their paths from its root.
@@ -130,51 +132,6 @@ func (r *Repo) Exclude(folders ...string) error {
 	return errors.Join(err, f.Close())
 }
 
-// lock waits for the repository's lock of that name, in all processes. Git
-// commands that are given the file hold the lock if this process is killed, so
-// that its successor does not cut in on them.
-func (r *Repo) lock(ctx context.Context, name string) (held *os.File, unlock func(), err error) {
-	path := r.lockFile(name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
-		return nil, nil, err
-	}
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, nil, err
-	}
-	for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
-		if err = unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
-			return f, func() {
-				_ = unix.Flock(int(f.Fd()), unix.LOCK_UN) // Closing alone would leave it to a hook's children.
-				_ = f.Close()
-			}, nil
-		}
-		if errors.Is(err, unix.EWOULDBLOCK) {
-			select {
-			case <-time.After(pause):
-				continue
-			case <-ctx.Done():
-				err = context.Cause(ctx)
-			}
-		}
-		return nil, nil, errors.Join(err, f.Close())
-	}
-}
-
-func (r *Repo) lockFile(name string) string { return filepath.Join(r.common, "ralph-locks", name) }
-
-// locked calls do with git in the project's checkout, under the lock of that name.
-func (r *Repo) locked(ctx context.Context, name string, do func(git.Git) error) error {
-	g := r.git
-	held, unlock, err := r.lock(ctx, name)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	g.Lock = held
-	return do(g)
-}
-
 // Keep makes a commit stay reachable, under refs/ralph/ and the given name, and returns the ref.
 func (r *Repo) Keep(ctx context.Context, name, commit string) (string, error) {
 	ref := "refs/ralph/" + name
@@ -182,7 +139,7 @@ func (r *Repo) Keep(ctx context.Context, name, commit string) (string, error) {
 }
 
 // Keeps reports whether Keep has made any ref under that name.
-func (r *Repo) Keeps(ctx context.Context, name string) bool {
-	ref, _ := r.git.Output(ctx, "for-each-ref", "--count=1", "refs/ralph/"+name+"/")
-	return ref != ""
+func (r *Repo) Keeps(ctx context.Context, name string) (bool, error) {
+	ref, err := r.git.Output(ctx, "for-each-ref", "--count=1", "refs/ralph/"+name+"/")
+	return ref != "", err
 }

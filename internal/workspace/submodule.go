@@ -36,9 +36,11 @@ func (t *Tree) hasStrays(submodule string) bool {
 func (t *Tree) checkSubmodule(ctx context.Context, path string) error {
 	lost := fmt.Errorf("%s is a submodule, and the changes in it cannot be committed; undo them, or commit and push them there", path)
 	g := t.git
-	if g.Dir = filepath.Join(g.Dir, path); t.hasStrays(path) {
+	g.Dir = filepath.Join(g.Dir, path)
+	if t.hasStrays(path) {
 		return lost
-	} else if !exists(filepath.Join(g.Dir, ".git")) {
+	}
+	if !exists(filepath.Join(g.Dir, ".git")) {
 		return nil
 	}
 	changes, err := g.Output(ctx, "status", "--porcelain")

@@ -29,19 +29,32 @@ func TakeSurvey(ctx context.Context, root string, env []string, commit string, g
 		return ctx.Err()
 	}
 	repo, err := Open(ctx, root, env)
-	if err == nil && commit != "" && repo.git.Run(ctx, "check-ignore", "--quiet", ".") != nil {
-		s.Commit = repo.git.Commit(ctx, commit)
+	if err == nil && commit != "" { // Without a repository that git will open, every file is looked at.
+		s.Commit, err = repo.surveyBase(ctx, commit)
+		if err != nil {
+			return s, err
+		}
 	}
 	if s.Commit == "" {
 		return s, Walk(root, globs, add)
 	}
 	changed, err := changedSince(ctx, repo.git, s.Commit)
 	for _, path := range changed {
-		if path = repo.inProject(path); err == nil && Matches(globs, path) {
+		path = repo.inProject(path)
+		if err == nil && Matches(globs, path) {
 			err = add(path)
 		}
 	}
 	return s, err
+}
+
+// surveyBase resolves the commit that a survey compares with. It returns "" if
+// there is none, or the project lies in an ignored corner of some other repository.
+func (r *Repo) surveyBase(ctx context.Context, commit string) (string, error) {
+	if ignored, err := r.git.Test(ctx, "check-ignore", "--quiet", "."); err != nil || ignored {
+		return "", err
+	}
+	return r.git.Commit(ctx, commit)
 }
 
 // Since returns the paths that have changed since an earlier survey, in order.

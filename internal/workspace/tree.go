@@ -56,15 +56,20 @@ func (t *Tree) admin(name string) string {
 	return filepath.Join(t.repo.common, "worktrees", t.Name, name)
 }
 
-// Head returns the commit that the tree is at, or "".
-func (t *Tree) Head(ctx context.Context) string { return t.git.Commit(ctx, "HEAD") }
+// Head returns the commit that the tree is at, or "" on a branch that has none.
+func (t *Tree) Head(ctx context.Context) (string, error) { return t.git.Commit(ctx, "HEAD") }
 
-// Locked calls do while nothing else of any factory changes the tree.
+// Locked calls do while nothing else of any factory changes the tree. A tree
+// that is gone afterwards leaves no lock file behind.
 func (t *Tree) Locked(ctx context.Context, do func() error) error {
 	return t.repo.locked(ctx, "tree-"+t.Name, func(g git.Git) error {
 		t.git.Lock = g.Lock
 		defer func() { t.git.Lock = nil }()
-		return do()
+		err := do()
+		if !exists(t.admin("")) {
+			_ = os.Remove(g.Lock.Name()) // Left, it is only an empty file.
+		}
+		return err
 	})
 }
 
@@ -81,21 +86,30 @@ func (t *Tree) Make(ctx context.Context, at string) error {
 		if err := errors.Join(t.repo.Exclude(Folder, UnitsFolder, reportsFolder), t.clearAway()); err != nil {
 			return err
 		}
-		args := []string{"worktree", "add", "--quiet", "--no-checkout"}
-		switch {
-		case t.Branch == "":
-			args = append(args, "--detach", t.git.Dir, at)
-		case g.Commit(ctx, "refs/heads/"+t.Branch) == "":
-			args = append(args, "--no-track", "-b", t.Branch, t.git.Dir, at)
-		default:
-			args = append(args, t.git.Dir, t.Branch)
-		}
-		return g.Run(ctx, args...)
+		return t.add(ctx, g, at)
 	})
 	if err != nil {
 		return err
 	}
 	return t.git.Run(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules")
+}
+
+// add has git list the tree, with no files in it yet.
+func (t *Tree) add(ctx context.Context, g git.Git, at string) error {
+	add := func(args ...string) error {
+		return g.Run(ctx, append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)...)
+	}
+	if t.Branch == "" {
+		return add("--detach", t.git.Dir, at)
+	}
+	switch tip, err := g.Commit(ctx, "refs/heads/"+t.Branch); {
+	case err != nil:
+		return err
+	case tip == "":
+		return add("--no-track", "-b", t.Branch, t.git.Dir, at)
+	default:
+		return add(t.git.Dir, t.Branch)
+	}
 }
 
 // clearAway removes what a Make that was cut short has left. Files that git no
@@ -141,10 +155,13 @@ func (t *Tree) RemoveStaleLocks() {
 	}
 }
 
-// Remove deletes the tree, whatever it holds. Its branch stays.
+// Remove deletes the tree, whatever it holds. Its branch stays. It takes the
+// tree's lock, unless it is called within [Tree.Locked].
 func (t *Tree) Remove(ctx context.Context) error {
-	defer os.Remove(t.repo.lockFile("tree-" + t.Name)) //nolint:errcheck // It may never have been locked.
-	return t.remove(ctx)
+	if t.git.Lock != nil {
+		return t.remove(ctx)
+	}
+	return t.Locked(ctx, func() error { return t.remove(ctx) })
 }
 
 // removing is what the index is called once a tree's removal has begun.

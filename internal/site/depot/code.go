@@ -37,21 +37,36 @@ func (d Depot) SendBase(ctx context.Context, repo *workspace.Repo, commit string
 
 // FetchBase brings a base into repo, and with it the last commits of the tasks that a pipeline depends on.
 func (d Depot) FetchBase(ctx context.Context, repo *workspace.Repo, base string, from []string) error {
-	// The ref is made last, so that a fetch which was cut short is made again.
-	if !repo.Has(ctx, "refs/ralph/"+path.Join(bases, base)) {
-		if err := d.unbundle(ctx, repo, path.Join(bases, base)); err != nil {
-			return err
+	if err := d.fetchBase(ctx, repo, base); err != nil {
+		return err
+	}
+	for _, commit := range from {
+		has, err := repo.Has(ctx, commit)
+		if err == nil && !has {
+			err = unlessMissing(d.unbundle(ctx, repo, path.Join(landed, commit))) // A task that changed nothing has no bundle.
 		}
-		if _, err := repo.Keep(ctx, path.Join(bases, base), base); err != nil && !repo.Has(ctx, "refs/ralph/"+path.Join(bases, base)) {
+		if err != nil {
 			return err
 		}
 	}
-	for _, commit := range from {
-		if !repo.Has(ctx, commit) { // If it is not stored, that task changed nothing.
-			if err := unlessMissing(d.unbundle(ctx, repo, path.Join(landed, commit))); err != nil {
-				return err
-			}
-		}
+	return nil
+}
+
+// fetchBase makes the base's ref last, so that a fetch which was cut short is made again.
+func (d Depot) fetchBase(ctx context.Context, repo *workspace.Repo, base string) error {
+	name := path.Join(bases, base)
+	if has, err := repo.Has(ctx, "refs/ralph/"+name); err != nil || has {
+		return err
+	}
+	if err := d.unbundle(ctx, repo, name); err != nil {
+		return err
+	}
+	ref, keepErr := repo.Keep(ctx, name, base)
+	if keepErr == nil {
+		return nil
+	}
+	if has, err := repo.Has(ctx, ref); !has { // Another job may have made the ref at the same moment.
+		return errors.Join(keepErr, err)
 	}
 	return nil
 }
@@ -92,17 +107,27 @@ const stayNote = "ralph-stay"
 // its Tree, Stay and Ignored. It stores nothing that last already has.
 func (d Depot) Save(ctx context.Context, tree *workspace.Tree, pipeline, base string, c, last beads.Checkpoint) (_ beads.Checkpoint, err error) {
 	err = tree.Locked(ctx, func() (err error) {
-		c.Head, c.Taken = tree.Head(ctx), time.Now().UTC()
-		if c.Work, err = tree.Save(ctx, "Uncommitted work", c.Ignored...); err != nil {
+		c.Taken = time.Now().UTC()
+		c.Head, err = tree.Head(ctx)
+		if err != nil {
+			return err
+		}
+		c.Work, err = tree.Save(ctx, "Uncommitted work", c.Ignored...)
+		if err != nil {
 			return err
 		}
 		return errors.Join(tree.SetNote(workNote, c.Work), tree.SetNote(stayNote, strconv.Itoa(c.Stay)))
 	})
-	switch repo := tree.Repo(); {
+	if err != nil {
+		return c, err
+	}
+	repo := tree.Repo()
+	setAside, err := repo.Keeps(ctx, pipeline)
+	switch {
 	case err != nil:
-	case c.Work == last.Work && !repo.Keeps(ctx, pipeline):
+	case c.Work == last.Work && !setAside:
 		c.Bundle = last.Bundle
-	case c.Work != base || repo.Keeps(ctx, pipeline):
+	case c.Work != base || setAside:
 		c.Bundle = path.Join(bundles, pipeline, rand.Text())
 		err = d.put(ctx, c.Bundle, func(file string) error { return repo.Bundle(ctx, file, c.Work, base, pipeline) })
 	}

@@ -73,7 +73,8 @@ func (s *shipper) ship(ctx context.Context) error {
 		if s.end == s.sent {
 			s.end = min(info.Size(), s.sent+maxPiece)
 		}
-		if err = s.Files.Put(ctx, s.log.piece(s.sent), io.NewSectionReader(f, s.sent, s.end-s.sent)); err == nil {
+		err = s.Files.Put(ctx, s.log.piece(s.sent), io.NewSectionReader(f, s.sent, s.end-s.sent))
+		if err == nil {
 			s.sent = s.end
 		}
 	}

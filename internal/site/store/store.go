@@ -69,12 +69,33 @@ func (d Dir) Log(pipeline string, job int, step string) string {
 // DetachedLog is what a detached command printed, named for its first pipeline.
 func (d Dir) DetachedLog(pipeline string) string { return d.path("logs", pipeline, "detached.log") }
 
-// Logs is the folder of all that a pipeline's jobs have printed and noted.
+// Logs is the folder of all that a pipeline's jobs have printed and been told.
 func (d Dir) Logs(pipeline string) string { return d.path("logs", pipeline) }
 
-// Note is a fact of that kind which a job leaves for those after it, in case it is killed.
+// Prompt is the whole prompt that one job's agent was given.
+func (d Dir) Prompt(pipeline string, job int) string {
+	return d.path("logs", pipeline, fmt.Sprintf("%03d.prompt.md", job))
+}
+
+// Notes is the folder of what a pipeline's jobs must remember across a crash.
+func (d Dir) Notes(pipeline string) string { return d.path("notes", pipeline) }
+
+// Note is where a job writes a fact of that kind for the jobs after it. Read it at [Dir.FindNote].
 func (d Dir) Note(pipeline string, job int, kind string) string {
-	return d.path("logs", pipeline, fmt.Sprintf("%03d.%s", job, kind))
+	return filepath.Join(d.Notes(pipeline), fmt.Sprintf("%03d.%s", job, kind))
+}
+
+// FindNote returns the file that holds a note, and whether there is one. The
+// first release wrote its notes among the logs, so that folder is searched too.
+func (d Dir) FindNote(pipeline string, job int, kind string) (path string, found bool) {
+	path = d.Note(pipeline, job, kind)
+	if exists(path) {
+		return path, true
+	}
+	if old := filepath.Join(d.Logs(pipeline), filepath.Base(path)); exists(old) {
+		return old, true
+	}
+	return path, false
 }
 
 // Results is the folder of running scripts' result files.
