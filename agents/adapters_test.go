@@ -271,7 +271,8 @@ func TestTheUsersOwnSettingsAreKept(t *testing.T) {
 		})
 		a.System, a.Servers = "Ours.", []agents.Server{{Name: "ralph", Program: "factory"}}
 		for name, value := range c.own {
-			if a.Env[name] = value; strings.HasPrefix(name, ".") {
+			a.Env[name] = value
+			if strings.HasPrefix(name, ".") {
 				testkit.Write(t, filepath.Join(a.Env["HOME"], name), value)
 			}
 		}

@@ -40,9 +40,10 @@ func replay(t *testing.T, cli string, names ...string) agenttest.Launcher {
 			t.Fatal("it was launched once too often")
 		}
 		archive, err := txtar.ParseFile(filepath.Join("testdata", cli, names[0]+".txtar"))
-		if names = names[1:]; err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
+		names = names[1:]
 		var code int
 		for _, f := range archive.Files {
 			switch f.Name {

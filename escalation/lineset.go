@@ -90,7 +90,8 @@ func (s *lineSet) account(headline string) []string {
 		if n := s.counts[l.hash]; l.kind == logline.Finding && n > 1 {
 			l.text += fmt.Sprintf(" (%d times)", n)
 		}
-		if room -= len(l.text) + 1; room < 0 {
+		room -= len(l.text) + 1
+		if room < 0 {
 			break
 		}
 		out = append(out, l.text)

@@ -82,7 +82,8 @@ func (d *decoder) entries(n *yaml.Node, what string) []entry {
 }
 
 func (d *decoder) mergedEntries(n *yaml.Node, what string, depth int) []entry {
-	switch n = d.resolve(n); {
+	n = d.resolve(n)
+	switch {
 	case isNull(n):
 		return nil
 	case n.Kind != yaml.MappingNode:
@@ -120,7 +121,8 @@ func (d *decoder) mergedEntries(n *yaml.Node, what string, depth int) []entry {
 
 // items returns a list's items. Null is an empty list, and anything else a list of one.
 func (d *decoder) items(n *yaml.Node) []*yaml.Node {
-	switch n = d.resolve(n); {
+	n = d.resolve(n)
+	switch {
 	case isNull(n):
 		return nil
 	case n.Kind == yaml.SequenceNode:

@@ -66,7 +66,8 @@ func (d *decoder) gate(n *yaml.Node, s *draft) *Gate {
 
 func (d *decoder) verdicts(n *yaml.Node, what string) (words []string) {
 	for _, word := range d.words(n, what) {
-		if words = append(words, strings.Join(text.Words(word.value), "-")); words[len(words)-1] == "" {
+		words = append(words, strings.Join(text.Words(word.value), "-"))
+		if words[len(words)-1] == "" {
 			d.fail(word.node, "the verdict %q has no letter or digit", word.value)
 		}
 	}

@@ -71,7 +71,8 @@ func (d *decoder) globs(n *yaml.Node, what string) (globs []string) {
 		case !filepath.IsLocal(glob):
 			d.fail(word.node, "%q must be a path within the project", word.value)
 		}
-		if glob = filepath.Clean(glob); lifted {
+		glob = filepath.Clean(glob)
+		if lifted {
 			glob = "!" + glob
 		}
 		d.refuseTemplates(word.node, glob, what)

@@ -92,12 +92,14 @@ func (d *decoder) receivers(n *yaml.Node, shared Notify) (all []Notify) {
 		},
 		synonyms: map[string]string{"events": "on", "when": "on", "run": "command", "script": "command", "remind_every": "remind", "remind_after": "remind", "max_reminders": "reminders"},
 	}
-	if d.fields(n, s); len(own) == 0 && len(d.problems) == before {
+	d.fields(n, s)
+	if len(own) == 0 && len(d.problems) == before {
 		d.fail(n, `notify needs "webhook", "slack" or "command"`)
 	}
 	for _, o := range own {
 		receiver := shared
-		if receiver.Webhook, receiver.Command = o.Webhook, o.Command; o.Format != "" {
+		receiver.Webhook, receiver.Command = o.Webhook, o.Command
+		if o.Format != "" {
 			receiver.Format = o.Format
 		}
 		all = append(all, receiver)
@@ -148,7 +150,8 @@ func (d *decoder) notifyOn(n *yaml.Node) (on []string) {
 		d.fail(n, "on is empty; leave it out for every event")
 	}
 	for _, word := range words {
-		if on = append(on, notifyEvents[word.value]...); notifyEvents[word.value] == nil {
+		on = append(on, notifyEvents[word.value]...)
+		if notifyEvents[word.value] == nil {
 			d.fail(word.node, "unknown event %q%s", word.value, text.Choices(word.value, []string{"ask", "end", "completed", "aborted"}))
 		}
 	}

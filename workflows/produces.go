@@ -19,7 +19,8 @@ func (d *decoder) produces(n *yaml.Node, s *draft) {
 			jsonSchema json.RawMessage
 		)
 		readPath := func(n *yaml.Node) {
-			if path = d.templated(n, "an entry of produces", s); !doublestar.ValidatePattern(template.Fill(path, nil)) {
+			path = d.templated(n, "an entry of produces", s)
+			if !doublestar.ValidatePattern(template.Fill(path, nil)) {
 				d.fail(n, `%q is not a valid glob; put \ before a [ or { that is part of the name`, path)
 			}
 		}
@@ -31,7 +32,8 @@ func (d *decoder) produces(n *yaml.Node, s *draft) {
 		} else {
 			readPath(item)
 		}
-		if s.Produces = append(s.Produces, path); jsonSchema != nil {
+		s.Produces = append(s.Produces, path)
+		if jsonSchema != nil {
 			if s.Schemas == nil {
 				s.Schemas = map[string]json.RawMessage{}
 			}
@@ -86,7 +88,8 @@ func (d *decoder) readSchema(file string) (value any, err error) {
 	}
 	var source []byte
 	for _, place := range places {
-		if source, err = readText(nil, place); err == nil {
+		source, err = readText(nil, place)
+		if err == nil {
 			if json.Unmarshal(source, &value) == nil {
 				return value, nil
 			}

@@ -67,7 +67,8 @@ func (p prober) compare(document any, inSchema []string) {
 		inLoader = regexp.MustCompile(`, | or | and `).Split(expected.FindStringSubmatch(err.Error())[1], -1)
 	}
 	slices.Sort(inSchema)
-	if slices.Sort(inLoader); !slices.Equal(inLoader, inSchema) {
+	slices.Sort(inLoader)
+	if !slices.Equal(inLoader, inSchema) {
 		p.t.Errorf("at %s\nthe loader takes %v\nthe schema has  %v", source, inLoader, inSchema)
 	}
 }

@@ -23,7 +23,8 @@ const (
 
 // scalar returns a value exactly as typed, so that 4.10 stays "4.10".
 func (d *decoder) scalar(n *yaml.Node, what string) (value string, ok bool) {
-	switch n = d.resolve(n); {
+	n = d.resolve(n)
+	switch {
 	case startsWithBraces(n):
 		d.fail(n, "%s", bracesAdvice)
 	case n.Kind != yaml.ScalarNode:

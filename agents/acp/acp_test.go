@@ -141,7 +141,8 @@ func TestConversationIsCarriedOnWhereOffered(t *testing.T) {
 	} {
 		run(t, name, func(t *testing.T) {
 			a := attempt(t, func(f *fake) {
-				if f.greet(c.capabilities); c.forgotten {
+				f.greet(c.capabilities)
+				if c.forgotten {
 					f.next()
 					f.refuse(`{"code":-32002,"message":"Resource not found"}`)
 				}

@@ -62,7 +62,8 @@ func TestErrorsOfAPrompt(t *testing.T) {
 			if typeOf(o) != c.want || max(0, o.Failure.Reset.Sub(at)) != c.wait {
 				t.Fatalf("got %+v, want %s and a wait of %v", o.Failure, c.want, c.wait)
 			}
-			if wantIn(t, o.Failure.Message, c.message); c.want == escalation.Auth {
+			wantIn(t, o.Failure.Message, c.message)
+			if c.want == escalation.Auth {
 				wantIn(t, o.Failure.Message, "To log in", "Run fake login")
 			}
 		})
@@ -99,7 +100,8 @@ func TestEndlessCompactionIsAnOverflow(t *testing.T) {
 			f.serve(`{"sessionId":"s"}`)
 			f.next()
 			for i := range 10 {
-				if f.update("agent_message_chunk", fmt.Sprintf(`"messageId":"%d",%s`, i, content("Summary."))); c.tools {
+				f.update("agent_message_chunk", fmt.Sprintf(`"messageId":"%d",%s`, i, content("Summary.")))
+				if c.tools {
 					f.update("tool_call", fmt.Sprintf(`"toolCallId":"%d","title":"x"`, i))
 				}
 			}

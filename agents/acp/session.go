@@ -128,7 +128,8 @@ func (s *session) open(ctx context.Context) (o opened, earlier meter.Usage, err 
 			method = sdk.AgentMethodSessionResume
 		}
 		params := sdk.LoadSessionRequest{SessionId: sdk.SessionId(c.ID), Cwd: s.task.Dir, McpServers: servers, AdditionalDirectories: folders}
-		if o, err = request[opened](ctx, s, method, params); err == nil || ctx.Err() != nil {
+		o, err = request[opened](ctx, s, method, params)
+		if err == nil || ctx.Err() != nil {
 			o.ID = params.SessionId
 			return o, c.Reported, err
 		}

@@ -91,9 +91,11 @@ func (t *turn) stream(kind agents.EventKind, id *sdk.MessageId, content sdk.Cont
 	if another || kind != t.block.kind || t.block.text.Len() >= maxBlock {
 		t.flush()
 	}
-	if t.block.kind = kind; another {
+	t.block.kind = kind
+	if another {
 		t.block.id = *id
-		if t.monologue++; t.openCode && t.monologue > maxMonologue {
+		t.monologue++
+		if t.openCode && t.monologue > maxMonologue {
 			t.halt(failed(escalation.ContextOverflow, "the context did not fit after %d compactions in a row", maxMonologue))
 		}
 	}
@@ -135,7 +137,8 @@ func (t *turn) conclude(failure *agents.Failure) agents.Outcome {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.flush()
-	if t.live = false; t.halted != nil {
+	t.live = false
+	if t.halted != nil {
 		failure = (*agents.Failure)(t.halted)
 	}
 	return t.report.Conclude(failure)

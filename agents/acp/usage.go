@@ -34,10 +34,12 @@ func (t *turn) countTokens(response sdk.PromptResponse) {
 	var used meter.Usage
 	if response.Usage == nil {
 		used = t.usage.geminiTokens(response.Meta)
-	} else if used = tokens(*response.Usage); !t.openCode { // OpenCode tells only of its last request.
-		total := used
+	} else if t.openCode { // OpenCode tells only of its last request.
+		used = tokens(*response.Usage)
+	} else {
+		total := tokens(*response.Usage)
 		total.CostUSD = t.report.Conversation.Reported.CostUSD
-		t.report.Conversation.Reported, used = total, used.Since(t.usage.earlier)
+		t.report.Conversation.Reported, used = total, tokens(*response.Usage).Since(t.usage.earlier)
 	}
 	if used.Tokens() > 0 {
 		used.CostUSD = t.usage.used.CostUSD

@@ -105,7 +105,8 @@ func (s *stream) step(u step) {
 	done := u.State == "DONE" || u.State == "ERROR"
 	switch u.Type {
 	case "agent_response":
-		if s.Hear(u.Delta); done {
+		s.Hear(u.Delta)
+		if done {
 			s.Heard()
 			s.steps = s.steps.Add(u.Usage.usage())
 			s.Conversation.Reported = s.earlier.Add(s.steps)

@@ -76,9 +76,13 @@ func (c *console) watch(exited <-chan struct{}, lines *follower, screen *screen)
 		}
 		// Until a hook has fired, a moving screen may be work that nothing reports.
 		moved := screen.moved.Swap(false)
-		if shown = shown || moved; !shown || s.started() && moved || s.delegated > 0 {
+		shown = shown || moved
+		if !shown || s.started() && moved || s.delegated > 0 {
 			still = 0
-		} else if still += pollInterval; still >= maxStill {
+			continue
+		}
+		still += pollInterval
+		if still >= maxStill {
 			s.standstill()
 		}
 	}
@@ -170,7 +174,8 @@ func (s *screen) text() string {
 	drawn := upOrDown.ReplaceAllString(sideways.ReplaceAllString(s.tail.String(), " "), "\n")
 	var b strings.Builder
 	for line := range strings.Lines(decoration.ReplaceAllString(drawn, "")) {
-		if line = text.Line(line); line != "" {
+		line = text.Line(line)
+		if line != "" {
 			b.WriteString(line + "\n")
 		}
 	}

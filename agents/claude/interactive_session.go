@@ -151,7 +151,8 @@ func (s *session) message(r record) {
 	if !headless.Decode(r.Message, &m) {
 		return
 	}
-	if s.live = true; !r.Subagent {
+	s.live = true
+	if !r.Subagent {
 		s.turnOver = false
 	}
 	switch {
@@ -159,7 +160,8 @@ func (s *session) message(r record) {
 		s.user(m)
 	case r.Error != "":
 		s.Trouble(m.Content.String())
-		if r.Said = m.Content.String(); !r.Subagent {
+		r.Said = m.Content.String()
+		if !r.Subagent {
 			s.refused = r
 		}
 	default:

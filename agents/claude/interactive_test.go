@@ -87,7 +87,8 @@ func TestInteractivePassesTheSuite(t *testing.T) {
 // interact returns an attempt whose CLI plays a part, and then stays until it is stopped.
 func interact(t *testing.T, play func(tui)) *agenttest.Attempt {
 	return agenttest.NewAttempt(t, func(ctx context.Context, p agents.Process) agents.Exit {
-		if play(newTUI(p)); ctx.Err() != nil {
+		play(newTUI(p))
+		if ctx.Err() != nil {
 			t.Error("the CLI was stopped while it was at work")
 		}
 		return agenttest.Stopped(ctx)

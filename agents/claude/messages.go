@@ -48,7 +48,8 @@ func (b *blocks) UnmarshalJSON(data []byte) error {
 func (b blocks) String() string {
 	parts := make([]string, len(b))
 	for i, part := range b {
-		if parts[i] = part.Text; part.Type != "text" {
+		parts[i] = part.Text
+		if part.Type != "text" {
 			parts[i] = "[" + part.Type + "]"
 		}
 	}

@@ -113,7 +113,8 @@ func (s *stream) Read(line []byte) {
 	case "assistant", "user":
 		s.message(e)
 	case "rate_limit_event":
-		if s.reset = (time.Time{}); e.Limit.Status == "rejected" && e.Limit.ResetsAt > 0 {
+		s.reset = time.Time{}
+		if e.Limit.Status == "rejected" && e.Limit.ResetsAt > 0 {
 			s.reset = time.Unix(e.Limit.ResetsAt, 0)
 		}
 	case "result":
@@ -162,7 +163,8 @@ func (s *stream) message(e event) {
 		s.user(m)
 		return
 	}
-	if s.result = nil; e.Parent == "" {
+	s.result = nil
+	if e.Parent == "" {
 		s.refused = e.Error
 	}
 	if e.Error != "" {

@@ -146,14 +146,16 @@ func (s *stream) trouble(message string) {
 	if s.patient || s.state == headless.Finished {
 		return
 	}
-	if s.state, s.cause = headless.Working, ""; strings.Contains(message, "waiting for network") || s.classify(message).Type == escalation.RateLimit {
+	s.state, s.cause = headless.Working, ""
+	if strings.Contains(message, "waiting for network") || s.classify(message).Type == escalation.RateLimit {
 		s.state, s.cause = headless.Waiting, message
 	}
 }
 
 // catchUp counts what the rollout has that is new.
 func (s *stream) catchUp() {
-	if s.rollout.poll(s.Conversation.ID); s.rollout.total.Tokens() > s.Conversation.Reported.Tokens() {
+	s.rollout.poll(s.Conversation.ID)
+	if s.rollout.total.Tokens() > s.Conversation.Reported.Tokens() {
 		s.count(s.rollout.total)
 	}
 }

@@ -33,7 +33,8 @@ func (h *home) writeSettings(task agents.Task, user string) error {
 	}
 
 	general := section(settings, "general")
-	if _, h.patient = general["maxAttempts"]; !h.patient {
+	_, h.patient = general["maxAttempts"]
+	if !h.patient {
 		general["maxAttempts"] = 1 + headless.Retries
 	}
 	for _, s := range task.Servers {

@@ -92,7 +92,8 @@ func (s *stream) Read(line []byte) {
 		s.Trouble(e.Message)
 	case "result":
 		s.Heard()
-		if s.result = &e; e.Stats != nil {
+		s.result = &e
+		if e.Stats != nil {
 			s.Used(e.Stats.usage(), e.Stats.mainModel())
 		}
 	}

@@ -26,7 +26,8 @@ func long(t *testing.T, first ...Reply) *fake {
 		if n <= len(first) {
 			return first[n-1], nil
 		}
-		if n -= len(first); n%2 == 1 {
+		n -= len(first)
+		if n%2 == 1 {
 			return padding('A'+rune(n/2), 1500), nil
 		}
 		return say(fmt.Sprintf("Remark %d.", n/2)), nil

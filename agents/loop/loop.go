@@ -105,7 +105,8 @@ func (a Agent) Stream(ctx context.Context, prompt string, files ...File) iter.Se
 		defer cancel()
 		wanted := true
 		result, err := a.execute(ctx, Message{Role: User, Text: prompt, Files: files}, func(e Event) {
-			if wanted = wanted && yield(e, nil); !wanted {
+			wanted = wanted && yield(e, nil)
+			if !wanted {
 				cancel()
 			}
 		})

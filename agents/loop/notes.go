@@ -72,7 +72,8 @@ func (n *notes) fileCache(tokens int) string {
 // newest returns the last lines that fit in the tokens.
 func newest(lines []string, tokens int) []string {
 	for i, line := range slices.Backward(lines) {
-		if tokens -= meter.EstimateTokens(line); tokens < 0 {
+		tokens -= meter.EstimateTokens(line)
+		if tokens < 0 {
 			return lines[i+1:]
 		}
 	}

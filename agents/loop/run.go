@@ -71,7 +71,8 @@ func newRun(a Agent, task Message, emit func(Event)) (*run, error) {
 	r.notes.logTokens = a.Context.ChangeLogTokens
 	if a.Workspace != nil {
 		var err error
-		if r.tools, err = a.Workspace.tools(&r.notes, a.Context.MaxFileChars); err != nil {
+		r.tools, err = a.Workspace.tools(&r.notes, a.Context.MaxFileChars)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -51,7 +51,8 @@ func (r *run) persist(ctx context.Context) (Reply, error) {
 		if !failure.Reset.IsZero() {
 			wait = max(0, time.Until(failure.Reset))
 		}
-		if patience -= wait; patience < 0 {
+		patience -= wait
+		if patience < 0 {
 			return Reply{}, err
 		}
 		r.emit(Event{Kind: Retrying, Text: fmt.Sprintf("%s; trying again in %s", failure.Message, wait.Round(100*time.Millisecond))})

@@ -29,7 +29,8 @@ func (s *stream) ReadStderr(line []byte) (routine bool) {
 	case "loop":
 		s.retry = retry{}
 	case "stream":
-		if s.retry.waiting = false; entry["mode"] != "subagent" && entry["small"] != "true" {
+		s.retry.waiting = false
+		if entry["mode"] != "subagent" && entry["small"] != "true" {
 			s.model = entry["providerID"] + "/" + entry["modelID"]
 		}
 	case "stream error":

@@ -52,7 +52,8 @@ func (p Project) workflows(dir, arg string, builtIn []string) ([]string, error) 
 	// A name comes before a file or folder that merely shares it, as "build" might.
 	var names []string
 	for _, file := range append(p.NamedWorkflows(), builtIn...) {
-		if names = append(names, Name(file)); Name(file) == arg {
+		names = append(names, Name(file))
+		if Name(file) == arg {
 			return []string{file}, nil
 		}
 	}

@@ -23,7 +23,8 @@ func (r *replacer) Read(p []byte) (int, error) {
 		if len(line) == 0 {
 			return 0, err
 		}
-		if r.next = line; bytes.Contains(line, r.old) {
+		r.next = line
+		if bytes.Contains(line, r.old) {
 			r.next = bytes.ReplaceAll(line, r.old, r.with)
 		}
 	}

@@ -41,7 +41,8 @@ func Printable(s string) string {
 func Line(s string) string {
 	var parts []string
 	for line := range strings.Lines(Printable(s)) {
-		if line = strings.Join(strings.Fields(line), " "); line != "" {
+		line = strings.Join(strings.Fields(line), " ")
+		if line != "" {
 			parts = append(parts, line)
 		}
 	}

@@ -39,7 +39,8 @@ func (r *Report) Say(message string) {
 
 // Hear takes a piece of a block of text, which [Report.Heard] ends.
 func (r *Report) Hear(piece string) {
-	if r.pieces.WriteString(piece); r.pieces.Len() >= MaxEvent {
+	r.pieces.WriteString(piece)
+	if r.pieces.Len() >= MaxEvent {
 		r.Heard()
 	}
 }
@@ -81,7 +82,8 @@ func (r *Report) Trouble(message string) {
 
 // Obstacle notes something that may explain missing work. Only the first few are kept.
 func (r *Report) Obstacle(what string) {
-	if what = text.Head(what, maxObstacle); len(r.obstacles) < maxObstacles && !slices.Contains(r.obstacles, what) {
+	what = text.Head(what, maxObstacle)
+	if len(r.obstacles) < maxObstacles && !slices.Contains(r.obstacles, what) {
 		r.obstacles = append(r.obstacles, what)
 	}
 }

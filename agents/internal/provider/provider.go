@@ -36,7 +36,8 @@ var (
 func (e Error) Failure(now time.Time) *agents.Failure {
 	f := &agents.Failure{Type: e.failureType(), Message: e.Message}
 	if f.Type == escalation.RateLimit || f.Type == escalation.Unavailable {
-		if f.Reset = retryAfter(e.RetryAfter, now); f.Reset.IsZero() {
+		f.Reset = retryAfter(e.RetryAfter, now)
+		if f.Reset.IsZero() {
 			f.Reset = Reset(e.Message+"\n"+e.Body, now)
 		}
 	}

@@ -68,7 +68,8 @@ func (c clockTime) next(now time.Time) time.Time {
 	}
 	hour := number(c.hour)
 	if c.half != "" {
-		if hour %= 12; strings.EqualFold(c.half, "pm") {
+		hour %= 12
+		if strings.EqualFold(c.half, "pm") {
 			hour += 12
 		}
 	}

@@ -82,7 +82,8 @@ func reply(message sdk.Message, args map[int64][]byte) (loop.Reply, error) {
 	for i, block := range message.Content {
 		switch block.Type {
 		case "text":
-			if r.Text += block.Text; block.Text == "" {
+			r.Text += block.Text
+			if block.Text == "" {
 				continue // The API refuses to be sent one.
 			}
 		case "thinking", "redacted_thinking":

@@ -41,7 +41,8 @@ func serverTools(ctx context.Context, running *processes, config agents.Server, 
 	defer cancel()
 	s := &server{ended: make(chan struct{})}
 	client := mcp.NewClient(&mcp.Implementation{Name: "ralph-factory", Version: "1"}, nil)
-	if s.session, err = client.Connect(ctx, s.start(running, config), nil); err != nil {
+	s.session, err = client.Connect(ctx, s.start(running, config), nil)
+	if err != nil {
 		return nil, s.explain(cmp.Or(context.Cause(ctx), err))
 	}
 	for tool, err := range s.session.Tools(ctx, nil) {

@@ -130,7 +130,8 @@ func visible(line string) (text string, redrawn bool) {
 		over := letters(line[from:])
 		redrawn = from == 1 || over == under || len(over) < 4 // units such as k and M come and go
 	}
-	if line = line[from:]; !utf8.ValidString(line) {
+	line = line[from:]
+	if !utf8.ValidString(line) {
 		line = strings.ToValidUTF8(line, "\uFFFD")
 	}
 	return line, redrawn

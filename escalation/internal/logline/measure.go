@@ -125,7 +125,8 @@ func isDuration(s string) bool {
 		if n == 0 || unit != "m" && unit != "h" && vocabulary[unit]&timeUnit == 0 {
 			return false
 		}
-		if s = s[n+letters:]; s == "" {
+		s = s[n+letters:]
+		if s == "" {
 			return true
 		}
 	}

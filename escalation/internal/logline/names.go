@@ -109,7 +109,8 @@ func cutRoot(path, root string) (string, bool) {
 	for {
 		fixed, more, wild := strings.Cut(root, "*/")
 		var ok bool
-		if path, ok = strings.CutPrefix(path, fixed); !ok || !wild {
+		path, ok = strings.CutPrefix(path, fixed)
+		if !ok || !wild {
 			return path, ok
 		}
 		_, path, _ = strings.Cut(path, "/")

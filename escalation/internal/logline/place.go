@@ -73,7 +73,8 @@ func (p *parser) followsFile(i int) bool {
 	case !before.joins(":") || strings.Contains(t.text, ".") || t.shape == word:
 		return false
 	}
-	switch file = p.at(i - 2); {
+	file = p.at(i - 2)
+	switch {
 	case file.shape == mark: // <stdin>:3, [eval]:3
 		return file.joins(">]") && p.at(i-3).shape == word
 	case file.shape != word || isHost(file.text):

@@ -124,7 +124,8 @@ func wordLen(s string) int {
 			end, path = i+1, true
 		case c >= utf8.RuneSelf:
 			var r rune
-			if r, size = utf8.DecodeRuneInString(s[i:]); !unicode.IsLetter(r) {
+			r, size = utf8.DecodeRuneInString(s[i:])
+			if !unicode.IsLetter(r) {
 				return end
 			}
 			end = i + size

@@ -80,7 +80,8 @@ func (c *courier) drain(ctx context.Context) {
 		case delivered:
 			continue
 		case failed:
-			if wait, failures = backoff(failures), failures+1; failures == lastTries {
+			wait, failures = backoff(failures), failures+1
+			if failures == lastTries {
 				continue
 			}
 		case contended:
@@ -147,7 +148,8 @@ func (c *courier) claim(ctx context.Context, wanted func(notice) bool) (*notice,
 		topics[n.topic()] = true
 	}
 	maps.DeleteFunc(c.setbacks, func(topic string, _ setback) bool { return !topics[topic] })
-	switch owed = slices.DeleteFunc(owed, func(n notice) bool { return !wanted(n) }); {
+	owed = slices.DeleteFunc(owed, func(n notice) bool { return !wanted(n) })
+	switch {
 	case len(owed) == 0:
 		return nil, idle, nil
 	case l.Sender != "" && l.Sender != c.ID && now.Before(l.Until) && c.Alive(l.Sender):

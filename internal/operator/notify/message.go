@@ -64,7 +64,8 @@ func (o Origin) message(n notice, now time.Time) (m Message) {
 	} else {
 		m = o.ends(n.ends)
 	}
-	if m.Reminder = n.reminder; n.reminder > 0 {
+	m.Reminder = n.reminder
+	if n.reminder > 0 {
 		m.Text = "Reminder: " + m.Text
 	}
 	m.ID, m.Time, m.Project, m.Text = fmt.Sprintf("%s-%d", n.topic(), m.Count), now.UTC(), o.Project, text.Line(m.Text)

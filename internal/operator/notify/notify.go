@@ -56,7 +56,8 @@ func New(opts Options) *Notifier {
 		c := &courier{Options: opts, receiver: r, key: fmt.Sprintf("%x", sum[:16]), setbacks: map[string]setback{}}
 		c.Logger = opts.Logger.With().Int("receiver", i+1).Logger()
 		var err error
-		if c.send, err = opts.Open(r); err != nil {
+		c.send, err = opts.Open(r)
+		if err != nil {
 			c.Logger.Warn().Err(err).Msg("notify: this command cannot send")
 		} else if !seen[c.key] {
 			seen[c.key], n.couriers = true, append(n.couriers, c)

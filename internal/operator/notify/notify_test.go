@@ -70,7 +70,8 @@ func (w *world) Save(_ context.Context, _ string, value []byte, revision uint64)
 func (w *world) send(_ context.Context, m Message) (err error) {
 	time.Sleep(100 * time.Millisecond)
 	w.change(func() {
-		if w.tries++; w.refuse(m) {
+		w.tries++
+		if w.refuse(m) {
 			err = errors.New("refused")
 		} else {
 			w.got = append(w.got, fmt.Sprintf("%s x%d r%d", m.Event+m.Fingerprint, m.Count, m.Reminder))
@@ -132,7 +133,8 @@ func (w *world) expect(after time.Duration, want ...string) {
 	}
 	time.Sleep(after)
 	var got []string
-	if w.change(func() { got, w.got = w.got, nil }); !slices.Equal(got, want) {
+	w.change(func() { got, w.got = w.got, nil })
+	if !slices.Equal(got, want) {
 		w.t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -208,7 +210,8 @@ func TestWhatIsOwedOutlivesItsSender(t *testing.T) {
 		w.ask("A")
 		w.end(beads.PipelineIsAborted)
 		began := time.Now()
-		if leave(); w.tries != lastTries || time.Since(began) > 5*time.Second {
+		leave()
+		if w.tries != lastTries || time.Since(began) > 5*time.Second {
 			t.Errorf("left after %d tries and %v", w.tries, time.Since(began))
 		}
 		w.answerAll()
@@ -229,7 +232,8 @@ func TestARefusedMessageHoldsUpNoOther(t *testing.T) {
 		w.end(beads.PipelineIsCompleted)
 		w.expect(3*time.Second, "askB x1 r0")
 		w.expect(5*time.Hour, "askB x1 r1", "askB x1 r2")
-		if w.answerAll(); w.tries != maxTries+3 {
+		w.answerAll()
+		if w.tries != maxTries+3 {
 			t.Errorf("%d tries", w.tries)
 		}
 	})

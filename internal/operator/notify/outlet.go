@@ -37,7 +37,8 @@ func (o Outlet) Open(r workflows.Notify) (Send, error) {
 		return func(ctx context.Context, m Message) error { return o.run(ctx, r, m) }, nil
 	}
 	address, err := envref.Expand(r.Webhook, o.lookup)
-	if address = strings.TrimSpace(address); err == nil {
+	address = strings.TrimSpace(address)
+	if err == nil {
 		err = workflows.CheckWebhook(address)
 	}
 	if err != nil {
@@ -45,7 +46,8 @@ func (o Outlet) Open(r workflows.Notify) (Send, error) {
 	}
 	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"ralph-factory"}}
 	for name, value := range r.Headers {
-		if value, err = envref.Expand(value, o.lookup); err != nil {
+		value, err = envref.Expand(value, o.lookup)
+		if err != nil {
 			return nil, err
 		}
 		header.Set(name, value)

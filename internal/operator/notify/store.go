@@ -66,7 +66,8 @@ func (b Bucket) Save(ctx context.Context, key string, value []byte, revision uin
 	var changed bool // Do would take an error for a sign that the connection is going.
 	err := b.with(ctx, func(ctx context.Context, kv jetstream.KeyValue) error {
 		_, err := kv.Update(ctx, key, value, revision)
-		if changed = errors.Is(err, jetstream.ErrKeyExists); changed {
+		changed = errors.Is(err, jetstream.ErrKeyExists)
+		if changed {
 			return nil
 		}
 		return err

@@ -68,7 +68,8 @@ func Build(ctx context.Context, root string, opts Options) (string, error) {
 		if len(line) > room {
 			line = describe(f.path, names, 0)
 		}
-		if room -= len(line); room < 0 {
+		room -= len(line)
+		if room < 0 {
 			break
 		}
 		*part = append(*part, line)

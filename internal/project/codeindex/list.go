@@ -70,7 +70,8 @@ type rule struct {
 func readRules(root, dir string) (rules []rule) {
 	content, _ := readSmall(filepath.Join(root, dir, ".gitignore"))
 	for line := range strings.Lines(strings.TrimPrefix(string(content), "\uFEFF")) {
-		if line = strings.TrimRight(line, " \r\n"); line == "" || line[0] == '#' {
+		line = strings.TrimRight(line, " \r\n")
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		r := rule{dir: dir + "/"}

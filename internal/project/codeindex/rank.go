@@ -39,7 +39,8 @@ type file struct {
 func patterns(root string, named []string) (clean []string) {
 	root, _ = filepath.Abs(root) // If that fails, no absolute path matches.
 	for _, p := range named {
-		if p = strings.TrimSpace(p); p != "" {
+		p = strings.TrimSpace(p)
+		if p != "" {
 			clean = append(clean, strings.TrimPrefix(strings.TrimPrefix(path.Clean(p), root+"/"), "/"))
 		}
 	}

@@ -64,7 +64,8 @@ func nodeManager(f folder, m packageJSON) (name, install string) {
 	if name == "" && f.has("pnpm-workspace.yaml") {
 		name = "pnpm"
 	}
-	switch name = cmp.Or(name, "npm"); {
+	name = cmp.Or(name, "npm")
+	switch {
 	case !f.has(locks[name]...):
 		return name, name + " install"
 	case name == "npm":
@@ -82,7 +83,8 @@ func nodeTests(m packageJSON, run, tool string) (framework, command string) {
 	frameworks := []string{"vitest", "jest", "mocha", "ava", "jasmine"}
 	name := m.script("test", "test:unit")
 	script := m.Scripts[name]
-	switch framework = mentioned(script, frameworks...); {
+	framework = mentioned(script, frameworks...)
+	switch {
 	case framework != "":
 	case strings.Contains(script, " --test"):
 		framework = "node:test"

@@ -47,7 +47,8 @@ func python(f folder) Project {
 	}
 	interpreter := run + "python"
 	if run == "" {
-		if interpreter = "python3"; p.InstallCommand != "" {
+		interpreter = "python3"
+		if p.InstallCommand != "" {
 			interpreter = ".venv/bin/python"
 		}
 		run = interpreter + " -m "
@@ -87,7 +88,8 @@ func pipInstall(f folder, m pyproject) string {
 		}
 	}
 	if args == "" && (m.Project != nil || f.has("setup.py")) {
-		if args = " -e ."; m.devExtra() != "" {
+		args = " -e ."
+		if m.devExtra() != "" {
 			args = " -e '.[" + m.devExtra() + "]'"
 		}
 	}

@@ -97,7 +97,8 @@ func (d document) with(l Lesson) document {
 
 	before, after := d, document{}
 	if entries := d.entries(); len(entries) == 0 {
-		if added = heading + eol + eol + added; len(d) > 0 {
+		added = heading + eol + eol + added
+		if len(d) > 0 {
 			added = eol + added
 		}
 	} else if end := entries[len(entries)-1].to; strings.HasSuffix(d[end-1], "\n") {

@@ -42,7 +42,8 @@ func (b Book) read(name string) (*file, error) {
 	case !info.Mode().IsRegular() || info.Size() > prompt.MaxFile:
 		return nil, fmt.Errorf("%s: it must be a file of at most %d KiB", name, prompt.MaxFile>>10)
 	}
-	if f.path, err = filepath.EvalSymlinks(f.path); err != nil {
+	f.path, err = filepath.EvalSymlinks(f.path)
+	if err != nil {
 		return nil, err
 	}
 	data, err := os.ReadFile(f.path)

@@ -131,7 +131,8 @@ func (b Book) Remove(ctx context.Context, l Lesson) error {
 		if !found {
 			return nil
 		}
-		if f.document = f.without(e); len(f.bytes()) == 0 && f.path == b.Project.Path(f.name) {
+		f.document = f.without(e)
+		if len(f.bytes()) == 0 && f.path == b.Project.Path(f.name) {
 			return os.Remove(f.path)
 		}
 		return f.write()

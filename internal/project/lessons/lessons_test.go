@@ -59,7 +59,8 @@ func TestHandWrittenTextIsKept(t *testing.T) {
 				check(t, err)
 			}
 			listed, err := b.List()
-			if check(t, err); !slices.Equal(listed, given) {
+			check(t, err)
+			if !slices.Equal(listed, given) {
 				t.Errorf("listed %q", listed)
 			}
 			content := contentOf(t, path)
@@ -67,7 +68,8 @@ func TestHandWrittenTextIsKept(t *testing.T) {
 				t.Errorf("the file is %q", content)
 			}
 			rules, err := prompt.Sources{Project: b.Project}.Rules()
-			if check(t, err); !strings.Contains(rules, "- One.\n- Two:") || !strings.HasSuffix(rules, "頁, {{.Name}} -->") || strings.Contains(rules, "0a1b") {
+			check(t, err)
+			if !strings.Contains(rules, "- One.\n- Two:") || !strings.HasSuffix(rules, "頁, {{.Name}} -->") || strings.Contains(rules, "0a1b") {
 				t.Errorf("an agent reads %q", rules)
 			}
 			for _, l := range given {
@@ -103,7 +105,8 @@ func TestLinkAndModeAreKept(t *testing.T) {
 	_, _, err := b.Add(t.Context(), forAll("New."))
 	check(t, err)
 	info, err := os.Stat(target)
-	if check(t, err); info.Mode().Perm() != 0o600 || !strings.Contains(contentOf(t, target), "New.") {
+	check(t, err)
+	if info.Mode().Perm() != 0o600 || !strings.Contains(contentOf(t, target), "New.") {
 		t.Errorf("the target has mode %v, and is %q", info.Mode(), contentOf(t, target))
 	}
 }

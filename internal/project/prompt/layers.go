@@ -42,7 +42,8 @@ func (s Sources) Standing(l Layers) (string, error) {
 			continue
 		}
 		content, err := layer.text()
-		if problems = append(problems, err); content != "" {
+		problems = append(problems, err)
+		if content != "" {
 			layers = append(layers, "# "+layer.title, template.Fill(content, values))
 		}
 	}

@@ -84,7 +84,8 @@ func TestExtensionsFollowTheBuiltInText(t *testing.T) {
 			"\xff\xfeO\x00n\x00e\x00": own + "\n\n--- Project Extensions ---\n\nOne",
 		} {
 			got, err := layer(sourcesWith(t, map[string]string{promptFile(name): content}))
-			if expect(t, name, got, want); err != nil || own == "" {
+			expect(t, name, got, want)
+			if err != nil || own == "" {
 				t.Errorf("%s: %v", name, err)
 			}
 		}

@@ -105,7 +105,8 @@ func writeTask(b *strings.Builder, p Parts) {
 	if len(p.Roles) > 0 {
 		task += "\n\nThese roles matter most here: " + text.List(p.Roles) + "."
 	}
-	if task = paragraphs(task, p.QA); task != "" {
+	task = paragraphs(task, p.QA)
+	if task != "" {
 		fmt.Fprintf(b, "%s\n\n", task)
 	}
 	if u := p.Unit; u != nil {
@@ -172,7 +173,8 @@ func writeEvidence(b *strings.Builder, p Parts) {
 	if len(p.Produces) > 0 {
 		b.WriteString("You must write each of these, and not leave it empty:\n\n")
 		for _, product := range p.Produces {
-			if fmt.Fprintf(b, "- %s", product.Path); product.Schema != "" {
+			fmt.Fprintf(b, "- %s", product.Path)
+			if product.Schema != "" {
 				fmt.Fprintf(b, ", as JSON that fits this schema: %s", product.Schema)
 			}
 			b.WriteString("\n")

@@ -63,7 +63,8 @@ func (s Sources) Roles(phase string) (string, error) {
 	}
 	preface, changes := sections(content, roleChange)
 	for _, change := range changes {
-		if standard, added, err = changeRoles(standard, added, strings.ToLower(change[0]), change[1], change[2]); err != nil {
+		standard, added, err = changeRoles(standard, added, strings.ToLower(change[0]), change[1], change[2])
+		if err != nil {
 			return "", fmt.Errorf("%s: %w", promptFile("roles"), err)
 		}
 	}

@@ -129,7 +129,8 @@ func extend(base, extension string) string {
 func paragraphs(texts ...string) string {
 	var kept []string
 	for _, t := range texts {
-		if t = strings.TrimSpace(t); t != "" {
+		t = strings.TrimSpace(t)
+		if t != "" {
 			kept = append(kept, t)
 		}
 	}

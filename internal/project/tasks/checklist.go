@@ -51,7 +51,8 @@ func (r *reader) checklist(m *markdown) {
 		if len(titles) == 1 { // One top heading over all the tasks is the file's title.
 			path = path[1:]
 		}
-		if path = slices.DeleteFunc(path, func(s string) bool { return s == "" }); len(path) > 0 {
+		path = slices.DeleteFunc(path, func(s string) bool { return s == "" })
+		if len(path) > 0 {
 			e.Description = paragraphs("Part of: "+strings.Join(path, " > "), e.Description)
 		}
 	}
@@ -120,7 +121,8 @@ func (c *checklistReader) item(n ast.Node, mark string, path []string, end int) 
 		c.failAt(m.document, at, `a colon follows this box; write it as "- [ ] title"`)
 		return nil
 	}
-	if words = oneLine(words); words == "" {
+	words = oneLine(words)
+	if words == "" {
 		c.failAt(m.document, at, "this item has no text; is the file cut short?")
 		return nil
 	}
@@ -135,7 +137,8 @@ func (c *checklistReader) item(n ast.Node, mark string, path []string, end int) 
 		c.failAt(m.document, at, `unknown status %q; expected "[ ]" or "[x]"`, "["+mark+"]")
 	}
 	e.Description = dedent(c.takeFields(m, e, fields, body, end))
-	if e.ID, e.Title = splitID(words); e.ID == "" {
+	e.ID, e.Title = splitID(words)
+	if e.ID == "" {
 		e.ID = nameFor(words, path)
 		return c.unique(e)
 	}

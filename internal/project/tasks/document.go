@@ -46,7 +46,8 @@ func readDocument(path string) (*document, error) {
 		return nil, err
 	}
 	d := &document{path: path, raw: raw}
-	if d.text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw); err != nil {
+	d.text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	// Text pasted from a page has no-break spaces, which would hide a bullet.

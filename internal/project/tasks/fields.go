@@ -41,7 +41,8 @@ func (m *markdown) fields(blocks []ast.Node) (found []field) {
 			}
 			own := m.lineFields(item.FirstChild())
 			for i := range own { // In a bullet, a value runs on over lines and nested bullets.
-				if own[i].end = m.lastLine(item); i > 0 {
+				own[i].end = m.lastLine(item)
+				if i > 0 {
 					own[i-1].end = own[i].start
 				}
 			}

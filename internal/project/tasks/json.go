@@ -47,7 +47,8 @@ func parseJSON(d *document, start, end int) (*hujson.Value, error) {
 // child returns v as an object, and whether it is one.
 func (o object) child(v *hujson.Value) (object, bool) {
 	inner, ok := v.Value.(*hujson.Object)
-	if o.value, o.members = v, nil; ok {
+	o.value, o.members = v, nil
+	if ok {
 		o.members = inner.Members
 	}
 	return o, ok
@@ -142,12 +143,14 @@ func render(v *hujson.Value) string {
 // task begins a task with what both JSON formats have in common.
 func (o object) task() *entry {
 	e := o.r.begin(o.d, o.offset(o.value))
-	if e.ID, e.Title = o.word("id"), o.word("title"); e.ID == "" {
+	e.ID, e.Title = o.word("id"), o.word("title")
+	if e.ID == "" {
 		o.fail(o.value, `this task has no "id"`)
 	}
 	e.Description = o.prose("description")
 	if e.Title == "" {
-		if e.Title = text.Head(oneLine(e.Description), 80); e.Title == "" {
+		e.Title = text.Head(oneLine(e.Description), 80)
+		if e.Title == "" {
 			o.fail(o.value, `this task has no "title"`)
 		}
 	}

@@ -41,7 +41,8 @@ func PRDSection(path, reference string) (string, error) {
 	for _, names := range ranges {
 		var bounds [2]int
 		for side, name := range names {
-			if bounds[side], err = m.find(name, label); err != nil {
+			bounds[side], err = m.find(name, label)
+			if err != nil {
 				return "", fmt.Errorf("PRD reference %q: %w", reference, err)
 			}
 		}

@@ -51,7 +51,8 @@ func (r *reader) file(d *document) {
 		r.stories(d)
 	default:
 		m := parseMarkdown(d)
-		if r.refuseUnclosed(m); len(m.taskSections()) > 0 {
+		r.refuseUnclosed(m)
+		if len(m.taskSections()) > 0 {
 			r.taskFile(m)
 		} else {
 			r.checklist(m)

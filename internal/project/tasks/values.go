@@ -74,8 +74,8 @@ func splitList(s string) (items []string) {
 			for _, span := range spans {
 				items = append(items, span[1])
 			}
-		} else if item = oneLine(remark.ReplaceAllString(item, " ")); !isNone(item) {
-			items = append(items, item)
+		} else if bare := oneLine(remark.ReplaceAllString(item, " ")); !isNone(bare) {
+			items = append(items, bare)
 		}
 	}
 	return items
@@ -88,7 +88,8 @@ func splitIDs(s string) (ids []string) {
 			item = id
 		}
 		for word := range strings.FieldsSeq(item) {
-			if word = strings.Trim(word, "*[]#.&"); word != "" && fold(word) != "and" && fold(word) != "task" {
+			word = strings.Trim(word, "*[]#.&")
+			if word != "" && fold(word) != "and" && fold(word) != "task" {
 				ids = append(ids, word)
 			}
 		}
@@ -102,8 +103,8 @@ func parsePriority(s string) (urgency float64, ok bool) {
 		return unranked, true
 	}
 	word := strings.Trim(fold(strings.Fields(s + " ?")[0]), "*_`")
-	if urgency, ok = priorityWords[word]; ok {
-		return urgency, true
+	if named, known := priorityWords[word]; known {
+		return named, true
 	}
 	urgency, err := strconv.ParseFloat(strings.TrimPrefix(word, "p"), 64)
 	return urgency, err == nil && !math.IsNaN(urgency)
@@ -111,7 +112,8 @@ func parsePriority(s string) (urgency float64, ok bool) {
 
 func (r *reader) setPriority(d *document, offset int, e *entry, value string) {
 	var ok bool
-	if e.urgency, ok = parsePriority(value); !ok {
+	e.urgency, ok = parsePriority(value)
+	if !ok {
 		r.failAt(d, offset, "unknown priority %q; expected a number, critical, high, medium or low", value)
 	}
 }

@@ -121,7 +121,8 @@ func (l *Link) Acquire(ctx context.Context) (release func(), err error) {
 	return sync.OnceFunc(func() {
 		l.turn <- struct{}{}
 		defer l.unlock()
-		if l.users--; l.users == 0 {
+		l.users--
+		if l.users == 0 {
 			l.disconnect()
 		}
 	}), nil
@@ -188,7 +189,8 @@ func (l *Link) elect(ctx context.Context) (*session, error) {
 		at, err := readEndpoint(l.opts.Dir)
 		if err == nil {
 			var s *session
-			if s, err = l.join(at); err == nil {
+			s, err = l.join(at)
+			if err == nil {
 				return s, nil
 			}
 		}

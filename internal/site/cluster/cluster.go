@@ -50,7 +50,8 @@ func Public(urls string) string {
 	for i, part := range parts {
 		if at := strings.LastIndexByte(part, '@'); at >= 0 {
 			scheme, _, found := strings.Cut(part, "://")
-			if parts[i] = part[at+1:]; found {
+			parts[i] = part[at+1:]
+			if found {
 				parts[i] = scheme + "://" + parts[i]
 			}
 		}

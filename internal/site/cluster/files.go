@@ -40,7 +40,8 @@ func (f *Files) with(ctx context.Context, work func(ctx context.Context, bucket 
 		if err == nil {
 			err = work(ctx, bucket, func() { stall.Reset(4 * patience) })
 		}
-		if missing = errors.Is(err, jetstream.ErrObjectNotFound); missing {
+		missing = errors.Is(err, jetstream.ErrObjectNotFound)
+		if missing {
 			return nil
 		}
 		return err
@@ -121,7 +122,8 @@ func (f *Files) Remove(ctx context.Context, chosen func(name string) bool) error
 			return nil
 		}
 		for _, object := range all {
-			if moved(); err == nil && chosen(object.Name) {
+			moved()
+			if err == nil && chosen(object.Name) {
 				err = bucket.Delete(ctx, object.Name)
 			}
 		}

@@ -67,11 +67,13 @@ func (c *Candidate) Lead(ctx context.Context, conn *nats.Conn, work func(ctx con
 	go func() {
 		defer close(renewed)
 		for pause := renewEvery; sleep(leading, pause) == nil; {
-			if pause = renewEvery; !held() {
+			pause = renewEvery
+			if !held() {
 				end(ErrDeposed)
 			} else if write(context.WithoutCancel(leading), c.ID) != nil {
 				c.free(leading, bucket) // The write may have been made, and only its answer lost.
-				if pause = lookEvery; c.holder != c.ID {
+				pause = lookEvery
+				if c.holder != c.ID {
 					end(ErrDeposed)
 				}
 			}

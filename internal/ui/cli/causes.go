@@ -110,7 +110,8 @@ func (a *app) answerAlike(ctx context.Context, f *factory.Factory, answer factor
 			taught[o.Lesson.ID] = true
 			a.printAdded(*o.Lesson)
 		}
-		if answered++; o.Saved {
+		answered++
+		if o.Saved {
 			saved++
 		}
 	}

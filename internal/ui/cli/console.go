@@ -38,8 +38,10 @@ type console struct {
 func (a *app) newConsole(ctx context.Context, opts driveOptions) *console {
 	d := display.New(a.Out, int(opts.width), os.Getenv)
 	c := &console{out: a.Out, opts: transcript.Options{Display: d, Command: a.command(), Quiet: opts.quiet && !a.debug, Debug: a.debug}}
-	if c.inline = tui.NewInline(d, a.In, c.opts.Quiet); c.inline != nil {
-		if c.out = c.inline.Above(a.Out); isTerminal(a.Err) {
+	c.inline = tui.NewInline(d, a.In, c.opts.Quiet)
+	if c.inline != nil {
+		c.out = c.inline.Above(a.Out)
+		if isTerminal(a.Err) {
 			a.Err = c.inline.Above(a.Err)
 		}
 	}
@@ -68,7 +70,8 @@ func (a *app) summaryModel() (loop.Model, error) {
 	}
 	env := map[string]string{}
 	for name, value := range agent.Env {
-		if env[name], err = envref.Expand(value, os.LookupEnv); err != nil {
+		env[name], err = envref.Expand(value, os.LookupEnv)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -175,7 +175,8 @@ func (a *app) follow(ctx context.Context, f *factory.Factory, screen *console, o
 
 	status := exitOK
 	for _, p := range pipelines {
-		switch out.End(a.now(), p); p.State {
+		out.End(a.now(), p)
+		switch p.State {
 		case beads.PipelineIsCompleted:
 		case beads.PipelineIsAborted:
 			status = max(status, exitFailed)

@@ -50,7 +50,8 @@ func newFailures(a *app) *cobra.Command {
 }
 
 func (a *app) failures(ctx context.Context, f *factory.Factory, opts failuresOptions) (err error) {
-	if opts.filter.Since, err = parseSince(opts.since, a.now()); err != nil {
+	opts.filter.Since, err = parseSince(opts.since, a.now())
+	if err != nil {
 		return err
 	}
 	if opts.group {

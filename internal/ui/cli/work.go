@@ -97,7 +97,8 @@ func newGC(a *app) *cobra.Command {
 with uncommitted or unmerged work is kept, and so are all branches and the journal.`,
 		Args: takes(0, 0),
 		RunE: a.withFactory(func(ctx context.Context, f *factory.Factory, _ []string) (err error) {
-			if opts.EndedBefore, err = parseMoment("--older-than", age, a.now()); err != nil {
+			opts.EndedBefore, err = parseMoment("--older-than", age, a.now())
+			if err != nil {
 				return err
 			}
 			found, err := f.GC(ctx, opts)

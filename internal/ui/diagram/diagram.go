@@ -77,7 +77,8 @@ func Mermaid(w *workflows.Workflow) string {
 	nodes := map[string]string{}
 	for i, s := range w.Steps {
 		// The prefix keeps a step such as "end" from being read as a keyword.
-		if nodes[s.ID] = "s_" + s.ID; !plainID.MatchString(s.ID) || strings.Contains(s.ID, "direction") {
+		nodes[s.ID] = "s_" + s.ID
+		if !plainID.MatchString(s.ID) || strings.Contains(s.ID, "direction") {
 			nodes[s.ID] = fmt.Sprint("s", i+1)
 		}
 		fmt.Fprintf(&b, "  %s"+shapeOf(s).mermaid+"\n", nodes[s.ID], mermaidText(s.ID)+"<br/>"+mermaidText(caption(s)))

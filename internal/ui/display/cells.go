@@ -33,7 +33,8 @@ func Wrap(line string, width int) []string {
 // Lines returns the lines of anyone's text that are not blank, safe to show.
 func Lines(s string) (lines []string) {
 	for line := range strings.Lines(text.Printable(s)) {
-		if line = strings.TrimRight(strings.ReplaceAll(line, "\t", "    "), " \n"); line != "" {
+		line = strings.TrimRight(strings.ReplaceAll(line, "\t", "    "), " \n")
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -27,7 +27,8 @@ func place(ask factory.Ask) string { return ask.Name + " at " + ask.Step }
 func places(asks []factory.Ask) (all []string) {
 	counts := map[string]int{}
 	for _, ask := range asks {
-		if counts[place(ask)]++; counts[place(ask)] == 1 {
+		counts[place(ask)]++
+		if counts[place(ask)] == 1 {
 			all = append(all, place(ask))
 		}
 	}

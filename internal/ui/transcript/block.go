@@ -67,20 +67,23 @@ func (b *block) excerpt(o factory.Output) {
 func (b *block) add(o factory.Output) {
 	lines, before := display.Lines(o.Text), b.lines
 	for _, line := range lines {
-		if b.cells += display.Cells(line); b.kept.Len() < maxKept {
+		b.cells += display.Cells(line)
+		if b.kept.Len() < maxKept {
 			b.kept.WriteString(text.Head(line, maxKept) + "\n")
 		}
 	}
 	b.omitted += o.Omitted
 	if !b.condensed && b.cells > condenseAfter {
-		if b.condensed = true; b.Display.Summary {
+		b.condensed = true
+		if b.Display.Summary {
 			b.speak(b.next(), b.headline(b.kept.String(), maxHeadline))
 		}
 	}
 	for _, line := range lines {
 		b.lines++
 		b.show(line)
-		if b.last = line; !b.condensed && b.lines%checkpointEvery == 0 {
+		b.last = line
+		if !b.condensed && b.lines%checkpointEvery == 0 {
 			b.checkpoint()
 		}
 	}
@@ -122,7 +125,8 @@ func (b *block) end() {
 	if b.omitted > 0 {
 		size += fmt.Sprintf(", and %s only in the logs", text.Count(b.omitted, "byte"))
 	}
-	if size = "(" + size + ")"; b.Display.Summary {
+	size = "(" + size + ")"
+	if b.Display.Summary {
 		size += " " + b.headline(b.kept.String(), maxEndHeadline)
 	}
 	b.speak("content-end", size)

@@ -35,7 +35,8 @@ func (t *Transcript) Output(o factory.Output) {
 		b.tag, o.Text = "tool", o.Tool+" "+o.Text
 		b.excerpt(o)
 	case agents.ToolResult:
-		if b.tag = "tool-result"; o.Failed {
+		b.tag = "tool-result"
+		if o.Failed {
 			b.level = warn
 		}
 		b.excerpt(o)
@@ -80,7 +81,8 @@ type voice struct {
 
 func (t *Transcript) voice(at time.Time, p *pipeline, s *step, level level) voice {
 	v := voice{Transcript: t, head: t.head(at, p, s.unit), logs: fmt.Sprintf("%s logs %s %s", t.Command, p.id, text.ShellWord(s.id))}
-	if v.level, v.category = level, cont; s.unit == "" && (p.speaking > 1 || !s.byAgent) {
+	v.level, v.category = level, cont
+	if s.unit == "" && (p.speaking > 1 || !s.byAgent) {
 		v.speaker = text.Line(s.id) + ": "
 	}
 	return v

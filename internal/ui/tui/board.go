@@ -116,7 +116,8 @@ func (b *board) take(s standing) {
 	})
 	b.see(s)
 	b.loaded, b.groups = true, factory.GroupAsks(b.asks)
-	if b.askIndex = max(0, min(b.askIndex, len(b.groups)-1)); len(b.groups) == 0 && b.focus == asksPane {
+	b.askIndex = max(0, min(b.askIndex, len(b.groups)-1))
+	if len(b.groups) == 0 && b.focus == asksPane {
 		b.focus = pipelinesPane
 	}
 	if p := b.prompt; p != nil && p.stage != sending && !p.refresh(b.asks) {
@@ -131,10 +132,12 @@ func (b *board) take(s standing) {
 func (b *board) tell(notice string) { b.notice, b.noticed = notice, b.now }
 
 func (b *board) settle(s sent) {
-	if b.again.give(); !s.settle() {
+	b.again.give()
+	if !s.settle() {
 		return
 	}
-	switch b.prompt = nil; {
+	b.prompt = nil
+	switch {
 	case s.err != nil:
 		b.tell(s.err.Error())
 	case s.receipt.Saved && s.to.alike:

@@ -30,7 +30,8 @@ func (f *footer) set(rows []string) {
 	if slices.Equal(rows, f.rows) {
 		return
 	}
-	if f.rows, f.drawing = rows, ""; len(rows) == 0 {
+	f.rows, f.drawing = rows, ""
+	if len(rows) == 0 {
 		_, _ = io.WriteString(f.terminal, "\r"+ansi.EraseScreenBelow)
 		return
 	}

@@ -104,7 +104,8 @@ func (i *Inline) Follow(ctx context.Context, f *factory.Factory, ids []string, o
 		case err != nil || missed:
 			return pipelines, err
 		default: // An Ask may have come just as the pipelines were let go.
-			if missed = i.hasUnasked(look(ctx, f, ids)); !missed {
+			missed = i.hasUnasked(look(ctx, f, ids))
+			if !missed {
 				return pipelines, nil
 			}
 		}
@@ -121,7 +122,8 @@ func (i *Inline) overhear(opts factory.FollowOptions) factory.FollowOptions {
 		delete(i.spending, stepKey{e.Pipeline, e.Step})
 	}
 	opts.OnOutput = func(o factory.Output) {
-		if onOutput(o); o.Kind == agents.Usage {
+		onOutput(o)
+		if o.Kind == agents.Usage {
 			i.mu.Lock()
 			defer i.mu.Unlock()
 			i.spending[stepKey{o.Pipeline, o.Step}] = o.Usage
@@ -186,7 +188,8 @@ func (i *Inline) run(ctx, shown context.Context, f *factory.Factory) {
 func (i *Inline) update(ctx context.Context, f *factory.Factory, msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case standing:
-		if i.see(msg); i.prompt != nil && !i.prompt.refresh(i.asks) {
+		i.see(msg)
+		if i.prompt != nil && !i.prompt.refresh(i.asks) {
 			if i.prompt.touched && i.prompt.stage != sending {
 				i.deafUntil = i.now.Add(lull)
 			}
@@ -249,7 +252,8 @@ func (i *Inline) listen(on bool) {
 		i.releaseKeys = nil
 	} else if on && i.releaseKeys == nil {
 		var err error
-		if i.releaseKeys, err = readKeys(i.in, i.Terminal(), i.messages); err != nil {
+		i.releaseKeys, err = readKeys(i.in, i.Terminal(), i.messages)
+		if err != nil {
 			i.in, i.prompt = nil, nil
 		}
 	}

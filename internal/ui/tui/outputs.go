@@ -109,7 +109,8 @@ func (o *outputs) hear(out factory.Output) {
 	case agents.ToolCall:
 		lines = brief(text.Line(out.Tool)+" ", display.Active)
 	case agents.ToolResult:
-		if lines = brief("  ", display.Faint); out.Failed {
+		lines = brief("  ", display.Faint)
+		if out.Failed {
 			lines[0].tone = display.Warning
 		}
 	default:

@@ -30,7 +30,8 @@ type standing struct {
 }
 
 func look(ctx context.Context, f *factory.Factory, names []string) (s standing) {
-	if s.pipelines, s.err = f.Pipelines(ctx, names...); s.err == nil && slices.ContainsFunc(s.pipelines, hasAsks) {
+	s.pipelines, s.err = f.Pipelines(ctx, names...)
+	if s.err == nil && slices.ContainsFunc(s.pipelines, hasAsks) {
 		s.asks, s.err = f.Asks(ctx, names...)
 	}
 	return s
@@ -57,7 +58,8 @@ func survey(ctx context.Context, f *factory.Factory, names []string, again nudge
 		if ctx.Err() != nil {
 			return
 		}
-		if see(s); s.err != nil {
+		see(s)
+		if s.err != nil {
 			again.give()
 		}
 		select {
@@ -89,7 +91,8 @@ func newScene(d *display.Context) scene {
 
 // see keeps the last good look if this one failed.
 func (s *scene) see(next standing) {
-	if s.err = next.err; s.err == nil {
+	s.err = next.err
+	if s.err == nil {
 		s.standing = next
 	}
 }

@@ -82,7 +82,8 @@ func TestBoardFitsWhateverIsPressed(t *testing.T) {
 func TestFooterFits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		i := &Inline{scene: newScene(displayOf(rapid.IntRange(20, 160).Draw(t, "width")))}
-		if i.see(crowd(rapid.SampledFrom([]int{1, 2, 200}).Draw(t, "pipelines"), 3)); rapid.Bool().Draw(t, "asking") {
+		i.see(crowd(rapid.SampledFrom([]int{1, 2, 200}).Draw(t, "pipelines"), 3))
+		if rapid.Bool().Draw(t, "asking") {
 			i.prompt = newPrompt(i.Context, i.asks[:1])
 			i.prompt.problem, i.prompt.tried = errors.New(hostile), []factory.Failure{{Agent: hostile, Error: hostile}}
 		}
@@ -99,7 +100,8 @@ func TestKeysForAnAskThatHasGoneAnswerNoOther(t *testing.T) {
 	s.asks = s.asks[1:]
 	b.Update(s)
 	for _, code := range "a note\r\r" {
-		if b.Update(tea.KeyPressMsg{Code: code}); b.prompt != nil {
+		b.Update(tea.KeyPressMsg{Code: code})
+		if b.prompt != nil {
 			t.Fatalf("%q has reached the next Ask", code)
 		}
 	}

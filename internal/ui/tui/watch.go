@@ -42,7 +42,8 @@ func Watch(ctx context.Context, f *factory.Factory, opts WatchOptions) error {
 	feeds.Go(func() {
 		opened := time.Now()
 		err := f.Events(ctx, factory.EventFilter{Follow: true}, func(e factory.Event) error {
-			if again.give(); e.Time.After(opened) && (e.Type == beads.AttemptStarted || e.Type == beads.AttemptContinued) && e.Agent != "" {
+			again.give()
+			if e.Time.After(opened) && (e.Type == beads.AttemptStarted || e.Type == beads.AttemptContinued) && e.Agent != "" {
 				program.Send(e)
 			}
 			return nil

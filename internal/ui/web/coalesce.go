@@ -73,7 +73,8 @@ func (c *coalescer) take(key string) *sharedRead {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	shared := c.next[key]
-	if c.next[key] = nil; shared == nil {
+	c.next[key] = nil
+	if shared == nil {
 		delete(c.next, key)
 	}
 	return shared

@@ -30,7 +30,8 @@ func (s *server) events(w http.ResponseWriter, r *http.Request) error {
 	}
 	out := eventStream{w: w, control: http.NewResponseController(w), sent: last}
 	if id := cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after")); id != "" {
-		if out.sent, err = strconv.ParseUint(id, 10, 64); err != nil {
+		out.sent, err = strconv.ParseUint(id, 10, 64)
+		if err != nil {
 			return refuse(http.StatusBadRequest, "the event to resume after must be given by its seq, not %q", id)
 		}
 	}

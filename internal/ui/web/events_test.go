@@ -34,7 +34,8 @@ func (s *site) listen(query string, headers ...string) (first int, until func(be
 				Seq  int
 				Type beads.EventType
 			}](s.t, next("data"))
-			if seq++; id != seq || event.Seq != seq {
+			seq++
+			if id != seq || event.Seq != seq {
 				s.t.Fatalf("event %d came with id %d in place %d", event.Seq, id, seq)
 			}
 			if event.Type == last {

@@ -41,7 +41,8 @@ func newSite(t testing.TB) *site {
 	s := &site{t: t, dir: t.TempDir(), env: testkit.Env(t)}
 	s.write(".ralph/config.yaml", "defaults: {backoff: 1ms}\n")
 	var err error
-	if s.factory, err = factory.Open(t.Context(), factory.Options{Dir: s.dir, StateDir: t.TempDir(), Env: s.env}); err != nil {
+	s.factory, err = factory.Open(t.Context(), factory.Options{Dir: s.dir, StateDir: t.TempDir(), Env: s.env})
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

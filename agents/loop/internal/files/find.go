@@ -64,7 +64,8 @@ func (t *Tree) Search(ctx context.Context, pattern, start, glob string) (string,
 		}
 		// What cannot be read as text holds no match.
 		_ = p.lines(ctx, maxSearchedBytes, func(n int, line []byte) bool {
-			if line = bytes.TrimRight(line, "\r\n"); matcher.Match(line) {
+			line = bytes.TrimRight(line, "\r\n")
+			if matcher.Match(line) {
 				fits = out.add(fmt.Sprintf("%s:%d:%s\n", t.show(p), n, text.Head(string(line), maxShownBytes)))
 			}
 			return fits

@@ -17,7 +17,8 @@ const sniffBytes = 8 << 10
 // Read returns a file, or its lines from first to last, where zero is either
 // end. Unless that is the whole file, a last line says which part it is.
 func (t *Tree) Read(ctx context.Context, path string, first, last int) (string, error) {
-	if first = max(first, 1); last > 0 && last < first {
+	first = max(first, 1)
+	if last > 0 && last < first {
 		return "", fmt.Errorf("the range ends at line %d, before it starts at line %d", last, first)
 	}
 	p, err := t.locate(path)
