@@ -128,7 +128,7 @@ func (c *checklistReader) item(n ast.Node, mark string, path []string, end int) 
 	}
 
 	e := c.begin(m.document, at)
-	e.finish = edit{at + 1, at + 1 + len(mark), "x"}
+	e.finish, e.openMark = edit{at + 1, at + 1 + len(mark), "x"}, " "
 	switch strings.TrimSpace(mark) {
 	case "":
 	case "x", "X", "✓", "✔":

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -65,6 +66,9 @@ func readDocument(path string) (*document, error) {
 	}
 	return d, nil
 }
+
+// extension returns the extension of the file's name, in lower case.
+func (d *document) extension() string { return strings.ToLower(filepath.Ext(d.path)) }
 
 // line returns the number, from 1, of the line that holds offset.
 func (d *document) line(offset int) int {

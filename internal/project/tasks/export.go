@@ -32,8 +32,12 @@ func records(d *document) iter.Seq2[int, int] {
 	}
 }
 
-// isExport reports whether d starts with a line of bd's JSONL.
+// isExport reports whether d is bd's JSONL, or is named so and is no prd.json.
 func isExport(d *document) bool {
+	return startsAsExport(d) || d.extension() == ".jsonl" && d.text[0] != '[' && !bytes.Contains(d.text, []byte(storiesKey))
+}
+
+func startsAsExport(d *document) bool {
 	for start, end := range records(d) {
 		v, err := parseJSON(d, start, end)
 		if err != nil {
@@ -83,7 +87,7 @@ func (o object) isIssue() bool {
 
 func (o object) issue() *entry {
 	e := o.task()
-	e.finish = o.set(keyStatus, `"closed"`)
+	e.finish, e.openMark = o.set(keyStatus, `"closed"`), `"open"`
 	if word := o.word(keyStatus); word != "" {
 		if status, ok := issueStatuses[plain(word)]; ok {
 			e.Status = status

@@ -127,5 +127,5 @@ func (r *reader) setStatus(m *markdown, e *entry, f field) {
 	case strings.ToLower(word):
 		done = "done"
 	}
-	e.Status, e.finish = status, edit{f.value + span[2], f.value + span[3], done}
+	e.Status, e.finish, e.openMark = status, edit{f.value + span[2], f.value + span[3], done}, "TODO"
 }

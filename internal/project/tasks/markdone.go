@@ -2,7 +2,6 @@ package tasks
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,30 +20,12 @@ import (
 // errChanged means that a file was saved by someone else since it was read.
 var errChanged = errors.New("the file keeps changing")
 
-// ErrReplaced means that an id has gone to another task, as it does in a new list.
-var ErrReplaced = errors.New("the list has another task under that id now")
-
-// MarkDone reads source afresh and marks one task done, changing no other byte.
-// The file is replaced atomically and synced. A task that is done already is
-// left alone, and a problem with another task is no obstacle. Any number of
-// processes may call it at once.
-//
-// The title is the one that the task had, which may have been reworded since.
-func MarkDone(source, id, title string) error {
-	if err := setDone(source, id, title, true); err != nil {
-		return fmt.Errorf("marking task %q done: %w", id, err)
-	}
-	return nil
-}
-
-// Reopen undoes MarkDone in the same way. A task that is not done is left alone.
-func Reopen(source, id, title string) error { return setDone(source, id, title, false) }
-
-func setDone(source, id, title string, done bool) error {
+// untilUnchanged calls write again for as long as someone else saves the file under it, within reason.
+func untilUnchanged(write func() error) error {
 	const tries = 10
 	err := errChanged
 	for try := 0; try < tries && errors.Is(err, errChanged); try++ {
-		err = setDoneOnce(source, id, title, done)
+		err = write()
 	}
 	return err
 }
@@ -56,20 +37,8 @@ func reworded(a, b string) bool {
 		2*levenshtein.ComputeDistance(a, b) <= max(utf8.RuneCountInString(a), utf8.RuneCountInString(b))
 }
 
-// reopenings map the formats' words for done to those for open. Markdown tasks have any other.
-var reopenings = map[string]string{"x": " ", "true": "false", `"closed"`: `"open"`}
-
-func setDoneOnce(source, id, title string, done bool) error {
-	path, read := source, (*reader).file
-	if info, err := os.Stat(source); err == nil && info.IsDir() {
-		var r reader
-		r.folder(source)
-		e, err := r.only(source, id)
-		if err != nil {
-			return err
-		}
-		path, read = e.File, func(r *reader, d *document) { r.taskFile(parseMarkdown(d)) }
-	}
+// setDoneInFile locks the file at path, has read find the task in it, and rewrites the task's mark.
+func setDoneInFile(path string, read func(*reader, *document), id, title string, done bool) error {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err
@@ -95,7 +64,7 @@ func setDoneOnce(source, id, title string, done bool) error {
 		return ErrReplaced
 	}
 	if !done {
-		e.finish.with = cmp.Or(reopenings[e.finish.with], "TODO")
+		e.finish.with = e.openMark
 	}
 	return replace(target, d.raw, d.edited(e.finish))
 }
@@ -121,7 +90,7 @@ func (r *reader) only(source, id string) (found *entry, err error) {
 	}
 }
 
-// replace puts content in place of the file at path, if that still holds old. It needs the folder's lock.
+// replace puts content in place of the file at path, if its content is still old. It needs the folder's lock.
 func replace(path string, old, content []byte) error {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -143,7 +112,7 @@ func replace(path string, old, content []byte) error {
 	return store.SyncFolder(filepath.Dir(path))
 }
 
-// writeLike writes and syncs a new file, with the mode and owner of another.
+// writeLike writes and syncs a new file, with the mode and owner of another file.
 func writeLike(other fs.FileInfo, path string, content []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {

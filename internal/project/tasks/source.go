@@ -1,98 +1,70 @@
 package tasks
 
 import (
-	"bytes"
+	"context"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 )
 
-var (
-	// jsonStart is how an object or a list of them begins, after any comments.
-	jsonStart = regexp.MustCompile(`^(?:\s|//.*|/\*(?s:.*?)\*/)*(?:\{\s*(?:["}/]|$)|\[\s*(?:\{|\]\s*$|$))`)
-	// aboutTasks are the files of a folder that describe its tasks, and are none.
-	aboutTasks = regexp.MustCompile(`(?i)^(readme|index|(.*[-_.])?template)\.\w+$`)
-	digits     = regexp.MustCompile(`\d+`)
-)
-
-func (r *reader) source(path string) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		r.folder(path)
-		if len(r.entries)+len(r.problems) == 0 {
-			r.problems = append(r.problems, fmt.Errorf(
-				`%s: no task found; expected .md files with a heading such as "# T-001: title" and "- **Status**: TODO"`, path))
-		}
-		return
-	}
-	d, err := readDocument(path)
-	if err != nil {
-		r.problems = append(r.problems, err)
-		return
-	}
-	r.file(d)
-	if len(r.entries)+len(r.problems) == 0 {
-		r.failAt(d, 0, `no task found; expected a checklist of "- [ ] title" items, Markdown tasks, a prd.json or bd's JSONL`)
-	}
+// Source is a place where tasks are kept. It remembers nothing between calls,
+// since people and other processes change the tasks at any time.
+type Source interface {
+	// Load returns the tasks as they are now, or an error with a line for each problem.
+	Load(ctx context.Context) (*List, error)
+	// SetDone marks one task done, or open again, and changes nothing else. A
+	// task that is so marked already is left alone, and a problem with another
+	// task is no obstacle. Any number of processes may call it at once.
+	//
+	// Title is the task's title when it was loaded. It may have been reworded
+	// since; if the id has gone to a different task, the error is [ErrReplaced].
+	SetDone(ctx context.Context, id, title string, done bool) error
 }
 
-// file reads a source that is one file. Its content decides the format, and
-// its name only where the content is damaged.
-func (r *reader) file(d *document) {
-	ext := strings.ToLower(filepath.Ext(d.path))
-	switch {
-	case len(bytes.TrimSpace(d.text)) == 0:
-		r.failAt(d, 0, "no task found: the file is empty")
-	case isExport(d), ext == ".jsonl" && d.text[0] != '[' && !bytes.Contains(d.text, []byte(storiesKey)):
-		r.export(d)
-	case ext == ".json" || jsonStart.Match(d.text):
-		r.stories(d)
-	default:
-		m := parseMarkdown(d)
-		r.refuseUnclosed(m)
-		if len(m.taskSections()) > 0 {
-			r.taskFile(m)
-		} else {
-			r.checklist(m)
+// ErrReplaced means that an id has gone to another task, as it does in a new list.
+var ErrReplaced = errors.New("the list has another task under that id now")
+
+// sources are the kinds of [Source] other than a single file. Each reports
+// whether a name is of its kind, and the first to say yes is taken.
+var sources = []func(name string) (Source, bool){
+	openFolder,
+}
+
+// formats are the ways other than Markdown in which a single file lists tasks.
+// The first format to claim a file reads it. A format needs no code for writing:
+// it gives each entry the edits that mark it done and open.
+var formats = []struct {
+	// claims goes by the content, and by the file's name only where the content is damaged.
+	claims func(*document) bool
+	read   func(*reader, *document)
+}{
+	{isExport, (*reader).export},
+	{isStories, (*reader).stories},
+}
+
+// Find returns the source of that name. A name of no other kind is taken for a file, which need not exist yet.
+func Find(name string) Source {
+	for _, open := range sources {
+		if source, ok := open(name); ok {
+			return source
 		}
 	}
+	return fileSource(name)
 }
 
-// folder reads the Markdown files in dir and below it, T-2 before T-10.
-func (r *reader) folder(dir string) {
-	files, err := os.ReadDir(dir)
-	if err != nil {
-		r.problems = append(r.problems, err)
+// Load reads the named source. If a file or folder is invalid, the error has a
+// line "file:line: message" for each problem.
+func Load(source string) (*List, error) { return Find(source).Load(context.Background()) }
+
+// MarkDone marks a task of the named source done, as [Source.SetDone] describes.
+// A file is replaced atomically and synced, with no other byte changed.
+func MarkDone(source, id, title string) error {
+	if err := Find(source).SetDone(context.Background(), id, title, true); err != nil {
+		return fmt.Errorf("marking task %q done: %w", id, err)
 	}
-	order := func(f os.DirEntry) string {
-		return digits.ReplaceAllStringFunc(fold(f.Name()), func(n string) string { return fmt.Sprintf("%020s", n) })
-	}
-	slices.SortStableFunc(files, func(a, b os.DirEntry) int { return strings.Compare(order(a), order(b)) })
-	for _, f := range files {
-		path := filepath.Join(dir, f.Name())
-		switch {
-		case strings.HasPrefix(f.Name(), ".") || aboutTasks.MatchString(f.Name()):
-		case f.IsDir():
-			r.folder(path)
-		case mayHoldTasks(f.Name()):
-			if d, err := readDocument(path); err != nil {
-				r.problems = append(r.problems, err)
-			} else {
-				r.taskFile(parseMarkdown(d))
-			}
-		}
-	}
+	return nil
 }
 
-func mayHoldTasks(name string) bool {
-	ext := strings.ToLower(filepath.Ext(name))
-	return (ext == ".md" || ext == ".markdown") && !aboutTasks.MatchString(name)
-}
-
-// Includes reports whether a file is the source, or one that a folder's tasks are read from.
-func Includes(source, file string) bool {
-	rel, err := filepath.Rel(source, file)
-	return err == nil && (rel == "." || !strings.Contains("/"+rel, "/.") && mayHoldTasks(filepath.Base(rel)))
+// Reopen undoes MarkDone in the same way.
+func Reopen(source, id, title string) error {
+	return Find(source).SetDone(context.Background(), id, title, false)
 }

@@ -1,12 +1,20 @@
 package tasks
 
 import (
+	"regexp"
+
 	"github.com/tailscale/hujson"
 
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
 const storiesKey = "userStories"
+
+// jsonStart is how an object or a list of them begins, after any comments.
+var jsonStart = regexp.MustCompile(`^(?:\s|//.*|/\*(?s:.*?)\*/)*(?:\{\s*(?:["}/]|$)|\[\s*(?:\{|\]\s*$|$))`)
+
+// isStories claims all JSON, so that JSON of an unknown shape gets advice about prd.json.
+func isStories(d *document) bool { return d.extension() == ".json" || jsonStart.Match(d.text) }
 
 // stories reads a prd.json.
 func (r *reader) stories(d *document) {
@@ -48,7 +56,7 @@ func (o object) story() {
 	} else {
 		o.refuseMisspelt("dependsOn")
 	}
-	e.finish = o.set("passes", "true")
+	e.finish, e.openMark = o.set("passes", "true"), "false"
 	switch passes := o.word("passes"); fold(passes) {
 	case "true":
 		e.Status = Done

@@ -1,6 +1,6 @@
 // Package tasks reads task lists, and marks their tasks done.
 //
-// A source is a folder of Markdown tasks, a Markdown checklist, a prd.json, or
+// A [Source] is a folder of Markdown tasks, a Markdown checklist, a prd.json, or
 // the JSONL that the bd tracker exports. docs/tasks.md gives the formats.
 package tasks
 
@@ -19,7 +19,7 @@ type Status string
 const (
 	Open    Status = "open"
 	Done    Status = "done"
-	Blocked Status = "blocked" // Held back by a person, whatever its dependencies.
+	Blocked Status = "blocked" // Stopped by a person, whatever its dependencies.
 )
 
 // Task is one unit of work, the same whichever format it came from.
@@ -66,36 +66,13 @@ func (l *List) Find(id string) (Task, bool) {
 	return t, found
 }
 
-// Load reads the file or folder at source. If the source is invalid, the error
-// has a line "file:line: message" for each problem.
-func Load(source string) (*List, error) {
-	var r reader
-	r.source(source)
-	if len(r.problems) == 0 {
-		r.link()
-	}
-	if err := r.err(); err != nil {
-		return nil, err
-	}
-
-	slices.SortStableFunc(r.entries, func(a, b *entry) int { return cmp.Compare(a.urgency, b.urgency) })
-	list, rank := &List{}, 0
-	for i, e := range r.entries {
-		if i == 0 || e.urgency != r.entries[i-1].urgency {
-			rank++
-		}
-		e.Priority = rank
-		list.Tasks = append(list.Tasks, e.Task)
-	}
-	return list, nil
-}
-
 // entry is a task as it stands in its file.
 type entry struct {
 	Task
 	urgency     float64 // The priority as written.
 	dependsLine int
-	finish      edit // What marks it done.
+	finish      edit   // What marks it done.
+	openMark    string // What is written in the same place to open it again.
 }
 
 // reader gathers the tasks and the problems of a source.
@@ -130,3 +107,27 @@ func (r *reader) begin(d *document, offset int) *entry {
 
 // fold gives the form in which ids are compared.
 func fold(id string) string { return strings.ToLower(id) }
+
+// foundNothing reports whether the reader has met neither a task nor a problem.
+func (r *reader) foundNothing() bool { return len(r.entries)+len(r.problems) == 0 }
+
+// list checks the dependencies of what was read, and ranks the tasks.
+func (r *reader) list() (*List, error) {
+	if len(r.problems) == 0 {
+		r.link()
+	}
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+
+	slices.SortStableFunc(r.entries, func(a, b *entry) int { return cmp.Compare(a.urgency, b.urgency) })
+	list, rank := &List{}, 0
+	for i, e := range r.entries {
+		if i == 0 || e.urgency != r.entries[i-1].urgency {
+			rank++
+		}
+		e.Priority = rank
+		list.Tasks = append(list.Tasks, e.Task)
+	}
+	return list, nil
+}
