@@ -6,10 +6,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/agents/internal/headless"
@@ -162,18 +164,30 @@ func (s *screen) Write(p []byte) (int, error) {
 	return s.tail.Write(p)
 }
 
-var (
-	sideways = regexp.MustCompile(`\x1b\[\d*[CG]`)
-	upOrDown = regexp.MustCompile(`\x1b\[[\d;]*[ABEFH]|\r`)
-	// decoration is any other escape sequence, and the characters that boxes are drawn with.
-	decoration = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|[\]P_][^\x07\x1b]*|[ -/]*[0-~])|[\x00-\x09\x0b-\x1f\x{2500}-\x{259f}]`)
-)
+// drawn returns the characters of what a terminal was sent, with a space or a
+// newline wherever the cursor was moved. Other codes, and the lines of boxes, are left out.
+func drawn(sent string) string {
+	var b strings.Builder
+	for sent != "" {
+		piece, _, size, _ := ansi.DecodeSequence(sent, ansi.NormalState, nil)
+		sent = sent[size:]
+		first, _ := utf8.DecodeRuneInString(piece)
+		switch final := piece[len(piece)-1:]; {
+		case ansi.HasCsiPrefix(piece) && strings.Contains("CG", final):
+			b.WriteByte(' ')
+		case ansi.HasCsiPrefix(piece) && strings.Contains("ABEFH", final), piece == "\r", piece == "\n":
+			b.WriteByte('\n')
+		case first >= ' ' && (first < '─' || first > '▟'):
+			b.WriteString(piece)
+		}
+	}
+	return b.String()
+}
 
 // text returns the words that were drawn, in the order of drawing. It is called when nothing more is written.
 func (s *screen) text() string {
-	drawn := upOrDown.ReplaceAllString(sideways.ReplaceAllString(s.tail.String(), " "), "\n")
 	var b strings.Builder
-	for line := range strings.Lines(decoration.ReplaceAllString(drawn, "")) {
+	for line := range strings.Lines(drawn(strings.ToValidUTF8(s.tail.String(), ""))) {
 		line = text.Line(line)
 		if line != "" {
 			b.WriteString(line + "\n")

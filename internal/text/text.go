@@ -8,11 +8,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/charmbracelet/x/ansi"
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
-
-var colourCodes = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
 
 // Printable returns s with nothing left that could drive a terminal. Colour
 // codes are dropped, newlines and tabs stay, and other control characters are
@@ -22,7 +21,7 @@ func Printable(s string) string {
 		return s
 	}
 	var b strings.Builder
-	for _, r := range colourCodes.ReplaceAllString(strings.ReplaceAll(s, "\r\n", "\n"), "") {
+	for _, r := range withoutColour(strings.ReplaceAll(s, "\r\n", "\n")) {
 		switch {
 		case r == '\n' || r == '\t':
 			b.WriteRune(r)
@@ -35,6 +34,25 @@ func Printable(s string) string {
 		}
 	}
 	return b.String()
+}
+
+// withoutColour drops the codes that set a colour or erase within the line.
+// Unlike [ansi.Strip] it leaves all other codes, for the reader to be shown.
+func withoutColour(s string) string {
+	var b strings.Builder
+	for {
+		start := strings.IndexByte(s, ansi.ESC)
+		if start < 0 {
+			return b.String() + s
+		}
+		code, _, size, _ := ansi.DecodeSequence(s[start:], ansi.NormalState, nil)
+		b.WriteString(s[:start])
+		if !ansi.HasCsiPrefix(code) || !strings.HasSuffix(code, "m") && !strings.HasSuffix(code, "K") {
+			b.WriteByte(ansi.ESC)
+			size = 1
+		}
+		s = s[start+size:]
+	}
 }
 
 // Line returns s as one printable line, its own lines joined by " | ".

@@ -54,3 +54,17 @@ func TestLinesAndTail(t *testing.T) {
 		t.Errorf("tail = %q", got)
 	}
 }
+
+func TestPrintableDropsOnlyColour(t *testing.T) {
+	for sent, want := range map[string]string{
+		"\x1b[1;31mred\x1b[m\x1b[K": "red",
+		"\x1b[38:5:196mred":         "red",
+		"\x1b[2J\x1b[0m":            `\x1b[2J`,
+		"\x1b]0;form\x1b[0m":        `\x1b]0;form`,
+		"\x1bm cut \x1b[3":          `\x1bm cut \x1b[3`,
+	} {
+		if got := Printable(sent); got != want {
+			t.Errorf("%q gave %q, want %q", sent, got, want)
+		}
+	}
+}

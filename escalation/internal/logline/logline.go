@@ -9,11 +9,12 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // Kind is the part that a line plays in an output.
@@ -114,14 +115,12 @@ func split(data []byte, atEOF bool) (int, []byte, error) {
 	return len(data), data, nil
 }
 
-var escapeCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[()][0-B]|[78=>])`)
-
 // visible returns what a terminal would leave of a line: no escape codes, and
 // only the last of its carriage-return overwrites. It was redrawn if that
 // overwrote the same words.
 func visible(line string) (text string, redrawn bool) {
 	if strings.Contains(line, "\x1b") {
-		line = escapeCodes.ReplaceAllString(line, "")
+		line = ansi.Strip(strings.ToValidUTF8(line, "\uFFFD")) // A stray byte could open a code, or pass for one.
 	}
 	line = strings.TrimRight(line, " \t\r")
 	from := strings.LastIndexByte(line, '\r') + 1
