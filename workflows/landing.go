@@ -96,7 +96,7 @@ func (d *decoder) finishWorkspace(w *Workflow, defaults settings, found map[stri
 	w.Landing.Timeout, w.Landing.IdleTimeout = defaults.timeout, defaults.idleTimeout
 	for _, s := range w.Steps {
 		// The last agent that changes code resolves its conflicts. A reviewer does so only if there is no other.
-		writes := s.Agent != "" && s.Permissions != readOnly && w.Agents[s.Agent].Permissions != readOnly
+		writes := s.Kind() == AgentStep && s.Permissions != readOnly && w.Agents[s.Agent].Permissions != readOnly
 		if writes && (s.Gate == nil || w.Landing.Agent == "") {
 			w.Landing.Agent = s.Agent
 		}
@@ -108,14 +108,14 @@ func (d *decoder) finishWorkspace(w *Workflow, defaults settings, found map[stri
 
 // isolate marks the agent steps and fan-outs that can run beside another step.
 func isolate(steps []Step) {
-	wants := func(s Step) bool { return s.Agent != "" || s.FansOut() }
+	wants := func(s Step) bool { return s.Kind() == AgentStep || s.FansOut() }
 	if !slices.ContainsFunc(steps, wants) {
 		return
 	}
 	ancestors := ancestry(steps)
 	for i, s := range steps {
 		for j := 0; wants(s) && j < len(steps) && !steps[i].Isolated; j++ {
-			steps[i].Isolated = i != j && steps[j].Approve == "" && ancestors[i].Bit(j) == 0 && ancestors[j].Bit(i) == 0
+			steps[i].Isolated = i != j && steps[j].Kind() != ApproveStep && ancestors[i].Bit(j) == 0 && ancestors[j].Bit(i) == 0
 		}
 	}
 }

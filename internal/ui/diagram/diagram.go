@@ -14,25 +14,27 @@ import (
 // shape is how a kind of step is drawn in each language.
 type shape struct{ mermaid, dot string }
 
-func shapeOf(s workflows.Step) shape {
-	switch {
-	case s.Approve != "":
-		return shape{`{{"%s"}}`, "shape=hexagon"}
-	case s.Agent != "":
-		return shape{`("%s")`, "shape=box, style=rounded"}
-	default:
-		return shape{`["%s"]`, "shape=box"}
+// appearance returns how a step is drawn, and the words for its kind.
+func appearance(s workflows.Step) (drawn shape, kind string) {
+	switch s.Kind() {
+	case workflows.ApproveStep:
+		return shape{`{{"%s"}}`, "shape=hexagon"}, "approval"
+	case workflows.AgentStep:
+		return shape{`("%s")`, "shape=box, style=rounded"}, "agent " + s.Agent
+	case workflows.RunStep, workflows.LandStep:
 	}
+	return shape{`["%s"]`, "shape=box"}, string(s.Kind())
+}
+
+func shapeOf(s workflows.Step) shape {
+	drawn, _ := appearance(s)
+	return drawn
 }
 
 // caption says under a step's id what it is.
 func caption(s workflows.Step) string {
-	words := []string{"run"}
-	if s.Approve != "" {
-		words[0] = "approval"
-	} else if s.Agent != "" {
-		words[0] = "agent " + s.Agent
-	}
+	_, kind := appearance(s)
+	words := []string{kind}
 	for _, trait := range []struct {
 		word string
 		has  bool

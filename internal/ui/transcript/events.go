@@ -115,9 +115,21 @@ func (p *pipeline) track(e factory.Event) *step {
 		p.open[e.Step] = &step{id: e.Step, unit: e.Bead.Unit, opened: e.Time}
 	}
 	s := p.open[e.Step]
-	// The landing has an agent only for conflicts.
-	s.byAgent = e.Bead.Agent != "" && (e.Step != workflows.LandingID || e.Attempt > 1)
+	switch kindOf(e) {
+	case workflows.AgentStep:
+		s.byAgent = true
+	case workflows.LandStep: // The landing has an agent only for conflicts.
+		s.byAgent = e.Bead.Agent != "" && e.Attempt > 1
+	case workflows.RunStep, workflows.ApproveStep:
+		s.byAgent = false
+	}
 	return s
+}
+
+// kindOf returns the kind of an event's step. An event does not tell an
+// approval from a script, and the transcript shows the two alike.
+func kindOf(e factory.Event) workflows.StepKind {
+	return workflows.Step{ID: e.Step, Agent: e.Bead.Agent}.Kind()
 }
 
 func (t *Transcript) glyph(s *step) string {
@@ -143,9 +155,9 @@ func (t *Transcript) done(h head, p *pipeline, e factory.Event) {
 			what += fmt.Sprintf(" and %d more", len(files)-mostNamed)
 		}
 		t.close(h, p, e, what, "produced")
-	case said && e.Step == workflows.LandingID:
+	case said && kindOf(e) == workflows.LandStep:
 		t.close(h, p, e, output, "completed")
-	case said && e.Bead.Agent != "":
+	case said && kindOf(e) == workflows.AgentStep:
 		t.close(h, p, e, t.headline(output, maxEndHeadline), "completed")
 	case said: // A script's result is its last line.
 		t.close(h, p, e, t.Display.Fit(text.Line(output[strings.LastIndexByte(output, '\n')+1:]), maxEndHeadline), "completed")
