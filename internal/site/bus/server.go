@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -155,34 +154,4 @@ func (h *host) stop() error {
 	h.server.Shutdown()
 	h.server.WaitForShutdown()
 	return err
-}
-
-// serverLog passes the server's messages to the factory's diagnostics. Its
-// errors are routine, such as a client that hung up; those that matter reach
-// the user through the operation that they fail, except for a failed write.
-type serverLog struct {
-	logger     zerolog.Logger
-	fatal      chan error
-	unwritable context.CancelCauseFunc
-}
-
-func (l *serverLog) log(level zerolog.Level, format string, args []any) {
-	l.logger.WithLevel(level).Str("from", "nats").Msgf(format, args...)
-	if strings.Contains(format, "critical write error") || strings.Contains(format, "denied while writing msg") {
-		cause, _ := args[len(args)-1].(error)
-		l.unwritable(fmt.Errorf("the journal cannot be written: %w", cause))
-	}
-}
-
-func (l *serverLog) Tracef(string, ...any)              {}
-func (l *serverLog) Debugf(string, ...any)              {}
-func (l *serverLog) Noticef(format string, args ...any) { l.log(zerolog.TraceLevel, format, args) }
-func (l *serverLog) Warnf(format string, args ...any)   { l.log(zerolog.DebugLevel, format, args) }
-func (l *serverLog) Errorf(format string, args ...any)  { l.log(zerolog.DebugLevel, format, args) }
-
-func (l *serverLog) Fatalf(format string, args ...any) {
-	select {
-	case l.fatal <- fmt.Errorf(format, args...):
-	default:
-	}
 }
