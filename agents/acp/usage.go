@@ -38,8 +38,9 @@ func (t *turn) countTokens(response sdk.PromptResponse) {
 		used = tokens(*response.Usage)
 	} else {
 		total := tokens(*response.Usage)
+		used = total.Since(t.usage.earlier)
 		total.CostUSD = t.report.Conversation.Reported.CostUSD
-		t.report.Conversation.Reported, used = total, tokens(*response.Usage).Since(t.usage.earlier)
+		t.report.Conversation.Reported = total
 	}
 	if used.Tokens() > 0 {
 		used.CostUSD = t.usage.used.CostUSD

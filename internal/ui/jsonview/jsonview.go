@@ -75,6 +75,9 @@ func Pipelines(w io.Writer, pipelines []factory.Pipeline) error {
 	return writeArray(w, pipelines, pipelineOf)
 }
 
+// Pipeline writes one element of status --json.
+func Pipeline(w io.Writer, p factory.Pipeline) error { return encoder(w).Encode(pipelineOf(p)) }
+
 func pipelineOf(p factory.Pipeline) pipeline {
 	view := pipeline{
 		ID: p.ID, Name: p.Name, State: p.State, Started: p.Started, Ended: orNull(p.Ended),
