@@ -92,35 +92,3 @@ func (a *app) printGroup(asks []factory.Ask) {
 	fmt.Fprintf(a.Out, "  Handoff: %s, and the others' beside it\n", text.Printable(first.Handoff))
 	fmt.Fprintf(a.Out, "  Answer:  %s answer --all-like %s ACTION    (%s)\n", a.command(), first.ID, text.List(first.Actions))
 }
-
-// answerAlike fails if any of the Asks could not be answered.
-func (a *app) answerAlike(ctx context.Context, f *factory.Factory, answer factory.Answer) error {
-	outcomes, err := f.AnswerAlike(ctx, answer)
-	if err != nil {
-		return err
-	}
-	answered, saved, taught := 0, 0, map[string]bool{}
-	for _, o := range outcomes {
-		if o.Err != nil {
-			fmt.Fprintf(a.Err, "Not answered: %s (step %s): %s\n", o.Ask, text.Line(o.Step), text.Line(o.Err.Error()))
-			continue
-		}
-		fmt.Fprintf(a.Out, "Answered %s (step %s): %s.\n", o.Ask, text.Line(o.Step), answer.Action)
-		if o.Lesson != nil && !taught[o.Lesson.ID] {
-			taught[o.Lesson.ID] = true
-			a.printAdded(*o.Lesson)
-		}
-		answered++
-		if o.Saved {
-			saved++
-		}
-	}
-	fmt.Fprintf(a.Out, "Answered %d of %s.\n", answered, text.Count(len(outcomes), "Ask"))
-	if saved > 0 {
-		fmt.Fprintf(a.Out, "Saved for later: %d. To carry on: %s resume\n", saved, a.command())
-	}
-	if answered < len(outcomes) {
-		return exitStatus(exitFailed)
-	}
-	return nil
-}

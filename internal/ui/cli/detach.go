@@ -15,6 +15,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/factory"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
+	"github.com/ralphfactory/ralph-factory/internal/ui/action"
 )
 
 // A command given --detach runs itself again in a session of its own, and
@@ -82,7 +83,7 @@ func (p *parentLink) release(a *app, f *factory.Factory, pipelines []factory.Pip
 	}
 	defer log.Close()
 	for _, pipeline := range pipelines {
-		fmt.Fprintln(a.Out, title(pipeline))
+		fmt.Fprintln(a.Out, action.Title(pipeline))
 	}
 	fmt.Fprintf(a.Err, "Running in the background as process %d, with its transcript in %s\nSee: %s status\n", os.Getpid(), log.Name(), a.command())
 	for _, stream := range []int{syscall.Stdout, syscall.Stderr} {

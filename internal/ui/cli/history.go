@@ -16,6 +16,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/ui/action"
 )
 
 // fileArgument returns the path that a command was given, or "" for a standard stream.
@@ -144,7 +145,7 @@ func (a *app) printRepaired(done factory.Repaired) {
 				again = append(again, b.Step)
 			}
 		}
-		fmt.Fprintf(a.Out, "Set back: %s. Not known to be done: %s\n", title(p), text.Line(cmp.Or(strings.Join(again, ", "), "none of its steps")))
+		fmt.Fprintf(a.Out, "Set back: %s. Not known to be done: %s\n", action.Title(p), text.Line(cmp.Or(strings.Join(again, ", "), "none of its steps")))
 	}
 	if len(done.SetBack) > 0 {
 		fmt.Fprintf(a.Out, "Answers and cancellations may be lost too, and steps may run again. Cancel what must not, then: %s resume\n", a.command())

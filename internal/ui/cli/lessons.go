@@ -9,6 +9,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/factory"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/ui/action"
 	"github.com/ralphfactory/ralph-factory/internal/ui/jsonview"
 )
 
@@ -51,7 +52,7 @@ func newLessonsAdd(a *app) *cobra.Command {
 			lesson.Name, lesson.Text = agent+workflow, strings.Join(args, " ")
 			added, err := f.AddLesson(ctx, lesson)
 			if err == nil {
-				a.printAdded(added)
+				fmt.Fprintln(a.Out, action.LessonAdded(added))
 			}
 			return err
 		}),
@@ -63,14 +64,6 @@ func newLessonsAdd(a *app) *cobra.Command {
 	flags.BoolVar(&router, "router", false, "a note for operators, which no agent reads")
 	flags.StringVar(&lesson.Fingerprint, "failure", "", "the `FINGERPRINT` of the failure that it is to prevent")
 	return cmd
-}
-
-func (a *app) printAdded(l factory.Lesson) {
-	if l.Known {
-		fmt.Fprintf(a.Out, "%s already says that; nothing was added.\n", text.Line(l.File))
-	} else {
-		fmt.Fprintf(a.Out, "Added lesson %s to %s.\n", l.ID, text.Line(l.File))
-	}
 }
 
 func newLessonsList(a *app) *cobra.Command {

@@ -128,7 +128,7 @@ file; 3 waiting for the operator; 130 interrupted by SIGINT, 143 by SIGTERM.`,
 
 	addGroup(root, "Start work:", newInit(a), newRun(a), newResume(a), newServe(a), newWorker(a), newValidate(a), newGraph(a), newShow(a), newDoctor(a))
 	addGroup(root, "See what happened:", newStatus(a), newWatch(a), newAsks(a), newFailures(a), newReport(a), newLogs(a), newEvents(a), newDiff(a))
-	addGroup(root, "Step in:", newAnswer(a), newLessons(a), newPause(a), newCancel(a), newShell(a), newGC(a))
+	addGroup(root, "Step in:", append(newActions(a), newLessons(a), newShell(a), newGC(a))...)
 	addGroup(root, "Keep the history:", newExport(a), newImport(a), newRepair(a))
 	root.AddCommand(newVersion(a), newCompletion(a), newMCP(a))
 	return root

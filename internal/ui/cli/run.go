@@ -9,6 +9,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/factory"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/ui/action"
 )
 
 func newRun(a *app) *cobra.Command {
@@ -87,7 +88,7 @@ func (a *app) resume(ctx context.Context, f *factory.Factory, names []string) ([
 		return nil, err
 	}
 	for _, p := range resumed.Elsewhere {
-		fmt.Fprintf(a.Err, "%s goes on in the command that drives it.\n", title(p))
+		fmt.Fprintf(a.Err, "%s goes on in the command that drives it.\n", action.Title(p))
 	}
 	if len(names) == 0 {
 		if len(resumed.Driven)+len(resumed.Elsewhere) == 0 {
@@ -98,8 +99,6 @@ func (a *app) resume(ctx context.Context, f *factory.Factory, names []string) ([
 	named, err := f.Pipelines(ctx, names...)
 	return without(named, resumed.Elsewhere), err
 }
-
-func title(p factory.Pipeline) string { return fmt.Sprintf("%s (%s)", label(p), p.ID) }
 
 func label(p factory.Pipeline) string { return text.Line(p.Name + " " + p.Task) }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/ui/action"
 	"github.com/ralphfactory/ralph-factory/internal/ui/jsonview"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
@@ -94,7 +95,7 @@ func (a *app) printPipelines(pipelines []factory.Pipeline) {
 }
 
 func (a *app) printSteps(p factory.Pipeline) {
-	fmt.Fprintf(a.Out, "%s is %s; it started %s", title(p), p.State, clock(p.Started))
+	fmt.Fprintf(a.Out, "%s is %s; it started %s", action.Title(p), p.State, clock(p.Started))
 	if !p.Ended.IsZero() {
 		fmt.Fprintf(a.Out, " and took %v", p.Ended.Sub(p.Started).Round(time.Millisecond))
 	}

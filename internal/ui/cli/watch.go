@@ -2,11 +2,14 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ralphfactory/ralph-factory/internal/ui/action"
 	"github.com/ralphfactory/ralph-factory/internal/ui/display"
 	"github.com/ralphfactory/ralph-factory/internal/ui/tui"
 )
@@ -21,8 +24,7 @@ and cost, and the Asks that wait for you. It drives nothing, so quitting stops n
 
   up, down   move in a pane
   tab        go to the next pane
-  a          answer an Ask
-  esc        follow the work again
+` + actionKeys() + `  esc        follow the work again
   q          quit`,
 		ValidArgsFunction: a.completePipelines(-1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -31,6 +33,15 @@ and cost, and the Asks that wait for you. It drives nothing, so quitting stops n
 	}
 	addWidthFlag(cmd, &width)
 	return cmd
+}
+
+// actionKeys returns a line of help for the key of each action.
+func actionKeys() string {
+	var lines strings.Builder
+	for _, row := range action.All() {
+		fmt.Fprintf(&lines, "  %-10s %s\n", row.Key, strings.ToLower(row.Short[:1])+row.Short[1:])
+	}
+	return lines.String()
 }
 
 func (a *app) watch(ctx context.Context, d *display.Context, names []string) error {

@@ -12,6 +12,8 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/ui/action"
+	"github.com/ralphfactory/ralph-factory/internal/ui/display"
 )
 
 // pane is a part of the board that keys can move in.
@@ -37,6 +39,7 @@ type board struct {
 	factory *factory.Factory
 	command string
 	again   nudge
+	actions []action.Action
 
 	width, height int
 	loaded        bool
@@ -49,16 +52,19 @@ type board struct {
 	askIndex           int
 	// scrolled counts the rows of output below the last that is shown.
 	scrolled int
-	prompt   *prompt
+	// At most one of prompt and dialog is open, and it takes the keys.
+	prompt *prompt
+	dialog *dialog
 	// deafUntil is as long as keys are taken to be meant for a prompt that has gone.
-	deafUntil time.Time
-	notice    string
-	noticed   time.Time
-	fatal     error
+	deafUntil  time.Time
+	notice     string
+	noticeTone display.Tone
+	noticed    time.Time
+	fatal      error
 }
 
 func newBoard(ctx context.Context, f *factory.Factory, opts WatchOptions, again nudge) *board {
-	return &board{scene: newScene(opts.Display), ctx: ctx, factory: f, command: opts.Command, again: again}
+	return &board{scene: newScene(opts.Display), ctx: ctx, factory: f, command: opts.Command, again: again, actions: action.All()}
 }
 
 type frame struct{}
@@ -97,6 +103,10 @@ func (b *board) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		msg.to.tried = msg.tried
 	case sent:
 		b.settle(msg)
+	case acted:
+		b.again.give()
+		b.notice, b.noticeTone = msg.notice()
+		b.noticed = b.now
 	case broken:
 		b.fatal = msg.err
 		return b, tea.Quit
@@ -129,7 +139,7 @@ func (b *board) take(s standing) {
 	}
 }
 
-func (b *board) tell(notice string) { b.notice, b.noticed = notice, b.now }
+func (b *board) tell(notice string) { b.notice, b.noticeTone, b.noticed = notice, display.Good, b.now }
 
 func (b *board) settle(s sent) {
 	b.again.give()

@@ -1,12 +1,15 @@
 package tui
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/ui/action"
+	"github.com/ralphfactory/ralph-factory/internal/ui/display"
 )
 
 // moves are the keys that move within a pane, and by how many rows.
@@ -16,15 +19,18 @@ var moves = map[string]int{
 }
 
 func (b *board) input(msg tea.Msg) tea.Cmd {
-	var key string
-	if press, ok := msg.(tea.KeyPressMsg); ok {
-		key = press.String()
-	}
+	key := keyOf(msg)
 	switch {
 	case key == "ctrl+c":
 		return tea.Quit
 	case b.now.Before(b.deafUntil):
 		b.deafUntil = b.now.Add(lull)
+	case b.dialog != nil:
+		if abandoned := b.dialog.update(msg); abandoned {
+			b.dialog = nil
+			return nil
+		}
+		return b.sendIfComplete()
 	case b.prompt == nil:
 		return b.press(key)
 	default:
@@ -48,7 +54,7 @@ func (b *board) press(key string) tea.Cmd {
 	case key == "q":
 		return tea.Quit
 	case len(b.pipelines) == 0:
-	case key == "a", key == "enter" && b.focus == asksPane:
+	case key == "enter" && b.focus == asksPane:
 		return b.answer()
 	case key == "tab", key == "right", key == "enter" && b.focus < outputPane:
 		b.focus = (b.focus + 1) % count
@@ -58,8 +64,45 @@ func (b *board) press(key string) tea.Cmd {
 		b.focus, b.stepID, b.scrolled, b.notice = pipelinesPane, "", 0, ""
 	case moves[key] != 0:
 		b.move(moves[key])
+	default:
+		return b.act(key)
 	}
 	return nil
+}
+
+// act starts the action that has this key, if there is one. An Ask has a prompt of its own.
+func (b *board) act(key string) tea.Cmd {
+	i := slices.IndexFunc(b.actions, func(row action.Action) bool { return row.Key == key })
+	p, _, _ := b.selected()
+	switch {
+	case i < 0:
+		return nil
+	case b.actions[i].On == action.Ask:
+		return b.answer()
+	case !offered(b.actions[i], p):
+		b.tell(fmt.Sprintf("Cannot %s %s: it is %s.", b.actions[i].Name, action.Title(p), p.State))
+		b.noticeTone = display.Bad
+		return nil
+	}
+	step := ""
+	if p.ID == b.pipelineID {
+		step = b.stepID
+	}
+	b.dialog, b.notice = newDialog(b.Context, b.actions[i], p, step, b.command), ""
+	return b.sendIfComplete()
+}
+
+func offered(row action.Action, p factory.Pipeline) bool { return row.Offered == nil || row.Offered(p) }
+
+// sendIfComplete closes the dialog and carries out its action, once it has nothing left to ask.
+func (b *board) sendIfComplete() tea.Cmd {
+	d := b.dialog
+	if !d.complete() {
+		return nil
+	}
+	b.dialog = nil
+	b.tell(fmt.Sprintf("Asked to %s %s%s", d.row.Name, d.title, b.Ellipsis))
+	return d.send(b.ctx, b.factory)
 }
 
 func (b *board) move(rows int) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/factory"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/ui/action"
 	"github.com/ralphfactory/ralph-factory/internal/ui/display"
 )
 
@@ -35,6 +36,8 @@ func (b *board) rows(width, height int) []string {
 	switch {
 	case b.prompt != nil:
 		bottom = append([]string{""}, b.prompt.view(width, height-2, "")...)
+	case b.dialog != nil:
+		bottom = append([]string{""}, b.dialog.view(width)...)
 	case len(b.groups) > 0 && height >= 2*leastRows:
 		bottom = append(b.queue(width, min(len(b.groups), mostQueued, height/8)), bottom...)
 	}
@@ -51,7 +54,7 @@ func (b *board) news() string {
 	case b.err != nil:
 		return b.Paint(display.Bad, text.Line(b.err.Error()))
 	case b.notice != "" && b.now.Sub(b.noticed) < noticeFor:
-		return b.Paint(display.Good, text.Line(b.notice))
+		return b.Paint(b.noticeTone, text.Line(b.notice))
 	default:
 		return ""
 	}
@@ -65,8 +68,13 @@ func (b *board) keys() string {
 	case b.stepID != "" && b.Mode() != display.Compact:
 		keys = slices.Insert(keys, 4, "esc", "follow the work")
 	}
-	if len(b.groups) > 0 {
-		keys = slices.Insert(keys, 0, "a", "answer")
+	p, _, ok := b.selected()
+	for _, row := range b.actions {
+		if row.On == action.Ask && len(b.groups) > 0 {
+			keys = slices.Insert(keys, 0, row.Key, row.Name)
+		} else if row.On == action.Pipeline && ok && offered(row, p) {
+			keys = append(keys, row.Key, row.Name) // Last, since a narrow screen must still show how to quit.
+		}
 	}
 	return hints(b.Context, keys...)
 }
@@ -101,7 +109,7 @@ func (b *board) body(width, height int) []string {
 // heading returns the two rows that open a pane.
 func (b *board) heading(of pane, title, aside string, width int) []string {
 	tone := display.Strong
-	if b.focus == of && b.prompt == nil {
+	if b.focus == of && b.prompt == nil && b.dialog == nil {
 		tone = display.Accent
 	}
 	row := b.Paint(tone, title) + " "

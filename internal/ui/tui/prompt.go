@@ -54,14 +54,7 @@ type prompt struct {
 
 // newPrompt puts the first of a group of Asks with one cause.
 func newPrompt(d *display.Context, group []factory.Ask) *prompt {
-	field := func() textinput.Model {
-		input := textinput.New()
-		input.Prompt = ""
-		input.SetStyles(textinput.Styles{})
-		input.Focus()
-		return input
-	}
-	p := &prompt{Context: d, ask: group[0], agent: field(), note: field()}
+	p := &prompt{Context: d, ask: group[0], agent: newField(), note: newField()}
 	p.regroup(group)
 	return p
 }
@@ -88,12 +81,9 @@ func (p *prompt) action() beads.Action { return p.ask.Actions[p.choice] }
 
 // update takes a key or a paste.
 func (p *prompt) update(msg tea.Msg) outcome {
-	var key string
-	if press, ok := msg.(tea.KeyPressMsg); ok {
-		key = press.String()
-	}
+	key := keyOf(msg)
 	p.touched = true
-	switch enter := key == "enter" || key == "ctrl+j"; {
+	switch enter := isEnter(key); {
 	case p.stage == sending:
 	case key == "tab":
 		p.alike = !p.alike && p.ask.Alike > 0

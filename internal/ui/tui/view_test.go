@@ -59,7 +59,7 @@ func displayOf(width int) *display.Context {
 
 func TestBoardFitsWhateverIsPressed(t *testing.T) {
 	inputs := []tea.Msg{tea.PasteMsg{Content: "幅の\x1b[2J\r\n text"}}
-	for _, code := range []rune{tea.KeyUp, tea.KeyDown, tea.KeyTab, tea.KeyLeft, tea.KeyEnter, tea.KeyEscape, tea.KeyHome, tea.KeyEnd, tea.KeyPgUp, 'a', '2'} {
+	for _, code := range []rune{tea.KeyUp, tea.KeyDown, tea.KeyTab, tea.KeyLeft, tea.KeyEnter, tea.KeyEscape, tea.KeyHome, tea.KeyEnd, tea.KeyPgUp, 'a', '2', 'c', 'p'} {
 		inputs = append(inputs, tea.KeyPressMsg{Code: code})
 	}
 	rapid.Check(t, func(t *rapid.T) {

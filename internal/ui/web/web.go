@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/ui/action"
 )
 
 // Options configure [Serve].
@@ -77,14 +78,15 @@ func (s *server) routes() http.Handler {
 	private.Handle("GET /api/v1/pipelines/{pipeline}/diff", s.shared(plainText, s.diff))
 	private.Handle("GET /api/v1/pipelines/{pipeline}/output", s.view(s.output))
 	private.Handle("GET /api/v1/asks", s.view(s.asks))
-	private.Handle("POST /api/v1/asks/{ask}/answer", handler(s.answer))
-	private.Handle("POST /api/v1/asks/{ask}/answer-alike", handler(s.answerAlike))
 	private.Handle("GET /api/v1/failures", s.view(s.failures))
 	private.Handle("GET /api/v1/failures/causes", s.view(s.causes))
 	private.Handle("GET /api/v1/usage", s.view(s.usage))
 	private.Handle("GET /api/v1/usage/hourly", s.view(s.hourlyUsage))
 	private.Handle("GET /api/v1/events", handler(s.events))
 	private.Handle("GET /metrics", s.shared(metricsText, s.metrics))
+	for _, row := range action.All() {
+		s.addAction(private, row)
+	}
 
 	// The page and its assets are the same for everyone, and hold no data.
 	site := http.NewServeMux()

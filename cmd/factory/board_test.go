@@ -1,0 +1,14 @@
+package main
+
+import "testing"
+
+func TestWatchPausesAndCancels(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"a.yaml": needsApproval})
+	p.run(3, "run", "a.yaml")
+	s := p.onTerminal(120, 30, "watch").shows(`1 paused`, `p pause · c cancel`)
+	s.press("p").shows(`Paused a \(\w+\); steps that have started run on`)
+	s.press("c").shows(`│ \? cancel a `, `y cancel it`).press("n").shows(`!cancel it`, `1 paused`)
+	s.press("c").shows(`y cancel it`).press("y").shows(`Cancelled a \(\w+\); its work is kept`, `1 aborted`, `!c cancel`)
+	s.press("q").exits(0)
+}
