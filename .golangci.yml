@@ -6,6 +6,7 @@ linters:
     - bodyclose
     - copyloopvar
     - errorlint
+    - exhaustive
     - gochecknoinits
     - gocognit
     - gocritic
@@ -29,6 +30,12 @@ linters:
         - fmt.Fprintln
         # Where a file is written, the error of Close is checked by hand.
         - (*os.File).Close
+    exhaustive:
+      check: [switch]
+      default-signifies-exhaustive: false
+      # Only beads.Mode and workflows.StepKind are checked. The linter has no list
+      # of types to include, so this matches every name that ends in another way.
+      ignore-enum-types: '([^ed]|([^d]|[^o]d|[^M]od|[^.]Mod|[^s]\.Mod|[^d]s\.Mod)e|([^n]|[^i]n|[^K]in|[^p]Kin)d)$'
     gosec:
       excludes:
         - G104 # errcheck's job

@@ -32,14 +32,14 @@ const (
 	WhenStarted      EventType = "when.started"
 	WhenPassed       EventType = "when.passed"
 	AttemptStarted   EventType = "attempt.started"   // Attempt, Iteration, Mode, Agent
-	AttemptContinued EventType = "attempt.continued" // the same, for a later job of the attempt
+	AttemptContinued EventType = "attempt.continued" // the same fields, for a later job of the attempt
 	AttemptIterated  EventType = "attempt.iterated"  // Attempt, Iteration, Result: the loop goes on
 	AttemptPassed    EventType = "attempt.passed"    // Attempt, Result: the work is yet to be committed
 	AttemptRefused   EventType = "attempt.refused"   // Agent, Result, Decision: it failed before it started
-	AttemptFailed    EventType = "attempt.failed"    // Attempt, Agent, Result, Decision
-	AttemptCancelled EventType = "attempt.cancelled" // Attempt, Result
+	AttemptFailed    EventType = "attempt.failed"    // Attempt, Agent, Result, Decision, Effects
+	AttemptCancelled EventType = "attempt.cancelled" // Attempt, Result; Effects if it has findings
 	StepSplit        EventType = "step.split"        // Attempt, Result: its chunks or units
-	StepReworked     EventType = "step.reworked"     // Text: the findings of the step, which has rejected
+	StepReworked     EventType = "step.reworked"     // Effects, Text: the findings of the step, which has rejected
 	StepShelving     EventType = "step.shelving"     // Fate, Text: why; its work is yet to be set aside
 	FixRecalled      EventType = "fix.recalled"      // Text: the note; By, Ask: who gave it, and when
 	StepWaiting      EventType = "step.waiting"      // Agent, Decision: its agents are held, or no longer are
@@ -50,12 +50,12 @@ const (
 	StepSkipped      EventType = "step.skipped"      // Text: why
 	StepFailed       EventType = "step.failed"
 	ApprovalAsked    EventType = "approval.asked" // Ask, Text: the question
-	AskAnswered      EventType = "ask.answered"   // Ask, Answer
+	AskAnswered      EventType = "ask.answered"   // Ask, Answer, Effects
 )
 
 // The rungs of the ladder. The last four are journalled together, in this order.
 const (
-	LadderRetry   EventType = "ladder.retry"   // Decision
+	LadderRetry   EventType = "ladder.retry"   // Decision, Effects
 	LadderAsk     EventType = "ladder.ask"     // Ask, Decision
 	LadderLog     EventType = "ladder.log"     // Decision; Ask unless the step is advisory
 	LadderPause   EventType = "ladder.pause"   // Ask
@@ -87,6 +87,10 @@ type Event struct {
 	Answer     *Answer              `json:"answer,omitempty"`
 	By         string               `json:"by,omitempty"`
 	Text       string               `json:"text,omitempty"`
+
+	// Effects say how steps go on after a failure, a retry, an answer or a rework.
+	// Events that were first stored in format 1 have none.
+	Effects []Effect `json:"effects,omitempty"`
 }
 
 // Hold keeps the agents of one account from being launched, in any pipeline.
@@ -96,7 +100,7 @@ type Hold struct {
 	// Since is when the provider last refused.
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
-	// Refusals counts the provider's in a row, and Failure is the last.
+	// Refusals counts the provider's refusals in a row, and Failure is the last of them.
 	Refusals int                `json:"refusals,omitempty"`
 	Failure  escalation.Failure `json:"failure,omitzero"`
 }

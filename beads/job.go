@@ -34,7 +34,14 @@ const (
 // Launches reports whether a job runs the step's own script or agent. The other
 // jobs are the factory's: they spend no budget, and are simply run again if
 // they are interrupted.
-func (m Mode) Launches() bool { return m == Work || m == Split || m == Resolve }
+func (m Mode) Launches() bool {
+	switch m {
+	case Work, Split, Resolve:
+		return true
+	case When, Check, Plan, Commit, Shelve, Land:
+	}
+	return false
+}
 
 // Result is how a job ended.
 type Result struct {
@@ -54,12 +61,12 @@ type Result struct {
 	Produced []string `json:"produced,omitempty"`
 	// Start is the commit that the bead began at, where that matters.
 	Start string `json:"start,omitempty"`
-	// Commit is the one that the job made or landed, and URL its pull request.
+	// Commit is the commit that the job made or landed, and URL is its pull request.
 	Commit string `json:"commit,omitempty"`
 	URL    string `json:"url,omitempty"`
 	// Dirty reports that the job's worktree was left with work that the factory has not committed.
 	Dirty bool `json:"dirty,omitempty"`
-	// Checkpoints are those of the worktrees that it changed, on a cluster.
+	// Checkpoints hold the state of each worktree that the job changed, on a cluster.
 	Checkpoints []Checkpoint `json:"checkpoints,omitempty"`
 	// Usage is zero if the job reported none.
 	Usage  meter.Usage `json:"usage,omitzero"`
@@ -72,7 +79,7 @@ type Result struct {
 	Lost bool `json:"lost,omitempty"`
 }
 
-// Conversation is one that an agent can carry on.
+// Conversation names a conversation that an agent can carry on.
 type Conversation struct {
 	ID string `json:"id"`
 	// Reported is the last cumulative usage that the agent gave for it.
@@ -88,7 +95,7 @@ type Counts struct {
 	ThinkingBlocks int `json:"thinking_blocks,omitempty"`
 	ToolCalls      int `json:"tool_calls,omitempty"`
 	Errors         int `json:"errors,omitempty"`
-	// MCPRestarts counts those of the server with the completion tools.
+	// MCPRestarts counts the restarts of the server with the completion tools.
 	MCPRestarts int `json:"mcp_restarts,omitempty"`
 }
 

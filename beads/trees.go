@@ -30,7 +30,8 @@ type Checkpoint struct {
 	Bundle string `json:"bundle,omitempty"`
 	// Ignored lists the steps' declared files that Work holds although git ignores them.
 	Ignored []string `json:"ignored,omitempty"`
-	// Stay and Taken order it among others: jobs may report in another order than they ended in.
+	// Stay counts the pipeline's changes of worker up to then. With Taken it orders
+	// a tree's checkpoints, since jobs may report in another order than they ended in.
 	Stay  int       `json:"stay"`
 	Taken time.Time `json:"taken"`
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/jobs"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 )
 
@@ -33,7 +34,7 @@ func (f *Factory) checkDone(ctx context.Context, p *fold.Pipeline, ask *fold.Ask
 	if f.OnCluster() && p.Bead(ask.Step).Lands() {
 		p.Driver = "" // It is this checkout that the operator has merged in.
 	}
-	verdict, err := f.check(ctx, p, protocol.NewJob(p, p.Bead(ask.Step)))
+	verdict, err := f.check(ctx, p, jobs.New(p, p.Bead(ask.Step)))
 	if err == nil && verdict.Problem != "" {
 		return fmt.Errorf("the step %s is not done, so the Ask %s stays open: %s", ask.Step, ask.ID, verdict.Problem)
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
-	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/engine/jobs"
 	"github.com/ralphfactory/ralph-factory/internal/project/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/project/tasks"
 	"github.com/ralphfactory/ralph-factory/internal/text"
@@ -227,6 +227,6 @@ func (f *Factory) Prompt(ctx context.Context, pipeline, step string) (whole stri
 			return string(stored), true, nil
 		}
 	}
-	whole, err = f.runner.Preview(ctx, protocol.NewJob(p, b))
+	whole, err = f.runner.Preview(ctx, jobs.New(p, b))
 	return whole, false, err
 }

@@ -2,12 +2,10 @@ package router
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/meter"
@@ -17,7 +15,7 @@ import (
 // rounding keeps ten charges of 0.1 from falling short of 1.
 const rounding = 1e-9
 
-// spentBudget is one that allows no more.
+// spentBudget is a budget that allows no more.
 type spentBudget struct {
 	scope beads.Scope
 	// why names the budget and not the overshoot, so that its Asks share a fingerprint.
@@ -80,9 +78,9 @@ func (c *core) outOfTime(p *fold.Pipeline, b *fold.Bead) (at time.Time) {
 	return at
 }
 
-// progress takes a running job's usage, and curbs the job if that spends a budget.
-// Other jobs under the same budget are curbed when they next spend.
-func (c *core) progress(report protocol.Progress) {
+// meter takes a running job's usage, and stops the job's spending if a budget is
+// spent. Other jobs under the same budget are stopped when they next spend.
+func (c *core) meter(report protocol.Progress) {
 	if w := c.workers[report.Worker]; w != nil && w.jobs[report.Job] != nil {
 		*w.jobs[report.Job] = report.Usage
 		p := c.state.Pipeline(report.Job.Pipeline)
@@ -92,7 +90,7 @@ func (c *core) progress(report protocol.Progress) {
 	}
 }
 
-// enforceTime curbs b's job, if it has one, once a budget of time is spent.
+// enforceTime stops b's job, if b has one, once a budget of time is spent.
 func (c *core) enforceTime(p *fold.Pipeline, b *fold.Bead) {
 	if b.Active == nil || !b.Active.Mode.Launches() {
 		return
@@ -107,11 +105,4 @@ func (c *core) enforceTime(p *fold.Pipeline, b *fold.Bead) {
 
 func (c *core) stopSpending(p *fold.Pipeline, b *fold.Bead, spent spentBudget) {
 	c.send(p.Driver, protocol.Order{OverBudget: &protocol.OverBudget{Job: jobID(p, b), Why: spent.why, Checks: spent.time}})
-}
-
-// starved reports that b has just failed for a budget that is not its own, which
-// is no matter for an advisory step to pass over.
-func (c *core) starved(p *fold.Pipeline, b *fold.Bead) bool {
-	return b.LastJob().Result.Failure.Type == escalation.Budget &&
-		slices.ContainsFunc(c.spentBudgets(p, b), func(spent spentBudget) bool { return spent.scope != beads.StepScope })
 }

@@ -28,6 +28,7 @@ func (c *core) settle(w *worker, done protocol.Completion) *fold.Pipeline {
 	ended := beads.Event{Attempt: job.Attempt, Iteration: job.Iteration, Agent: job.Agent, Result: &done.Result}
 	if p.Outcome != "" || b.Stale || !job.Mode.Launches() && failure != nil && failure.Type == escalation.Interrupted {
 		ended.Type, ended.Result.Failure = beads.AttemptCancelled, nil
+		ended.Effects = afterStaleJob(p, b, done.Result)
 		c.emit(p, b, ended)
 		if p.Driver == "" {
 			w.drop(p)
@@ -38,24 +39,37 @@ func (c *core) settle(w *worker, done protocol.Completion) *fold.Pipeline {
 	switch {
 	case iterates(b, done.Result):
 		ended.Type = beads.AttemptIterated
+		c.emit(p, b, ended)
 	case failure != nil:
 		c.fail(p, b, ended)
-		return p
-	case job.Mode == beads.When && done.Skip != "":
-		ended = beads.Event{Type: beads.StepSkipped, Text: done.Skip}
-	case job.Mode == beads.When:
-		ended = beads.Event{Type: beads.WhenPassed}
-	case job.Mode == beads.Split, job.Mode == beads.Plan:
-		ended.Type = beads.StepSplit
-	case job.Mode == beads.Shelve:
-		ended.Type, ended.Text = fates[b.Fate], cmp.Or(done.Result.Output, "it had left no work")
-	case mustCommit(p, b, done.Result.Dirty):
-		ended.Type = beads.AttemptPassed
 	default:
+		c.emit(p, b, succeeded(p, b, ended, done.Skip))
+	}
+	return p
+}
+
+// succeeded returns the event for the success of b's active job, which ended
+// describes. Skip is why a when test did not pass, or "".
+func succeeded(p *fold.Pipeline, b *fold.Bead, ended beads.Event, skip string) beads.Event {
+	switch b.Active.Mode {
+	case beads.When:
+		if skip != "" {
+			return beads.Event{Type: beads.StepSkipped, Text: skip}
+		}
+		return beads.Event{Type: beads.WhenPassed}
+	case beads.Split, beads.Plan:
+		ended.Type = beads.StepSplit
+	case beads.Shelve:
+		ended.Type, ended.Text = fates[b.Fate], cmp.Or(ended.Result.Output, "it had left no work")
+	case beads.Work, beads.Check:
+		ended.Type = beads.StepDone
+		if mustCommit(p, b, ended.Result.Dirty) {
+			ended.Type = beads.AttemptPassed
+		}
+	case beads.Commit, beads.Resolve, beads.Land:
 		ended.Type = beads.StepDone
 	}
-	c.emit(p, b, ended)
-	return p
+	return ended
 }
 
 // iterates reports whether b's loop goes on after this result of its active job.

@@ -10,15 +10,17 @@ import (
 )
 
 // core makes every decision. It has no clock, goroutine, randomness or I/O:
-// the shell sets now, calls one method for each input, and takes the output.
+// the shell gives each input to [core.step], ends the batch with a [tick], and
+// takes the output from [core.flush].
 //
 // It applies its events at once, so its state runs ahead of the journal until
 // the shell has committed them. Nothing may be sent before then, and a core
 // whose commit failed must be thrown away.
 type core struct {
 	state *fold.State
-	now   time.Time
-	out   output
+	// now is when the current input came.
+	now time.Time
+	out output
 	// pooled is set on a cluster, where the core chooses each pipeline's worker.
 	pooled bool
 
@@ -38,8 +40,17 @@ type core struct {
 
 // output is what the core has decided since it was last asked.
 type output struct {
-	events []beads.Event
-	orders []order
+	// events must be committed before any order or reply is sent.
+	events  []beads.Event
+	orders  []order
+	replies []reply
+}
+
+// reply answers a [request].
+type reply struct {
+	to    string
+	value any
+	err   error
 }
 
 type order struct {
@@ -77,11 +88,15 @@ func newCore(state *fold.State, now time.Time, pooled bool) *core {
 	return c
 }
 
-// flush returns the output so far, after filling whatever slots are free.
+// flush returns the output so far, and forgets it.
 func (c *core) flush() output {
-	c.dispatch()
 	out := c.out
 	c.out = output{}
+	for i, r := range out.replies {
+		if _, syncs := r.value.(protocol.Sync); syncs {
+			out.replies[i].value = c.synced()
+		}
+	}
 	return out
 }
 
@@ -103,31 +118,6 @@ func (c *core) emit(p *fold.Pipeline, b *fold.Bead, e beads.Event) {
 
 func (c *core) send(worker string, o protocol.Order) {
 	c.out.orders = append(c.out.orders, order{worker, o})
-}
-
-// request carries out anything but a view, and returns the reply's value.
-func (c *core) request(r protocol.Request) (any, error) {
-	switch {
-	case r.Submit != nil:
-		return c.submit(*r.Submit)
-	case r.Adopt != nil:
-		return c.adopt(*r.Adopt, r.By)
-	case r.Release != nil && c.pooled:
-		return c.atRest(*r.Release), nil
-	case r.Release != nil:
-		return c.release(*r.Release), nil
-	case r.Leave != nil:
-		c.lose(r.Leave.Worker)
-		return nil, nil
-	case r.Answer != nil:
-		return c.answer(*r.Answer)
-	case r.Pause != nil:
-		return nil, c.pause(r.Pause.Pipeline, r.By)
-	case r.Cancel != nil:
-		return nil, c.cancel(r.Cancel.Pipeline, r.By)
-	default:
-		return nil, protocol.Refuse(protocol.ErrConflict, "the running factory does not know this request; it may be an older version")
-	}
 }
 
 func (c *core) pipeline(id string) (*fold.Pipeline, error) {

@@ -3,11 +3,10 @@ package router
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/jobs"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
@@ -75,30 +74,6 @@ func (c *core) admits(p *fold.Pipeline, b *fold.Bead) bool {
 
 func callsAgent(b *fold.Bead) bool { return b.Mode().Launches() && b.Agent() != "" }
 
-// turnAway keeps an attempt from starting if a budget is spent or all its agents are held.
-func (c *core) turnAway(p *fold.Pipeline, b *fold.Bead) bool {
-	if !b.Mode().Launches() {
-		return false
-	}
-	if spent := c.spentBudgets(p, b); len(spent) > 0 {
-		c.refuse(p, b, escalation.Analyze(escalation.Budget, spent[0].why, nil), escalation.Means{})
-		return true
-	}
-	_, hold := c.pickAgent(p, b)
-	if hold == nil {
-		return false
-	}
-	means := escalation.Means{Wait: hold.Until.Sub(c.now), Waited: b.Waited}
-	if decision := b.Step.Ladder.Decide(b.Round(), hold.Failure, means); decision.Response == escalation.Wait {
-		c.emit(p, b, beads.Event{Type: beads.StepWaiting, Agent: b.Agent(), Decision: &decision})
-	} else {
-		failure := hold.Failure
-		failure.Error += "\nAnother attempt ran into this, and the agent is held back until " + hold.Until.Format(time.RFC3339) + "."
-		c.refuse(p, b, failure, means)
-	}
-	return true
-}
-
 func (c *core) start(w *worker, p *fold.Pipeline, b *fold.Bead) {
 	e := beads.Event{Type: beads.AttemptStarted, Attempt: b.Executed + 1, Mode: b.Mode()}
 	switch {
@@ -116,7 +91,7 @@ func (c *core) start(w *worker, p *fold.Pipeline, b *fold.Bead) {
 	}
 	c.emit(p, b, e)
 	c.occupy(w, p, b)
-	c.send(w.id, protocol.Order{Start: protocol.NewJob(p, b)})
+	c.send(w.id, protocol.Order{Start: jobs.New(p, b)})
 	w.dequeue(p)
 	w.enqueue(p)
 	if !c.outOfTime(p, b).IsZero() {

@@ -2,15 +2,14 @@ package router
 
 import (
 	"encoding/json"
-	"fmt"
-	"strings"
+	"slices"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
-	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // fataler is what testing.T and rapid.T have in common.
@@ -19,20 +18,32 @@ type fataler interface {
 	Fatalf(format string, args ...any)
 }
 
-// bench is a core with a journal in memory.
+// bench stands in for the shell: it has a core, a clock and a journal in memory.
 type bench struct {
-	*core
 	t       fataler
+	core    *core
+	now     time.Time
 	journal []beads.Event
 }
 
-func newBench(t fataler) *bench {
-	return &bench{core: newCore(&fold.State{}, time.Unix(0, 0).UTC(), false), t: t}
+func newBench(t fataler, pooled bool) *bench {
+	start := time.Unix(0, 0).UTC()
+	return &bench{t: t, core: newCore(&fold.State{}, start, pooled), now: start}
 }
 
-// commit journals the core's output, through JSON as the shell does.
+func (b *bench) step(in input) { b.core.step(b.now, in) }
+
+// ask makes a request, and returns what the reply will be once it is committed.
+func (b *bench) ask(r protocol.Request) (any, error) {
+	b.step(request{Request: r})
+	reply := b.core.out.replies[len(b.core.out.replies)-1]
+	return reply.value, reply.err
+}
+
+// commit ends the batch and journals the core's output, through JSON as the shell does.
 func (b *bench) commit() output {
-	out := b.flush()
+	b.step(tick{})
+	out := b.core.flush()
 	if len(out.events) == 0 {
 		return out
 	}
@@ -48,54 +59,46 @@ func (b *bench) commit() output {
 	return out
 }
 
-func (b *bench) replay() *fold.State {
+func replay(t fataler, journal []beads.Event) *fold.State {
 	var state fold.State
-	for _, e := range b.journal {
+	for _, e := range journal {
 		if err := state.Apply(e); err != nil {
-			b.t.Fatalf("replay: %v", err)
+			t.Fatalf("replay: %v", err)
 		}
 	}
 	return &state
 }
 
 // restart replaces the core, and loses what it has not committed.
-func (b *bench) restart() { b.core = newCore(b.replay(), b.now, b.pooled) }
+func (b *bench) restart() { b.core = newCore(replay(b.t, b.journal), b.now, b.core.pooled) }
 
-func (b *bench) add(id string, steps ...workflows.Step) {
-	b.t.Helper()
-	definition := beads.Definition{Workflow: &workflows.Workflow{Name: id, Steps: steps}}
-	if _, err := b.submit(protocol.Submit{Worker: "w", Pipelines: []protocol.Submission{{ID: id, Definition: definition}}}); err != nil {
-		b.t.Fatalf("submit: %v", err)
+// owner returns whom a command that runs the worker gives its pipelines to.
+func (b *bench) owner(worker string) string {
+	if b.core.pooled {
+		return protocol.Pool
 	}
+	return worker
 }
 
-func step(id string, needs ...string) workflows.Step {
-	return workflows.Step{ID: id, Needs: needs, Run: "x", Ladder: escalation.Policy{Attempts: 3, Backoff: time.Second}}
-}
-
-func failure(t escalation.Type) beads.Result {
-	return beads.Result{Failure: &escalation.Failure{Type: t, Fingerprint: string(t)}}
-}
-
-// end completes the running job of "pipeline/step".
-func (b *bench) end(name string, result beads.Result) {
-	id, step, _ := strings.Cut(name, "/")
-	p := b.state.Pipeline(id)
-	b.complete(protocol.Completion{Worker: p.Driver, Job: jobID(p, p.Bead(step)), Result: result})
-}
-
-// expectOrders commits, and compares the starts and stops that follow.
-func (b *bench) expectOrders(want string) {
-	b.t.Helper()
-	var got []string
-	for _, o := range b.commit().orders {
-		if o.Start != nil {
-			got = append(got, fmt.Sprintf("%s/%s", o.Start.ID.Pipeline, o.Start.ID.Step))
-		} else if o.Stop != nil {
-			got = append(got, fmt.Sprintf("stop:%s/%s", o.Stop.Pipeline, o.Stop.Step))
-		}
+// audit checks the whole journal, once everything is committed.
+func (b *bench) audit() {
+	live := encoded(b.core.state)
+	if replayed := encoded(replay(b.t, b.journal)); replayed != live {
+		b.t.Fatalf("replay differs from the live state:\n%s", cmp.Diff(replayed, live))
 	}
-	if got := strings.Join(got, " "); got != want {
-		b.t.Fatalf("orders: got %q, want %q", got, want)
+	// The ladder's policy is still that of format 1. Where it comes to differ on
+	// purpose, keep those events' effects here; the fold's reading must not change.
+	bare := slices.Clone(b.journal)
+	for i := range bare {
+		bare[i].Effects = nil
 	}
+	if implied := encoded(replay(b.t, bare)); implied != live {
+		b.t.Fatalf("without their effects the events read differently:\n%s", cmp.Diff(implied, live))
+	}
+	checkJournal(b.t, b.journal)
+}
+
+func encoded(state *fold.State) string {
+	data, _ := json.Marshal(state)
+	return string(data)
 }

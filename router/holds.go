@@ -101,7 +101,8 @@ func (c *core) noteProvider(p *fold.Pipeline, b *fold.Bead, f *escalation.Failur
 		return
 	}
 	if old != nil {
-		if hold.Refusals = old.Refusals; !news {
+		hold.Refusals = old.Refusals
+		if !news {
 			hold.Refusals--
 		}
 	}

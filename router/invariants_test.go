@@ -49,6 +49,12 @@ func violation(state *fold.State, from []beads.Event) string {
 	e, p := from[0], state.Pipeline(from[0].Pipeline)
 	rungs := []beads.EventType{beads.LadderAsk, beads.LadderLog, beads.LadderPause, beads.LadderHandoff}
 	switch e.Type {
+	case beads.AttemptFailed, beads.LadderRetry, beads.AskAnswered, beads.StepReworked:
+		if len(e.Effects) == 0 {
+			return "it leaves its effects to the fold"
+		}
+	}
+	switch e.Type {
 	case beads.AttemptStarted, beads.AttemptContinued, beads.WhenStarted, beads.ApprovalAsked:
 		return cmp.Or(earlyStart(state, p, e), wastefulStart(state, p, e), crowdedStart(state, p, e))
 	case beads.StepDone:

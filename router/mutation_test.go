@@ -25,6 +25,7 @@ func TestSimulationCatchesFaults(t *testing.T) {
 		{"a lost order is not sent again", "workers.go", "case !held[id]:", "case false:"},
 		{"a commit runs beside a script", "trees.go", "case mine.sole || theirs.sole:", "case false:"},
 		{"a limit holds nobody back", "holds.go", "case hold.Until.After(c.now):", "case false:"},
+		{"a rework keeps its findings back", "ladder.go", "Findings: judged[step.ID]}", "Findings: false}"},
 		{"state changes outside the journal", "operator.go", "c.emit(p, nil, beads.Event{Type: beads.PipelinePaused, By: by})", "p.Handovers++"},
 	} {
 		t.Run(m.name, func(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/text"
@@ -27,43 +26,6 @@ func (c *core) answer(a protocol.Answer) (protocol.Answered, error) {
 		c.obey(p, ask, a)
 	}
 	return protocol.Answered{Saved: p.Driver == "" && p.Outcome == ""}, nil
-}
-
-func (c *core) obey(p *fold.Pipeline, ask *fold.Ask, a protocol.Answer) {
-	b, by := p.Bead(ask.Step), a.Answer.By
-	if a.Reload != nil {
-		c.emit(p, nil, beads.Event{Type: beads.PipelineReloaded, Definition: a.Reload})
-	}
-	c.emit(p, b, beads.Event{Type: beads.AskAnswered, Ask: ask.ID, Answer: &a.Answer})
-	switch a.Answer.Action {
-	case beads.Retry, beads.Reassign:
-		c.renew(p, b, ask.FailureType)
-	case beads.MarkDone, beads.Approve:
-		done := beads.Event{Type: beads.StepDone, Result: &beads.Result{Output: a.Answer.Note, Commit: a.Commit}}
-		if b.Step.Approve == "" && b.First != 0 && p.Git != nil && !b.Lands() && b.Next != beads.Shelve {
-			done.Type = beads.AttemptPassed
-		}
-		c.emit(p, b, done)
-	case beads.Skip:
-		c.giveUp(p, b, beads.Skipped, "by "+by)
-	case beads.Abort:
-		c.abort(p, by, "aborted at "+ask.Step)
-	case beads.Reject:
-		c.reject(p, b, a.Answer)
-	}
-	c.advance(p)
-}
-
-// renew lifts what would refuse a new round for the reason that ended the last.
-func (c *core) renew(p *fold.Pipeline, b *fold.Bead, ended escalation.Type) {
-	switch ended {
-	case escalation.Budget:
-		for _, spent := range c.spentBudgets(p, b) {
-			c.emit(p, b, beads.Event{Type: beads.BudgetGranted, Scope: spent.scope})
-		}
-	case escalation.RateLimit, escalation.Unavailable:
-		c.liftHolds(p, b)
-	}
 }
 
 func checkAnswer(p *fold.Pipeline, ask *fold.Ask, a protocol.Answer) error {
@@ -91,7 +53,8 @@ func checkAnswer(p *fold.Pipeline, ask *fold.Ask, a protocol.Answer) error {
 		return protocol.Refuse(protocol.ErrInvalid, "the pipeline has no agent %q%s (an agent added since it started needs --reload)",
 			a.Answer.Agent, text.Choices(a.Answer.Agent, slices.Sorted(maps.Keys(workflow.Agents))))
 	}
-	if slices.ContainsFunc(workflow.Steps, func(s workflows.Step) bool { return s.ID == p.Top(p.Bead(ask.Step)).Step.ID && s.Agent == "" }) {
+	id := p.Top(p.Bead(ask.Step)).Step.ID
+	if slices.ContainsFunc(workflow.Steps, func(s workflows.Step) bool { return s.ID == id && s.Kind() != workflows.AgentStep }) {
 		return protocol.Refuse(protocol.ErrInvalid, "the step %q is no longer an agent step", ask.Step)
 	}
 	return nil
@@ -109,7 +72,7 @@ func checkReload(p *fold.Pipeline, answered *fold.Ask, next *workflows.Workflow)
 	}
 	for _, b := range p.Beads {
 		stays := func(s workflows.Step) bool {
-			return s.ID == p.Top(b).Step.ID && (s.Approve == "") == (b.Step.Approve == "")
+			return s.ID == p.Top(b).Step.ID && (s.Kind() == workflows.ApproveStep) == (b.Step.Kind() == workflows.ApproveStep)
 		}
 		if !b.Lands() && (b.Active != nil || asked[b.Step.ID] || b.Parent != "" && !b.State.Final()) && !slices.ContainsFunc(next.Steps, stays) {
 			return protocol.Refuse(protocol.ErrConflict, "the step %q is still %s, so the workflow cannot drop it or change its kind", b.Step.ID, b.State)

@@ -41,7 +41,8 @@ func (c *core) handOut() {
 		open = append(open, c.workers[id])
 	}
 	for e := pool.queue.Front(); e != nil; {
-		if open = slices.DeleteFunc(open, func(w *worker) bool { return w.room() <= 0 }); len(open) == 0 {
+		open = slices.DeleteFunc(open, func(w *worker) bool { return w.room() <= 0 })
+		if len(open) == 0 {
 			return
 		}
 		p := e.Value.(*fold.Pipeline)

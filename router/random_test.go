@@ -16,13 +16,17 @@ import (
 // oneIn is true about once in n draws.
 func oneIn(t *rapid.T, n int, label string) bool { return rapid.IntRange(1, n).Draw(t, label) == n }
 
+func script(id string) workflows.Step {
+	return workflows.Step{ID: id, Run: "x", Ladder: escalation.Policy{Attempts: 3, Backoff: time.Second}}
+}
+
 func randomDefinition(t *rapid.T) beads.Definition {
 	w := &workflows.Workflow{
 		Agents: map[string]workflows.Agent{
 			"first":  {Use: "command", Command: "1", Fallback: []string{"second"}},
 			"second": {Use: "command", Command: "2", Slots: 2},
 		},
-		Landing: step(workflows.LandingID),
+		Landing: script(workflows.LandingID),
 	}
 	for i := range rapid.IntRange(1, 5).Draw(t, "steps") {
 		w.Steps = append(w.Steps, randomStep(t, fmt.Sprint(i), w.Steps))
@@ -42,7 +46,7 @@ func randomDefinition(t *rapid.T) beads.Definition {
 }
 
 func randomStep(t *rapid.T, id string, earlier []workflows.Step) workflows.Step {
-	s := step(id)
+	s := script(id)
 	s.Ladder.MaxWait = 3 * time.Hour
 	for _, other := range earlier {
 		if rapid.Bool().Draw(t, "needs") {

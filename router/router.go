@@ -10,8 +10,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -48,35 +46,34 @@ type Router struct {
 	inbox    chan *nats.Msg
 	subs     []*nats.Subscription
 	joiner   protocol.Joiner
-	// pending are the requests of the batch under way, answered after its commit.
-	pending []pending
+	// views are the batch's queries, answered after its commit.
+	views []request
+	// strangers holds the advice that has been logged about workers of other releases.
+	strangers map[string]bool
 
 	// On a cluster, epoch goes with each order, and heard holds when each worker last said hello.
 	epoch uint64
 	heard map[string]time.Time
 }
 
-type pending struct {
-	replyTo string
-	value   func() (any, error)
-}
-
 // New replays the journal and starts to listen. What arrives is held until
 // [Router.Run], which must be called next.
 func New(ctx context.Context, opts routing.Options) (*Router, error) {
-	r := &Router{opts: opts, subjects: protocol.Subjects(opts.Factory), inbox: make(chan *nats.Msg, inboxSize)}
+	r := &Router{opts: opts, subjects: protocol.Subjects(opts.Factory), inbox: make(chan *nats.Msg, inboxSize), strangers: map[string]bool{}}
 	var (
 		state fold.State
 		err   error
 	)
 	cache := journal.Cache{File: opts.CacheFile, Logger: opts.Logger}
-	if r.journal, err = cache.Open(ctx, opts.Conn, r.subjects, journal.Mark(opts.MarkFile), &state); err != nil {
+	r.journal, err = cache.Open(ctx, opts.Conn, r.subjects, journal.Mark(opts.MarkFile), &state)
+	if err != nil {
 		return nil, err
 	}
 	if opts.Leads != nil {
 		fence, cancel := context.WithTimeout(ctx, clusterCommitTimeout)
 		defer cancel()
-		if r.epoch, err = r.journal.Fence(fence); err != nil {
+		r.epoch, err = r.journal.Fence(fence)
+		if err != nil {
 			return nil, err
 		}
 		r.heard, r.opts.Alive = map[string]time.Time{}, r.heardLately
@@ -129,8 +126,7 @@ func (r *Router) Run(ctx context.Context) (err error) {
 			r.rollCall()
 			due = false
 		}
-		r.core.now = now()
-		r.core.wake()
+		r.core.step(now(), tick{})
 		if err := r.commit(context.WithoutCancel(ctx)); err != nil {
 			return err
 		}
@@ -150,92 +146,13 @@ func (r *Router) close() error {
 	return r.journal.Close()
 }
 
-// receive gives one message to the core.
-func (r *Router) receive(msg *nats.Msg) {
-	data, whole := r.joiner.Add(msg.Header, msg.Data)
-	if !whole {
-		return
-	}
-	r.core.now = now()
-	var err error
-	switch msg.Subject {
-	case r.subjects.Hellos():
-		err = handle(data, r.hello)
-	case r.subjects.Progress():
-		err = handle(data, r.core.progress)
-	case r.subjects.Requests():
-		if err = handle(data, func(req protocol.Request) { r.request(req, msg.Reply) }); err != nil {
-			r.reply(msg.Reply, nil, err)
-		}
-	default:
-		err = handle(data, r.core.complete)
-	}
-	if err != nil {
-		r.opts.Logger.Warn().Err(err).Str("subject", msg.Subject).Msg("dropped an unreadable message")
-	}
-}
-
-func handle[T any](data []byte, take func(T)) error {
-	var message T
-	if err := json.Unmarshal(data, &message); err != nil {
-		return err
-	}
-	take(message)
-	return nil
-}
-
-func (r *Router) request(req protocol.Request, replyTo string) {
-	// No reply may rest on a worker that has died.
-	if r.heard == nil {
-		r.rollCall()
-	}
-	if req.View != nil {
-		r.pending = append(r.pending, pending{replyTo, func() (any, error) { return r.view(*req.View) }})
-		return
-	}
-	if req.Sync != nil {
-		r.pending = append(r.pending, pending{replyTo, func() (any, error) { return r.core.synced(), nil }})
-		return
-	}
-	value, err := r.core.request(req)
-	r.pending = append(r.pending, pending{replyTo, func() (any, error) { return value, err }})
-}
-
-func (r *Router) hello(h protocol.Hello) {
-	if r.heard != nil {
-		r.heard[h.Worker] = time.Now()
-	}
-	r.core.hello(h)
-}
-
-// heardLately gives a worker that this Router has yet to hear from the same time as any other.
-func (r *Router) heardLately(worker string) bool {
-	if r.heard[worker].IsZero() {
-		r.heard[worker] = time.Now()
-	}
-	if worker == protocol.Pool || time.Since(r.heard[worker]) < maxSilence {
-		return true
-	}
-	delete(r.heard, worker)
-	return false
-}
-
-func (r *Router) rollCall() {
-	r.core.now = now()
-	for _, id := range slices.Sorted(maps.Keys(r.core.workers)) {
-		if !r.opts.Alive(id) {
-			r.opts.Logger.Debug().Str("worker", id).Msg("worker is gone")
-			r.core.lose(id)
-		}
-	}
-}
-
 // commit journals the batch's events, and then carries out its effects.
 func (r *Router) commit(ctx context.Context) error {
 	out, timeout := r.core.flush(), commitTimeout
 	if r.opts.Leads != nil {
 		// The journal is fenced in any case. This keeps stale replies from going out.
-		if timeout = clusterCommitTimeout; !r.opts.Leads() {
+		timeout = clusterCommitTimeout
+		if !r.opts.Leads() {
 			return errors.New("this Router no longer leads")
 		}
 	}
@@ -248,7 +165,7 @@ func (r *Router) commit(ctx context.Context) error {
 	}
 	for _, o := range out.orders {
 		o.Epoch = r.epoch
-		r.send(r.subjects.Work(o.worker), o.Order)
+		r.sent(protocol.Tell(r.opts.Conn, r.subjects.Work(o.worker), o.Order))
 	}
 	for _, e := range out.events {
 		if e.Type == beads.LadderHandoff {
@@ -256,11 +173,14 @@ func (r *Router) commit(ctx context.Context) error {
 			r.handoff(p, p.Ask(e.Ask))
 		}
 	}
-	for _, req := range r.pending {
-		value, err := req.value()
+	for _, reply := range out.replies {
+		r.reply(reply.to, reply.value, reply.err)
+	}
+	for _, req := range r.views {
+		value, err := r.view(*req.View)
 		r.reply(req.replyTo, value, err)
 	}
-	r.pending = nil
+	r.views = nil
 	return nil
 }
 
@@ -281,12 +201,12 @@ func (r *Router) reply(to string, value any, err error) {
 	if err != nil && !errors.As(err, &reply.Refusal) {
 		reply.Refusal = &protocol.Refusal{Message: err.Error()}
 	}
-	r.send(to, reply)
+	r.sent(protocol.Respond(r.opts.Conn, to, reply))
 }
 
-// send does not retry: whoever waits for the message asks again.
-func (r *Router) send(subject string, message any) {
-	if err := protocol.Send(r.opts.Conn, subject, message); err != nil {
-		r.opts.Logger.Debug().Err(err).Str("subject", subject).Msg("could not send")
+// sent logs a failure to send. Nothing is retried: whoever waits for the message asks again.
+func (r *Router) sent(err error) {
+	if err != nil {
+		r.opts.Logger.Debug().Err(err).Msg("could not send")
 	}
 }

@@ -96,7 +96,7 @@ func (c *core) setAlarm(p *fold.Pipeline) {
 
 func nextAskID(p *fold.Pipeline) string { return fmt.Sprintf("%s-%d", p.ID, len(p.Asks)+1) }
 
-// nextAlarm returns when wake should next be called.
+// nextAlarm returns when the core next needs a [tick].
 func (c *core) nextAlarm() (at time.Time, ok bool) {
 	for _, times := range []iter.Seq[time.Time]{maps.Values(c.alarms), maps.Values(c.probes)} {
 		for t := range times {

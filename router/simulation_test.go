@@ -1,14 +1,12 @@
 package router
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/ralphfactory/ralph-factory/beads"
@@ -32,8 +30,7 @@ type simulation struct {
 // TestSimulation takes -rapid.checks=N for more schedules, and -rapid.seed=N to repeat one.
 func TestSimulation(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := &simulation{bench: newBench(t), holds: map[string][]*protocol.Job{}}
-		s.pooled = rapid.Bool().Draw(t, "cluster")
+		s := &simulation{bench: newBench(t, rapid.Bool().Draw(t, "cluster")), holds: map[string][]*protocol.Job{}}
 		s.hire()
 		s.hire()
 		s.submitOne(t)
@@ -51,16 +48,8 @@ func TestSimulation(t *testing.T) {
 			"":        s.deliver,
 		})
 		s.drain(t)
-		if replayed, live := encoded(s.replay()), encoded(s.state); replayed != live {
-			t.Fatalf("replay differs from the live state:\n%s", cmp.Diff(replayed, live))
-		}
-		checkJournal(t, s.journal)
+		s.audit()
 	})
-}
-
-func encoded(state *fold.State) string {
-	data, _ := json.Marshal(state)
-	return string(data)
 }
 
 func (s *simulation) hire() {
@@ -71,28 +60,21 @@ func (s *simulation) hire() {
 
 func (s *simulation) living() []string { return slices.Sorted(maps.Keys(s.holds)) }
 
-// owner returns who a command gives its pipelines to.
-func (s *simulation) owner(worker string) string {
-	if s.pooled {
-		return protocol.Pool
-	}
-	return worker
-}
-
 func (s *simulation) submitOne(t *rapid.T) {
-	if len(s.state.Pipelines) >= 4 {
+	if len(s.core.state.Pipelines) >= 4 {
 		t.Skip()
 	}
-	sub := protocol.Submission{ID: fmt.Sprint("p", s.state.Seq), Definition: randomDefinition(t)}
+	sub := protocol.Submission{ID: fmt.Sprint("p", s.core.state.Seq), Definition: randomDefinition(t)}
 	if rapid.IntRange(0, 3).Draw(t, "task") == 0 {
 		sub.Definition.Task = &beads.Task{ID: sub.ID}
-		for _, p := range s.state.Pipelines {
+		for _, p := range s.core.state.Pipelines {
 			if p.Task != nil {
 				sub.Depends = append(sub.Depends, p.Task.ID)
 			}
 		}
 	}
-	if _, err := s.submit(protocol.Submit{Worker: s.owner(rapid.SampledFrom(s.living()).Draw(t, "worker")), Pipelines: []protocol.Submission{sub}}); err != nil {
+	submit := protocol.Submit{Worker: s.owner(rapid.SampledFrom(s.living()).Draw(t, "worker")), Pipelines: []protocol.Submission{sub}}
+	if _, err := s.ask(protocol.Request{Submit: &submit}); err != nil {
 		t.Fatalf("submit: %v", err)
 	}
 }
@@ -117,10 +99,10 @@ func (s *simulation) work(t *rapid.T) {
 
 // accept also checks that a result changes no other pipeline, but for the tasks that wait for this one.
 func (s *simulation) accept(t *rapid.T, done protocol.Completion) {
-	before := len(s.out.events)
-	s.complete(done)
-	for _, e := range s.out.events[before:] {
-		if e.Pipeline != done.Job.Pipeline && len(s.state.Pipeline(e.Pipeline).After) == 0 {
+	before := len(s.core.out.events)
+	s.step(completion(done))
+	for _, e := range s.core.out.events[before:] {
+		if e.Pipeline != done.Job.Pipeline && len(s.core.state.Pipeline(e.Pipeline).After) == 0 {
 			t.Fatalf("a result of %s led to %s in %s", done.Job.Pipeline, e.Type, e.Pipeline)
 		}
 	}
@@ -130,21 +112,22 @@ func (s *simulation) repeatOne(t *rapid.T) {
 	if len(s.sent) == 0 {
 		t.Skip()
 	}
-	done, before := s.sent[rapid.IntRange(0, len(s.sent)-1).Draw(t, "completion")], s.state.Seq
-	p, running := s.state.Pipeline(done.Job.Pipeline), false
+	done, before := s.sent[rapid.IntRange(0, len(s.sent)-1).Draw(t, "completion")], s.core.state.Seq
+	p, running := s.core.state.Pipeline(done.Job.Pipeline), false
 	if b := p.Bead(done.Job.Step); b != nil && b.Active != nil {
 		running = b.Active.Number == done.Job.Number
 	}
-	if s.accept(t, done); !running && s.state.Seq != before {
+	s.accept(t, done)
+	if !running && s.core.state.Seq != before {
 		t.Fatalf("the result of %v was accepted twice", done.Job)
 	}
 }
 
 func (s *simulation) somePipeline(t *rapid.T) *fold.Pipeline {
-	if len(s.state.Pipelines) == 0 {
+	if len(s.core.state.Pipelines) == 0 {
 		t.Skip()
 	}
-	return s.state.Pipelines[rapid.IntRange(0, len(s.state.Pipelines)-1).Draw(t, "pipeline")]
+	return s.core.state.Pipelines[rapid.IntRange(0, len(s.core.state.Pipelines)-1).Draw(t, "pipeline")]
 }
 
 func (s *simulation) answerAll(t *rapid.T) {
@@ -158,7 +141,7 @@ func (s *simulation) answerAll(t *rapid.T) {
 			answer.Reload = new(p.Definition)
 		}
 		if open := ask.Open; open && answer.Answer.Action != beads.Abort || rapid.Bool().Draw(t, "means it") {
-			if _, err := s.answer(answer); err != nil && open && answer.Answer.Action != beads.Reassign {
+			if _, err := s.ask(protocol.Request{Answer: &answer}); err != nil && open && answer.Answer.Action != beads.Reassign {
 				t.Fatalf("answer: %v", err)
 			}
 		}
@@ -172,28 +155,28 @@ func (s *simulation) operate(t *rapid.T) {
 	requests := []protocol.Request{
 		resume, resume, resume, {Pause: &protocol.Pause{Pipeline: id}}, {Release: &protocol.Release{Worker: worker}}, {Cancel: &protocol.Cancel{Pipeline: id}},
 	}
-	_, _ = s.request(requests[rapid.IntRange(0, len(requests)-1).Draw(t, "request")])
+	_, _ = s.ask(requests[rapid.IntRange(0, len(requests)-1).Draw(t, "request")])
 }
 
 func (s *simulation) sayHello() {
 	for i, worker := range s.living() {
-		hello := protocol.Hello{Worker: worker, Slots: simulatedSlots, Offer: protocol.Offer{Labels: []string{fmt.Sprint(i)}}}
+		h := hello{Worker: worker, Slots: simulatedSlots, Offer: protocol.Offer{Labels: []string{fmt.Sprint(i)}}}
 		for _, job := range s.holds[worker] {
-			hello.Jobs = append(hello.Jobs, job.ID)
+			h.Jobs = append(h.Jobs, job.ID)
 		}
-		s.hello(hello)
+		s.step(h)
 	}
 }
 
 func (s *simulation) pass(d time.Duration) {
 	s.now = s.now.Add(d)
-	s.wake()
+	s.step(tick{})
 }
 
 func (s *simulation) killWorker(t *rapid.T) {
 	worker := rapid.SampledFrom(s.living()).Draw(t, "worker")
 	delete(s.holds, worker)
-	s.lose(worker)
+	s.step(workerLost(worker))
 	s.obey(s.commit())
 	s.hire()
 }
@@ -209,7 +192,7 @@ func (s *simulation) deliver(t *rapid.T) {
 	default:
 		s.obey(s.commit())
 	}
-	for _, w := range s.workers {
+	for _, w := range s.core.workers {
 		if len(w.jobs) > simulatedSlots {
 			t.Fatalf("%d jobs run in %d slots", len(w.jobs), simulatedSlots)
 		}
@@ -236,7 +219,7 @@ func (s *simulation) obey(out output) {
 
 // drain lets everything succeed from here on. Each pipeline must then end, or wait on an Ask.
 func (s *simulation) drain(t *rapid.T) {
-	if _, err := s.adopt(protocol.Adopt{Worker: s.owner(s.living()[0]), Unpause: true}, ""); err != nil {
+	if _, err := s.ask(protocol.Request{Adopt: &protocol.Adopt{Worker: s.owner(s.living()[0]), Unpause: true}}); err != nil {
 		t.Fatalf("adopt: %v", err)
 	}
 	for rounds, idle := 0, 0; idle < 3; rounds++ {
@@ -250,13 +233,13 @@ func (s *simulation) drain(t *rapid.T) {
 		idle++
 		for _, worker := range s.living() {
 			for _, job := range s.holds[worker] {
-				s.complete(protocol.Completion{Worker: worker, Job: job.ID, Result: success(job)})
+				s.step(completion{Worker: worker, Job: job.ID, Result: success(job)})
 				idle = 0
 			}
 		}
 	}
-	for _, p := range s.state.Pipelines {
-		waits := len(p.OpenAsks()) > 0 || slices.ContainsFunc(p.After, func(id string) bool { return s.state.Pipeline(id).Outcome == "" })
+	for _, p := range s.core.state.Pipelines {
+		waits := len(p.OpenAsks()) > 0 || slices.ContainsFunc(p.After, func(id string) bool { return s.core.state.Pipeline(id).Outcome == "" })
 		if p.CanMove() || p.Outcome == "" && !waits {
 			t.Fatalf("%s is stuck, %s, after:\n%s", p.ID, p.State(), story(s.journal, p.ID))
 		}

@@ -20,7 +20,8 @@ func (c *core) submit(s protocol.Submit) ([]string, error) {
 	for i, sub := range s.Pipelines {
 		p := c.state.Pipeline(sub.ID)
 		if task := sub.Definition.Task; p == nil && task != nil {
-			if p = c.state.Doing(task.Source, task.ID); p != nil && p.Outcome != "" && p.Task.Title != task.Title {
+			p = c.state.Doing(task.Source, task.ID)
+			if p != nil && p.Outcome != "" && p.Task.Title != task.Title {
 				p = nil // A new list may use the ids of an old one.
 			}
 		}

@@ -15,16 +15,22 @@ type claim struct {
 	sole bool
 }
 
-// claimOf returns that of b's active job, or else of its next.
+// claimOf returns the claim of b's active job, or of its next job if none is active.
 func claimOf(p *fold.Pipeline, b *fold.Bead) claim {
-	switch mode := b.Mode(); {
-	case mode == beads.Commit, mode == beads.Resolve, mode == beads.Shelve && b.Advised():
+	switch b.Mode() {
+	case beads.Commit, beads.Resolve:
 		return claim{p.Into(b), true}
-	case mode == beads.When, mode == beads.Work && b.Agent() == "":
+	case beads.Shelve:
+		if b.Advised() {
+			return claim{p.Into(b), true}
+		}
+	case beads.When:
 		return claim{p.Tree(b), false}
-	default:
-		return claim{p.Tree(b), true}
+	case beads.Work:
+		return claim{p.Tree(b), b.Agent() != ""}
+	case beads.Split, beads.Check, beads.Plan, beads.Land:
 	}
+	return claim{p.Tree(b), true}
 }
 
 // hasRoom reports whether b's next job would keep out of the others' way.
@@ -79,19 +85,5 @@ func merges(p *fold.Pipeline, b *fold.Bead) bool {
 // mustCommit reports whether b, whose work has passed, needs a job to commit it.
 // A script beside others leaves that to the last of them.
 func mustCommit(p *fold.Pipeline, b *fold.Bead, dirty bool) bool {
-	return p.Git != nil && !b.Lands() && b.Next != beads.Commit && b.Next != beads.Resolve && (b.Own || dirty && !p.SharesTree(b))
-}
-
-// fates are the events that end a step which is given up.
-var fates = map[beads.BeadState]beads.EventType{beads.Skipped: beads.StepSkipped, beads.Failed: beads.StepFailed}
-
-// giveUp ends a step without success, once any partial work of its has been set aside.
-func (c *core) giveUp(p *fold.Pipeline, b *fold.Bead, fate beads.BeadState, why string) {
-	// An agent or a fan-out may have commits to take back.
-	committed := b.First != 0 && (b.Agent() != "" || b.Step.FansOut())
-	if p.Git != nil && !b.Lands() && b.Next != beads.Shelve && (b.Own || b.LeftWork() || committed) {
-		c.emit(p, b, beads.Event{Type: beads.StepShelving, Fate: fate, Text: why})
-	} else {
-		c.emit(p, b, beads.Event{Type: fates[fate], Text: why})
-	}
+	return p.Git != nil && (b.Own || dirty && !p.SharesTree(b))
 }

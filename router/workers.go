@@ -9,6 +9,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/jobs"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
@@ -71,8 +72,8 @@ func (w *worker) sortedJobs() []protocol.JobID {
 	})
 }
 
-// hello takes a worker's offer, and makes up for any order that it has missed.
-func (c *core) hello(h protocol.Hello) {
+// greet takes a worker's offer, and makes up for any order that the worker has missed.
+func (c *core) greet(h protocol.Hello) {
 	w := c.worker(h.Worker)
 	w.slots, w.offer, w.leaving = h.Slots, h.Offer, h.Slots == 0
 	if c.pooled && w.leaving {
@@ -92,7 +93,7 @@ func (c *core) hello(h protocol.Hello) {
 		case p.Outcome != "", p.Bead(id.Step).Stale:
 			c.send(w.id, protocol.Order{Stop: &id})
 		case !held[id]:
-			c.send(w.id, protocol.Order{Start: protocol.NewJob(p, p.Bead(id.Step))})
+			c.send(w.id, protocol.Order{Start: jobs.New(p, p.Bead(id.Step))})
 		default:
 			c.enforceTime(p, p.Bead(id.Step))
 		}

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/nats-io/nats.go"
 
@@ -20,10 +19,10 @@ func (w *Worker) serveChecks(ctx context.Context, conn *nats.Conn) (*nats.Subscr
 			return
 		}
 		reply := func(v protocol.Verdict) {
-			_ = protocol.Send(conn, msg.Reply, v) // If the connection is gone, so is the question.
+			_ = protocol.Respond(conn, msg.Reply, v) // If the connection is gone, so is the question.
 		}
-		var job protocol.Job
-		if err := json.Unmarshal(data, &job); err != nil {
+		job, err := protocol.Open[protocol.Job](data, protocol.Command, protocol.Worker)
+		if err != nil {
 			reply(protocol.Verdict{Problem: err.Error()})
 			return
 		}

@@ -4,7 +4,6 @@ package worker
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -92,6 +91,8 @@ func (w *Worker) Serve(ctx context.Context, conn *nats.Conn) error {
 	w.conn = conn
 	w.mu.Unlock()
 
+	defer w.watchVersion(ctx, conn)()
+
 	var joiner protocol.Joiner
 	for ctx.Err() == nil {
 		w.hello()
@@ -123,11 +124,13 @@ func (w *Worker) takeOrders(ctx context.Context, orders *nats.Subscription, join
 		if err != nil {
 			return err
 		}
-		var order protocol.Order
-		if data, whole := joiner.Add(msg.Header, msg.Data); !whole {
+		data, whole := joiner.Add(msg.Header, msg.Data)
+		if !whole {
 			continue
-		} else if err := json.Unmarshal(data, &order); err != nil {
-			w.opts.Logger.Warn().Err(err).Msg("dropped an unreadable order")
+		}
+		order, err := protocol.Open[protocol.Order](data, protocol.Router, protocol.Worker)
+		if err != nil {
+			w.decline(order, err)
 			continue
 		}
 		w.obey(order)
@@ -218,7 +221,7 @@ func (w *Worker) send(subject string, message any) {
 	if w.conn == nil {
 		return
 	}
-	if err := protocol.Send(w.conn, subject, message); err != nil {
+	if err := protocol.Tell(w.conn, subject, message); err != nil {
 		w.opts.Logger.Debug().Err(err).Str("subject", subject).Msg("could not send")
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // Ask is a saved question for the operator.
@@ -54,16 +55,19 @@ func (p *Pipeline) OpenAsks() []*Ask {
 
 // Actions returns the answers that the pipeline's Ask a takes.
 func (p *Pipeline) Actions(a *Ask) []beads.Action {
-	switch {
-	case a.Kind == beads.ApprovalAsk:
+	if a.Kind == beads.ApprovalAsk {
 		return []beads.Action{beads.Approve, beads.Reject, beads.Abort}
-	case p.Bead(a.Step).Lands() && p.Bead(a.Step).Next == beads.Resolve:
-		return []beads.Action{beads.Retry, beads.Reassign, beads.MarkDone, beads.Abort}
-	case p.Bead(a.Step).Lands(): // A pipeline is completed only once it has landed.
-		return []beads.Action{beads.Retry, beads.MarkDone, beads.Abort}
-	case p.Bead(a.Step).Step.Agent != "":
-		return []beads.Action{beads.Retry, beads.Reassign, beads.MarkDone, beads.Skip, beads.Abort}
-	default:
-		return []beads.Action{beads.Retry, beads.MarkDone, beads.Skip, beads.Abort}
 	}
+	b := p.Bead(a.Step)
+	switch b.Step.Kind() {
+	case workflows.LandStep: // It cannot be skipped: a pipeline is completed only once it has landed.
+		if b.Next == beads.Resolve {
+			return []beads.Action{beads.Retry, beads.Reassign, beads.MarkDone, beads.Abort}
+		}
+		return []beads.Action{beads.Retry, beads.MarkDone, beads.Abort}
+	case workflows.AgentStep:
+		return []beads.Action{beads.Retry, beads.Reassign, beads.MarkDone, beads.Skip, beads.Abort}
+	case workflows.RunStep, workflows.ApproveStep:
+	}
+	return []beads.Action{beads.Retry, beads.MarkDone, beads.Skip, beads.Abort}
 }

@@ -81,30 +81,39 @@ func (b *Bead) Agent() string {
 }
 
 // Lands reports whether this is the bead that the factory adds to land its pipeline.
-func (b *Bead) Lands() bool { return b.Step.ID == workflows.LandingID }
+func (b *Bead) Lands() bool { return b.Step.Kind() == workflows.LandStep }
 
-// Mode returns what its next job does.
+// Mode returns what the bead's next job does.
 func (b *Bead) Mode() beads.Mode {
 	switch {
 	case b.Next != beads.Work:
 		return b.Next
 	case b.Step.When != "" && !b.WhenPassed:
 		return beads.When
-	case b.Lands():
-		return beads.Land
 	case b.Step.FansOut() && len(b.Children) == 0:
 		return beads.Plan
-	case b.Step.FansOut() && b.Step.Agent == "":
-		return beads.Check // A script has no way to mend what its units have made together.
-	default:
-		return beads.Work
 	}
+	switch b.Step.Kind() {
+	case workflows.LandStep:
+		return beads.Land
+	case workflows.RunStep:
+		if b.Step.FansOut() {
+			return beads.Check // A script has no way to mend what its units have made together.
+		}
+	case workflows.AgentStep, workflows.ApproveStep:
+	}
+	return beads.Work
 }
 
 // NeedsWorker reports whether the bead's next move is a job. An approval is
 // asked by the Router itself, once the step's when test has passed.
 func (b *Bead) NeedsWorker() bool {
-	return b.Step.Kind() != workflows.ApproveStep || b.Mode() == beads.When
+	switch b.Step.Kind() {
+	case workflows.ApproveStep:
+		return b.Mode() == beads.When
+	case workflows.RunStep, workflows.AgentStep, workflows.LandStep:
+	}
+	return true
 }
 
 // Round returns the failures of the current round.

@@ -36,6 +36,12 @@ func (p *Pipeline) define(d *beads.Definition) error {
 	return nil
 }
 
+// Steps returns the definitions in force of the pipeline's steps, with the landing if it has one.
+func (p *Pipeline) Steps() []*workflows.Step { return stepsOf(&p.Definition) }
+
+// Landing returns the bead that lands the pipeline, or nil if there is nothing to land or tick.
+func (p *Pipeline) Landing() *Bead { return p.Bead(workflows.LandingID) }
+
 // stepsOf returns the workflow's steps, and the landing after them if there is anything to land or tick.
 func stepsOf(d *beads.Definition) []*workflows.Step {
 	var steps []*workflows.Step

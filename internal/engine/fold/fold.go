@@ -29,7 +29,7 @@ func (p *Pipeline) apply(e beads.Event) error {
 		p.AbortedBy, p.AbortReason = e.By, e.Text
 		p.end(beads.PipelineIsAborted, e)
 	default:
-		return errUnknownType
+		return errIncomplete
 	}
 	return nil
 }
@@ -80,20 +80,20 @@ func (p *Pipeline) applyToBead(b *Bead, e beads.Event) error {
 			b.State = beads.Pending
 		}
 		if b.Stale {
-			p.endStale(b, e)
+			b.Stale, b.LifeStart, b.RoundStart = false, len(b.Jobs), len(b.Jobs)
 		}
 		p.dropIdleDriver()
 	case beads.AttemptIterated, beads.AttemptPassed, beads.StepSplit, beads.StepDone:
 		return p.progress(b, e)
-	case beads.StepReworked:
-		return p.rework(b, e)
+	case beads.StepReworked: // All that it does is in its effects.
 	case beads.StepShelving:
 		b.State, b.RetryAt, b.Next, b.Continues, b.Fate = beads.Pending, time.Time{}, beads.Shelve, true, e.Fate
 	case beads.FixRecalled:
 		b.Notes = append(b.Notes, e.Text)
 	case beads.StepSkipped:
 		late := b.Active != nil && b.Active.Mode == beads.When // A reload may have given a step that has run a new test.
-		if p.endJob(b, e); late {
+		p.endJob(b, e)
+		if late {
 			p.abandon([]*Bead{b})
 		}
 		b.State = beads.Skipped

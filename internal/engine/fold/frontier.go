@@ -49,7 +49,7 @@ func (p *Pipeline) frontier() *frontier {
 func (p *Pipeline) moveFrontier(b *Bead, e beads.Event, wasFinal bool) {
 	switch f := p.front; {
 	case f == nil:
-	case e.Type == beads.StepSplit || e.Type == beads.StepReworked || wasFinal:
+	case e.Type == beads.StepSplit || wasFinal:
 		p.front = nil
 	case b.State.Final():
 		f.open = slices.DeleteFunc(f.open, func(i int) bool { return p.Beads[i] == b })

@@ -25,8 +25,8 @@ func (p *Pipeline) Ancestors(b *Bead) map[string]bool {
 	return ancestors
 }
 
-// downstream returns the ids of a step and of all that descend from it.
-func (p *Pipeline) downstream(step string) map[string]bool {
+// Downstream returns the ids of a step and of all that descend from it.
+func (p *Pipeline) Downstream(step string) map[string]bool {
 	followers := map[string][]string{}
 	for _, b := range p.Beads {
 		for _, need := range b.Step.Needs {
@@ -40,31 +40,6 @@ func (p *Pipeline) downstream(step string) map[string]bool {
 		}
 	}
 	return found
-}
-
-// rework resets the step that a rejection goes back to, and all that descends from it.
-func (p *Pipeline) rework(rejecter *Bead, e beads.Event) error {
-	if rejecter.Step.OnReject == nil || p.Bead(rejecter.Step.OnReject.Goto) == nil {
-		return errIncomplete
-	}
-	reset, before := p.downstream(rejecter.Step.OnReject.Goto), p.Ancestors(rejecter)
-	rejecter.Reworks++
-	p.abandon(slices.DeleteFunc(slices.Clone(p.Beads), func(b *Bead) bool { return !reset[p.Top(b).Step.ID] }))
-	for _, step := range stepsOf(&p.Definition) {
-		if !reset[step.ID] {
-			continue
-		}
-		b := p.Bead(step.ID)
-		b.Step = step // A reload may have left it alone while it was finished.
-		p.reset(b)
-		if before[step.ID] {
-			b.Findings = []Finding{{rejecter.Step.ID, e.Text}}
-			if inner := step.OnReject; inner != nil && reset[inner.Goto] {
-				b.Reworks = 0
-			}
-		}
-	}
-	return nil
 }
 
 // reset has a step start over. Its children are given up, and its jobs no longer count.
@@ -81,35 +56,20 @@ func (p *Pipeline) reset(b *Bead) {
 
 // restart has a bead do its work from the beginning.
 func (b *Bead) restart() {
+	b.stopWaiting()
 	b.newRound()
 	b.Next, b.Continues, b.Iterations, b.Children, b.Fate = beads.Work, false, 0, nil, ""
 	b.LifeStart, b.First, b.Own, b.Since, b.WhenPassed, b.Output = len(b.Jobs), 0, false, time.Time{}, false, ""
 }
 
-// endStale follows the end of a job that was running when its bead was reset.
-// If it had a rejection of its own, that joins the rework under way, and counts as one of its own.
-func (p *Pipeline) endStale(b *Bead, e beads.Event) {
-	b.Stale = false
-	b.LifeStart, b.RoundStart = len(b.Jobs), len(b.Jobs)
-	if e.Result == nil || e.Result.Findings == "" {
-		return
-	}
-	b.Reworks++
-	for id := range p.Ancestors(b) {
-		if ancestor := p.Bead(id); len(ancestor.Findings) > 0 && !ancestor.State.Final() {
-			ancestor.Findings = append(ancestor.Findings, Finding{b.Step.ID, e.Result.Findings})
-		}
-	}
-}
-
-// Cycles returns those of the workflow's steps that are in a loop of rework, by id.
+// Cycles returns, by step id, the loops of rework that each step is in.
 func (p *Pipeline) Cycles() map[string]beads.Cycles {
 	cycles, widest, narrowest := map[string]beads.Cycles{}, map[string]int{}, map[string]int{}
 	for _, r := range p.Beads {
 		if r.Step.OnReject == nil || r.Parent != "" {
 			continue
 		}
-		span, before := p.downstream(r.Step.OnReject.Goto), p.Ancestors(r)
+		span, before := p.Downstream(r.Step.OnReject.Goto), p.Ancestors(r)
 		maps.DeleteFunc(span, func(id string, _ bool) bool { return !before[id] && id != r.Step.ID })
 		cycle := beads.Cycle{Pass: r.Reworks + 1, Cap: r.Step.OnReject.Max + 1}
 		for id := range span {

@@ -1,6 +1,7 @@
 // Package fold folds the journal's events into the state of pipelines and their beads.
 //
-// It never decides, and has no clock, so a journal gives the same state
+// It has no clock and no policy: an event says what happened, and its
+// [beads.Effect]s say what the Router decided. So a journal gives the same state
 // whichever release replays it.
 package fold
 
@@ -70,8 +71,9 @@ func (s *State) StateOf(p *Pipeline) beads.PipelineState {
 	return own
 }
 
-// Apply folds in the next event. It fails for one that does not follow from
-// the state, which means a damaged journal or one from a later release.
+// Apply folds in the next event. It fails with [ErrUnknown] for an event of a
+// later release. Any other error is an event that does not follow from the
+// state, which means a damaged journal. After an error the state is unusable.
 func (s *State) Apply(e beads.Event) error {
 	if e.Seq != s.Seq+1 {
 		return fmt.Errorf("event %d follows event %d", e.Seq, s.Seq)
@@ -83,12 +85,12 @@ func (s *State) Apply(e beads.Event) error {
 	return nil
 }
 
-var (
-	errUnknownType = errors.New("this version does not know the type")
-	errIncomplete  = errors.New("it is incomplete, or out of place")
-)
+var errIncomplete = errors.New("it is incomplete, or out of place")
 
 func (s *State) apply(e beads.Event) error {
+	if err := CheckVocabulary(e); err != nil {
+		return err
+	}
 	p := s.Pipeline(e.Pipeline)
 	switch {
 	case e.Type == beads.PipelineStarted && p == nil:
@@ -96,12 +98,23 @@ func (s *State) apply(e beads.Event) error {
 	case p == nil:
 		return fmt.Errorf("there is no pipeline %q", e.Pipeline)
 	case e.Step == "":
-		return p.apply(e)
-	case p.Bead(e.Step) == nil:
-		return fmt.Errorf("there is no step %q", e.Step)
-	default:
-		return s.applyToBead(p, p.Bead(e.Step), e)
+		if err := p.apply(e); err != nil {
+			return err
+		}
+		return p.applyEffects(e.Effects, e)
 	}
+	b := p.Bead(e.Step)
+	if b == nil {
+		return fmt.Errorf("there is no step %q", e.Step)
+	}
+	effects, err := p.effectsOf(b, e)
+	if err != nil {
+		return err
+	}
+	if err := s.applyToBead(p, b, e); err != nil {
+		return err
+	}
+	return p.applyEffects(effects, e)
 }
 
 func (s *State) start(e beads.Event) error {
@@ -149,7 +162,7 @@ func (s *State) applyToBead(p *Pipeline, b *Bead, e beads.Event) error {
 		case beads.DailyScope:
 			s.Charges = nil
 		default:
-			return errIncomplete
+			return fmt.Errorf("its scope %q: %w", e.Scope, ErrUnknown)
 		}
 	default:
 		if e.Result != nil && b.Active != nil {

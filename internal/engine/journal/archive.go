@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 )
 
 // An archive is a journal as JSON lines: a head, each event in its stored form,
@@ -21,6 +22,8 @@ import (
 
 const (
 	archiveKind = "ralph-factory export"
+	// framing versions that layout, apart from the format of the events in it.
+	framing = 1
 	// maxLine is far above the largest event, which holds a workflow.
 	maxLine = 256 << 20
 )
@@ -28,6 +31,7 @@ const (
 type archiveHead struct {
 	Kind    string `json:"kind"`
 	Version int    `json:"v"`
+	Framing int    `json:"framing"`
 	Root    string `json:"root"`
 }
 
@@ -48,7 +52,7 @@ type Archiver struct {
 func NewArchiver(w io.Writer, root string) (*Archiver, error) {
 	a := &Archiver{out: bufio.NewWriter(w), sum: sha256.New()}
 	a.lines = json.NewEncoder(io.MultiWriter(a.out, a.sum))
-	return a, a.lines.Encode(archiveHead{archiveKind, formatVersion, root})
+	return a, a.lines.Encode(archiveHead{archiveKind, formatVersion, framing, root})
 }
 
 // Add writes the next events, and refuses a gap.
@@ -121,9 +125,11 @@ func (r *archiveReader) take(line []byte) error {
 		beads.Event
 		archiveSeal
 	}
-	switch err := json.Unmarshal(line, &entry); {
+	switch err := protocol.Decode(line, &entry); {
 	case r.sealed:
 		return errors.New("there is more after the line with the checksum")
+	case errors.Is(err, protocol.ErrUnknownKey):
+		return newerKey(err)
 	case err != nil:
 		return fmt.Errorf("it is cut short or damaged: %w", err)
 	case entry.SHA256 == "":
@@ -140,12 +146,16 @@ func (r *archiveReader) take(line []byte) error {
 
 func (r *archiveReader) begin(line []byte) error {
 	var h archiveHead
-	_ = json.Unmarshal(line, &h) // A later release's head may have another shape, but has these two.
+	err := protocol.Decode(line, &h) // A later release's head may have another shape, but it has a kind and a version.
 	switch {
 	case h.Kind != archiveKind:
 		return errors.New("this was not written by factory export")
 	case h.Version > formatVersion:
-		return fmt.Errorf("it has format %d, and this version reads up to %d; upgrade the factory", h.Version, formatVersion)
+		return newerFormat(h.Version, formatVersion)
+	case h.Framing > framing:
+		return newerFormat(h.Framing, framing)
+	case errors.Is(err, protocol.ErrUnknownKey):
+		return newerKey(err)
 	}
 	r.Root, r.begun = h.Root, true
 	return nil

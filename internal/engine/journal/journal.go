@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/site/cluster"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
 // ErrDamaged is matched by the error for a journal that lacks committed events,
@@ -36,10 +38,13 @@ type Writer struct {
 	// out any other writer.
 	last uint64
 	mark *os.File // nil on a cluster
+	// unraised is the state folder, until the first commit has raised its format.
+	unraised store.Dir
 }
 
 // Open folds the factory's journal into state, creating the journal if it is
-// new, and returns its writer. On a cluster the mark is "".
+// new, and returns its writer. The mark lies in the journal's state folder, and
+// is "" on a cluster.
 func Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark, state *fold.State) (*Writer, error) {
 	return Cache{}.Open(ctx, conn, factory, mark, state)
 }
@@ -73,7 +78,9 @@ func (c Cache) Open(ctx context.Context, conn *nats.Conn, factory protocol.Subje
 	if mark == "" {
 		return w, nil
 	}
-	if w.mark, err = os.OpenFile(string(mark), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+	w.unraised = store.Dir(filepath.Dir(string(mark)))
+	w.mark, err = os.OpenFile(string(mark), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
 		return nil, err
 	}
 	if state.Seq > committed {
@@ -104,7 +111,9 @@ func create(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (je
 func foldInto(state *fold.State) func([]beads.Event) error {
 	return func(events []beads.Event) error {
 		for _, e := range events {
-			if err := state.Apply(e); err != nil {
+			if err := state.Apply(e); errors.Is(err, fold.ErrUnknown) {
+				return fmt.Errorf("%w: %w", ErrNewer, err)
+			} else if err != nil {
 				return fmt.Errorf("%w: %w", ErrDamaged, err)
 			}
 		}
@@ -135,6 +144,12 @@ func (w *Writer) Commit(ctx context.Context, events []beads.Event) error {
 	data, err := encode(events)
 	if err != nil {
 		return err
+	}
+	if w.unraised != "" {
+		if err := w.unraised.RaiseFormat(); err != nil {
+			return err
+		}
+		w.unraised = ""
 	}
 	for _, part := range protocol.Split(w.subject, strconv.FormatUint(w.last+1, 10), data) {
 		ack, err := w.js.PublishMsg(ctx, part, jetstream.WithExpectLastSequence(w.last))

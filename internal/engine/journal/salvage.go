@@ -80,6 +80,10 @@ func (r *Remains) keepRecord(data []byte) error {
 }
 
 func (r *Remains) keep(e beads.Event) error {
+	// An event of a later release may look like one whose pipeline is lost, and must not be dropped for that.
+	if err := fold.CheckVocabulary(e); err != nil {
+		return fmt.Errorf("%w: event %d (%s): %w", ErrNewer, e.Seq, e.Type, err)
+	}
 	r.missUpTo(e.Seq - 1)
 	r.seen = e.Seq
 	unknown := func(id string) bool { return r.State.Pipeline(id) == nil }

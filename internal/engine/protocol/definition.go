@@ -15,14 +15,14 @@ type RawDefinition struct {
 	Workflow json.RawMessage `json:"workflow"`
 }
 
-// Definitions finishes reading those of one message. A list of tasks repeats
+// Definitions finishes reading the definitions of one message. A list of tasks repeats
 // one workflow for each of its pipelines, and these then share it in memory.
 type Definitions struct {
 	raw  json.RawMessage
 	last *workflows.Workflow
 }
 
-// Read returns nil for nil.
+// Read returns the whole definition, or nil for nil. It fails as [Decode] does.
 func (ds *Definitions) Read(raw *RawDefinition) (*beads.Definition, error) {
 	if raw == nil {
 		return nil, nil
@@ -32,7 +32,7 @@ func (ds *Definitions) Read(raw *RawDefinition) (*beads.Definition, error) {
 		return &d, nil
 	}
 	if !bytes.Equal(raw.Workflow, ds.raw) {
-		if err := json.Unmarshal(raw.Workflow, &d.Workflow); err != nil {
+		if err := Decode(raw.Workflow, &d.Workflow); err != nil {
 			return nil, err
 		}
 		if d.Workflow != nil {
@@ -54,9 +54,10 @@ func (s *Submit) UnmarshalJSON(data []byte) error {
 			Definition RawDefinition
 		}
 	}{plain: (*plain)(s)}
-	if err := json.Unmarshal(data, &raw); err != nil {
+	if err := Decode(data, &raw); err != nil {
 		return err
 	}
+	s.Pipelines = make([]Submission, 0, len(raw.Pipelines))
 	var definitions Definitions
 	for _, p := range raw.Pipelines {
 		d, err := definitions.Read(&p.Definition)

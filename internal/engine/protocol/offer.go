@@ -33,18 +33,19 @@ type Needs struct {
 	Home string
 }
 
-// NeedsOf returns those of b's next job.
+// NeedsOf returns what b's next job asks of a worker.
 func NeedsOf(p *fold.Pipeline, b *fold.Bead) Needs {
 	if b.Lands() && (p.Workflow.Land == workflows.LandMerge || p.Workflow.Land == workflows.LandPR) {
 		return Needs{Home: p.Home}
 	}
-	if b.Mode() == beads.Commit || b.Mode() == beads.Shelve { // So a step whose worker has drained still gets done.
+	switch b.Mode() {
+	case beads.Commit, beads.Shelve: // Any worker will do, so a step whose worker has drained still gets done.
 		return Needs{}
+	case beads.When, beads.Check, beads.Plan, beads.Land:
+		return Needs{Labels: b.Step.RunsOn}
+	case beads.Work, beads.Split, beads.Resolve:
 	}
 	needs := Needs{Labels: b.Step.RunsOn}
-	if !b.Mode().Launches() {
-		return needs
-	}
 	for _, name := range p.Workflow.Chain(b.Agent()) {
 		agent := p.Workflow.Agents[name]
 		if agent.Bin != "" { // Only trying tells whether a worker has that.

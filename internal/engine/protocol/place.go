@@ -35,32 +35,3 @@ type Place struct {
 	// Wanted are the files that the whole step is to produce, if the job is a unit's.
 	Wanted []string `json:",omitempty"`
 }
-
-func newPlace(p *fold.Pipeline, b *fold.Bead) *Place {
-	if p.Git == nil {
-		return nil
-	}
-	place := &Place{
-		Git: *p.Git, Branch: p.Branch(), From: p.From, Trees: []beads.Tree{beads.MainTree},
-		Copy: p.Workflow.Copy, Setup: p.Workflow.Setup, Land: p.Workflow.Land, LandCheck: p.Workflow.Landing.Verify,
-		Handovers: p.Handovers, Checkpoints: map[beads.Tree]beads.Checkpoint{},
-		Own: b.Own, Credit: b.Credit(), SharesTree: p.SharesTree(b), Abandoned: p.Abandoned, Advised: b.Advised(),
-	}
-	if p.Unit(b) != nil {
-		place.Wanted = p.Top(b).Step.Produces
-	}
-	for _, member := range p.Lineage(b) {
-		if member.Own {
-			place.Trees = append(place.Trees, beads.Tree(member.First))
-		}
-	}
-	for _, tree := range place.Trees {
-		if c, saved := p.Checkpoints[tree]; saved {
-			place.Checkpoints[tree] = c
-		}
-	}
-	if len(place.Trees) == 1 {
-		place.Waiting = p.Uncommitted
-	}
-	return place
-}

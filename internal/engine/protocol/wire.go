@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/nats-io/nats.go"
 )
@@ -58,7 +59,8 @@ func (j *Joiner) Add(header nats.Header, data []byte) (whole []byte, ok bool) {
 	case index != len(parts):
 		return nil, false
 	}
-	if parts = append(parts, data); len(parts) == count {
+	parts = append(parts, data)
+	if len(parts) == count {
 		return slices.Concat(parts...), true
 	}
 	if j.partial == nil {
@@ -68,18 +70,34 @@ func (j *Joiner) Add(header nats.Header, data []byte) (whole []byte, ok bool) {
 	return nil, false
 }
 
-// Send publishes v as JSON, of any size.
+// Send publishes v as bare JSON, of any size. It is for output, which nobody acts on.
 func Send(conn *nats.Conn, subject string, v any) error {
-	return send(conn, subject, "", v)
+	return send(conn, subject, v, func(*nats.Msg) {})
 }
 
-func send(conn *nats.Conn, subject, replyTo string, v any) error {
+// Tell publishes a message for [Open].
+func Tell(conn *nats.Conn, subject string, message any) error {
+	return Send(conn, subject, envelope[any]{Version, message})
+}
+
+// Respond publishes the reply to a [Call].
+func Respond(conn *nats.Conn, replyTo string, reply any) error {
+	return send(conn, replyTo, reply, func(part *nats.Msg) {
+		if part.Header == nil {
+			part.Header = nats.Header{}
+		}
+		part.Header.Set(versionHeader, strconv.Itoa(Version))
+	})
+}
+
+// send publishes v as JSON, and has label mark each part first.
+func send(conn *nats.Conn, subject string, v any, label func(*nats.Msg)) error {
 	data, err := json.Marshal(v)
 	if err != nil {
 		return err
 	}
 	for _, part := range Split(subject, nats.NewInbox(), data) {
-		part.Reply = replyTo
+		label(part)
 		if err := conn.PublishMsg(part); err != nil {
 			return err
 		}
@@ -87,9 +105,14 @@ func send(conn *nats.Conn, subject, replyTo string, v any) error {
 	return nil
 }
 
-// Call sends request and waits for the reply, for as long as ctx allows.
-// It returns [nats.ErrNoResponders] if nothing listens on subject.
+// Call sends a command's question to a worker, and waits for the reply for as
+// long as ctx allows. It returns [nats.ErrNoResponders] if nothing listens on
+// subject, and an [ErrVersion] refusal if the worker is of another release.
 func Call(ctx context.Context, conn *nats.Conn, subject string, request, reply any) error {
+	return call(ctx, conn, Worker, subject, request, reply)
+}
+
+func call(ctx context.Context, conn *nats.Conn, peer Party, subject string, request, reply any) error {
 	inbox, err := conn.SubscribeSync(conn.NewInbox())
 	if err != nil {
 		return err
@@ -98,13 +121,17 @@ func Call(ctx context.Context, conn *nats.Conn, subject string, request, reply a
 	if err := inbox.SetPendingLimits(-1, -1); err != nil {
 		return err
 	}
-	if err := send(conn, subject, inbox.Subject, request); err != nil {
+	if err := send(conn, subject, envelope[any]{Version, request}, func(part *nats.Msg) { part.Reply = inbox.Subject }); err != nil {
 		return err
 	}
 	var joiner Joiner
 	for {
 		part, err := inbox.NextMsgWithContext(ctx)
 		if err != nil {
+			return err
+		}
+		version, _ := strconv.Atoi(part.Header.Get(versionHeader)) // The first version has no header.
+		if err := checkVersion(version, peer, Command); err != nil {
 			return err
 		}
 		if data, ok := joiner.Add(part.Header, part.Data); ok {
@@ -114,10 +141,11 @@ func Call(ctx context.Context, conn *nats.Conn, subject string, request, reply a
 }
 
 // Ask sends a request to the Router, and decodes the reply's value into value
-// unless that is nil. A refusal comes back as a [*Refusal].
+// unless that is nil. A refusal comes back as a [*Refusal], whose ground is
+// [ErrVersion] if the Router is of another release.
 func (s Subjects) Ask(ctx context.Context, conn *nats.Conn, request Request, value any) error {
 	var reply Reply
-	switch err := Call(ctx, conn, s.Requests(), request, &reply); {
+	switch err := call(ctx, conn, Router, s.Requests(), request, &reply); {
 	case err != nil:
 		return err
 	case reply.Refusal != nil:

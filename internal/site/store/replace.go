@@ -43,6 +43,9 @@ func (d Dir) ReplaceJournal(fill func(Dir) error) (err error) {
 	if err := fill(draft); err != nil {
 		return err
 	}
+	if err := d.RaiseFormat(); err != nil {
+		return err
+	}
 	if err := os.Rename(string(draft), string(d.successor())); err != nil {
 		return err
 	}

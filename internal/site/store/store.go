@@ -8,15 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
-
-// format is the version of the layout, kept in the file of that name.
-const format = 1
 
 // ErrForeign is a folder that holds something else than a store.
 var ErrForeign = errors.New("neither empty nor a state folder")
@@ -166,9 +162,8 @@ func (d Dir) Check() error {
 		return fmt.Errorf("the state folder cannot be read: %w", err)
 	}
 	if d.Exists() {
-		data, _ := os.ReadFile(d.path("format"))
-		if found, _ := strconv.Atoi(strings.TrimSpace(string(data))); found > format {
-			return fmt.Errorf("the state folder %s has format %d, and this version reads up to %d; upgrade the factory", d, found, format)
+		if found := d.format(); found > Format {
+			return fmt.Errorf("the state folder %s has format %d, and this version reads up to %d; upgrade the factory", d, found, Format)
 		}
 		return nil
 	}
@@ -193,8 +188,8 @@ func (d Dir) Create() error {
 	if err == nil {
 		err = os.Chmod(string(d), 0o700) //nolint:gosec // It is a folder.
 	}
-	if err == nil {
-		err = os.WriteFile(d.path("format"), fmt.Appendln(nil, format), 0o600)
+	if err == nil && d.format() == 0 { // An earlier format stays until a record is written.
+		err = os.WriteFile(d.path("format"), fmt.Appendln(nil, Format), 0o600)
 	}
 	if err == nil {
 		err = WriteFile(d.path(".gitignore"), []byte("*\n"))

@@ -5,7 +5,6 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // fail records a failed job, or an attempt that was refused.
@@ -20,18 +19,13 @@ func (p *Pipeline) fail(b *Bead, e beads.Event) error {
 	job, waited := b.Active, b.Waited
 	p.endJob(b, e)
 	if t := e.Result.Failure.Type; t == escalation.RateLimit || t == escalation.Unavailable {
-		if b.Waited = waited; e.Result.Usage.Tokens() == 0 {
+		b.Waited = waited
+		if e.Result.Usage.Tokens() == 0 {
 			b.Waited += e.Time.Sub(job.Started)
 		}
 	}
 	if e.Decision.Reason == escalation.SameError {
 		job.Spared = max(0, b.Step.Ladder.Attempts-b.Round().Spent())
-	}
-	if e.Decision.Spent {
-		b.Iterations = 0
-		if b.Next == beads.Check || b.Next == beads.Commit && e.Result.Failure.Type != escalation.MergeConflict && !b.RunsOnce {
-			b.Next = beads.Work
-		}
 	}
 	b.Continues = false
 	return nil
@@ -63,7 +57,7 @@ func (p *Pipeline) climb(b *Bead, e beads.Event) error {
 		}
 		p.open(ask, e)
 	default:
-		return errUnknownType
+		return errIncomplete
 	}
 	return nil
 }
@@ -76,12 +70,6 @@ func (b *Bead) retry(d escalation.Decision, at time.Time) {
 	if b.OnHold {
 		b.Waited += d.Delay
 	}
-	switch d.Response {
-	case escalation.Split:
-		b.Next = beads.Split
-	case escalation.Resolve:
-		b.Next = beads.Resolve
-	}
 }
 
 func (p *Pipeline) open(a *Ask, e beads.Event) {
@@ -89,7 +77,8 @@ func (p *Pipeline) open(a *Ask, e beads.Event) {
 	p.Asks = append(p.Asks, a)
 }
 
-// answer closes an Ask. Any action but a new round has its effect in the event that follows.
+// answer closes an Ask. A retry or a reassignment lets the bead go on; any other
+// action is carried out by the event that follows.
 func (p *Pipeline) answer(b *Bead, e beads.Event) error {
 	ask := p.Ask(e.Ask)
 	if ask == nil || e.Answer == nil {
@@ -99,31 +88,16 @@ func (p *Pipeline) answer(b *Bead, e beads.Event) error {
 	if e.Answer.Note != "" {
 		b.Notes = append(b.Notes, e.Answer.Note)
 	}
-	if e.Answer.Action == beads.Reassign {
-		if landing := p.Bead(workflows.LandingID); landing != nil && landing.Agent() == b.Agent() {
-			landing.Reassigned = e.Answer.Agent // Conflicts do not go to an agent that the operator has replaced.
-		}
-		b.Reassigned = e.Answer.Agent
-	}
 	if (e.Answer.Action == beads.Retry || e.Answer.Action == beads.Reassign) && !b.State.Final() {
-		if last := b.LastJob(); b.Next == beads.Split && last != nil && last.Decision != nil && last.Decision.Spent {
-			b.Next = beads.Work // Splitting is what failed.
-		}
-		if b.Next == beads.Commit && ask.FailureType == escalation.Error {
-			b.Next = beads.Work // The operator asks for the work again. To try only its commit, the answer is done.
-		}
-		if ask.FailureType == escalation.Rejected {
-			b.Reworks = 0
-		}
-		b.newRound()
-	}
-	if e.Answer.Action == beads.MarkDone { // Its commit has attempts of its own.
-		b.RoundStart, b.ExecutedBefore = len(b.Jobs), b.Executed
+		b.stopWaiting()
 	}
 	return nil
 }
 
-func (b *Bead) newRound() {
+// stopWaiting makes the bead pending, whatever it was waiting for.
+func (b *Bead) stopWaiting() {
 	b.State, b.RetryAt, b.OnHold, b.Waited, b.Fallback = beads.Pending, time.Time{}, false, 0, ""
-	b.RoundStart, b.ExecutedBefore = len(b.Jobs), b.Executed
 }
+
+// newRound has the bead's attempts counted afresh.
+func (b *Bead) newRound() { b.RoundStart, b.ExecutedBefore = len(b.Jobs), b.Executed }
