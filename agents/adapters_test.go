@@ -231,7 +231,7 @@ func TestEditsOfOneFileAreNoRepeat(t *testing.T) {
 func TestTheUsersOwnSettingsAreKept(t *testing.T) {
 	for _, c := range []struct {
 		cli string
-		// own holds variables, and files in the home folder.
+		// own contains variables, and files in the home folder.
 		own        map[string]string
 		want, lack []string
 	}{

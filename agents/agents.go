@@ -31,23 +31,23 @@ type Profile struct {
 	Servers bool
 	// Resumes reports that it can carry on an earlier conversation.
 	Resumes bool
-	// Restricts reports that it can be held to [ReadOnly].
+	// Restricts reports that the agent can be limited to [ReadOnly].
 	Restricts bool
 	// CapsTurns reports that it enforces Task.MaxTurns itself. Otherwise the
 	// worker counts its rounds of tool calls.
 	CapsTurns bool
 	// Tokens and Cost report that it tells what it has used, and what that cost.
 	Tokens, Cost bool
-	// Attachments says how it takes each kind. One that is not listed it cannot take.
+	// Attachments says how the agent takes each kind of file. It cannot take a kind that is not listed.
 	Attachments map[Media]Delivery
 }
 
 // Task is the work of one attempt.
 type Task struct {
-	// System holds standing instructions, to be added to the agent's own.
+	// System contains standing instructions, to be added to the agent's own.
 	System string
 	Prompt string
-	// Attachments are those to be delivered [Inline]. The prompt names the others.
+	// Attachments are the files to be delivered [Inline]. The prompt names the other files.
 	Attachments []Attachment
 	// Conversation, if set, is to be carried on. If the agent no longer has
 	// it, the adapter starts afresh: the prompt is complete without it.
@@ -101,7 +101,7 @@ type Server struct {
 	Args    []string
 }
 
-// Conversation identifies one that an agent can carry on.
+// Conversation identifies a conversation that an agent can carry on.
 type Conversation struct {
 	ID string `json:"id"`
 	// Reported is the last cumulative usage that the agent gave for it, so

@@ -28,7 +28,7 @@ const (
 )
 
 // Attachment is the absolute path of a file in the task's scratch folder. Its
-// name holds only ASCII letters, digits, dots, hyphens and underscores.
+// name contains only ASCII letters, digits, dots, hyphens and underscores.
 type Attachment string
 
 var mediaTypes = map[string]string{

@@ -15,13 +15,13 @@ type Launcher interface {
 
 // Process is either a program with its arguments, or a shell script.
 type Process struct {
-	// Program is looked for on the attempt's PATH unless it holds a slash.
+	// Program is looked for on the attempt's PATH unless it contains a slash.
 	Program string
 	Args    []string
 	Script  string
-	// Env holds NAME=VALUE entries to lay over the attempt's environment.
+	// Env contains NAME=VALUE entries to lay over the attempt's environment.
 	Env []string
-	// Stdin may be nil. One that can block must be an [io.Closer]; it is
+	// Stdin may be nil. A reader that can block must be an [io.Closer]; it is
 	// closed when the process has ended.
 	Stdin io.Reader
 	// Either may be nil. They must not fail, nor block for long.

@@ -22,7 +22,7 @@ import (
 // stillWaiting is the exit status of a recording that never came to an end.
 const stillWaiting = 124
 
-// end ends a process. One that is still waiting after an hour of the fake clock
+// end ends a process. A process that is still waiting after an hour of the fake clock
 // is stopped, as by the idle timeout.
 func end(ctx context.Context, code int) agents.Exit {
 	if code != stillWaiting {

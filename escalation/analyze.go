@@ -45,7 +45,7 @@ func Analyze(t Type, headline string, output io.Reader) Failure {
 	return Failure{
 		Type:        t,
 		Fingerprint: hex.EncodeToString(sum[:8]),
-		Error:       strings.TrimSpace(shorten(headline, maxHeadline) + "\n" + excerpt.telling(t == Timeout)),
+		Error:       strings.TrimSpace(shorten(headline, maxHeadline) + "\n" + excerpt.relevant(t == Timeout)),
 		Output:      excerpt.tail(),
 		Compared:    lines.account(essence),
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/ralphfactory/ralph-factory/escalation/internal/logline"
 )
 
-// cause compares outputs by what went wrong. The more exactly an output says
-// that, the less the rest of it counts. If it is vague, the rest is the one
+// cause compares outputs by what went wrong. The more exactly an output names
+// the cause, the less the rest counts. If the cause is vague, the rest is the only
 // sign of what happened and of how far the command came.
 type cause struct {
 	failure, chatter evidence
@@ -64,7 +64,7 @@ func (c *cause) result() *lineSet {
 	return lines
 }
 
-// evidence holds lines until it is known whether their outlines will do.
+// evidence keeps lines until it is known whether their outlines will do.
 type evidence struct {
 	sure               lineSet // the lines that are their own outline
 	essences, outlines lineSet // the others, both ways

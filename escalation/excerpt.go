@@ -37,7 +37,7 @@ const (
 type excerpt struct {
 	count   int
 	first   [ranks][]numbered
-	latest  []numbered // the last causes, after those in first
+	latest  []numbered // the last causes, which follow the causes in first
 	last    []numbered
 	details int // how many more lines explain the last cause
 }
@@ -56,7 +56,7 @@ func (e *excerpt) add(l logline.Line) {
 	case l.Kind > logline.Plain && l.Aside:
 		e.details = 0
 		e.pick(rankAside, line)
-	case l.Kind > logline.Plain, l.Kind == logline.Plain && shouts(l.Text):
+	case l.Kind > logline.Plain, l.Kind == logline.Plain && hasFailureWord(l.Text):
 		e.details = 0
 		if e.pick(rankCause, line) {
 			e.details = detailLines
@@ -71,8 +71,8 @@ func (e *excerpt) add(l logline.Line) {
 	}
 }
 
-// shouts finds a failure that was printed onto the end of an unfinished line.
-func shouts(line string) bool {
+// hasFailureWord finds a failure that was printed onto the end of an unfinished line.
+func hasFailureWord(line string) bool {
 	return strings.Contains(line, "FAIL") || strings.Contains(line, "ERROR")
 }
 
@@ -93,9 +93,9 @@ func push(lines []numbered, line numbered, limit int) []numbered {
 	return lines[max(0, len(lines)-limit):]
 }
 
-// telling returns the lines that matter, in their order. Of an output that
+// relevant returns the lines that matter, in their order. Of an output that
 // stalled, or that names no cause, the end matters most.
-func (e *excerpt) telling(stalled bool) string {
+func (e *excerpt) relevant(stalled bool) string {
 	causes := e.first[rankCause]
 	ending := func(n int) []numbered { return e.last[max(0, len(e.last)-n):] }
 	var wanted []numbered

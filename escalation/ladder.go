@@ -87,7 +87,7 @@ type Policy struct {
 	Overrides map[Type]Response `json:"overrides,omitempty"`
 }
 
-// Means are what a bead has to meet a failure with. The zero value is none.
+// Means are the ways in which a bead can meet a failure. The zero value has no such way.
 type Means struct {
 	// Fallback is another agent that could take over now, or "".
 	Fallback string
@@ -116,7 +116,7 @@ type Decision struct {
 	Agent string `json:"agent,omitempty"`
 }
 
-// Decide answers the failure f, which follows those of round.
+// Decide answers the failure f, which follows the failures of round.
 // A type that it does not know is escalated.
 func (p Policy) Decide(round Round, f Failure, m Means) Decision {
 	r := p.rule(f.Type)

@@ -6,9 +6,9 @@ package meter
 // Usage is what some model calls consumed. The zero value is no call at all.
 // Its JSON form is stored in the journal.
 type Usage struct {
-	// InputTokens includes those read from and written to the cache.
+	// InputTokens includes the tokens read from and written to the cache.
 	InputTokens int64 `json:"input_tokens"`
-	// OutputTokens includes those spent on thinking.
+	// OutputTokens includes the tokens spent on thinking.
 	OutputTokens     int64 `json:"output_tokens"`
 	CacheReadTokens  int64 `json:"cache_read_tokens,omitempty"`
 	CacheWriteTokens int64 `json:"cache_write_tokens,omitempty"`
@@ -45,7 +45,7 @@ func (u Usage) Add(v Usage) Usage {
 	return sum
 }
 
-// Since returns what a cumulative report adds to an earlier one. If any count
+// Since returns what a cumulative report adds to an earlier report. If any count
 // has gone down, the counting has started afresh, and all of u is new.
 func (u Usage) Since(earlier Usage) Usage {
 	before, _ := earlier.Cost()

@@ -16,11 +16,11 @@ import (
 type Config struct {
 	// Slots is how many attempts a worker makes at once.
 	Slots int
-	// Agents holds the built-in ones too.
+	// Agents includes the built-in agents.
 	Agents map[string]Agent
-	// Project holds the values of config.* fields.
+	// Project contains the values of config.* fields.
 	Project map[string]string
-	// Secrets names the variables whose values are masked, beside those known by their names.
+	// Secrets names the variables whose values are masked, beside the variables whose names mark them as secret.
 	Secrets []string
 	Notify  []Notify
 

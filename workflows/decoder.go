@@ -27,7 +27,7 @@ const (
 // with a zero value, so that one pass finds them all.
 type decoder struct {
 	file string
-	// files is where file is, if not on the disk. root is the project's.
+	// files is where file is, if not on the disk. root is the project's root.
 	files    fs.FS
 	root     string
 	lines    []string
@@ -75,7 +75,7 @@ func (d *decoder) resolve(n *yaml.Node) *yaml.Node {
 // entry is one key of a map, with its value.
 type entry struct{ key, value *yaml.Node }
 
-// entries returns a map's entries, with those merged in by "<<" last.
+// entries returns a map's entries, with the entries merged in by "<<" last.
 // Null is an empty map.
 func (d *decoder) entries(n *yaml.Node, what string) []entry {
 	return d.mergedEntries(n, what, 0)
@@ -135,12 +135,12 @@ func (d *decoder) items(n *yaml.Node) []*yaml.Node {
 // keys maps each key to the function that reads its value.
 type keys map[string]func(*yaml.Node)
 
-// schema is what a map may hold.
+// schema is what a map may contain.
 type schema struct {
 	// name says what the map is, in messages: "a step".
 	name string
 	keys keys
-	// synonyms maps other tools' keys to the one meant.
+	// synonyms maps other tools' keys to the key meant here.
 	synonyms map[string]string
 	// extensions allows keys that start with "x-", and ignores them.
 	extensions bool
@@ -166,8 +166,8 @@ func (d *decoder) fields(n *yaml.Node, s schema) map[string]*yaml.Node {
 	return found
 }
 
-// record is fields for a map that must hold certain keys. One that is missing
-// from a faulty map is most likely the misspelled one, and is not noted.
+// record is fields for a map that must contain certain keys. A key that is missing
+// from a faulty map is most likely the key that was misspelled, and is not noted.
 func (d *decoder) record(n *yaml.Node, required []string, s schema) map[string]*yaml.Node {
 	before := len(d.problems)
 	found := d.fields(n, s)

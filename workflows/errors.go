@@ -8,7 +8,7 @@ import (
 )
 
 // Error is one problem. Line and Column count from 1, and are zero for a
-// problem with a whole file. File is empty for one that lies in no file.
+// problem with a whole file. File is empty for a problem that lies in no file.
 type Error struct {
 	File         string
 	Line, Column int

@@ -11,7 +11,7 @@ import (
 type graph struct {
 	ids  []string
 	byID map[string]*draft
-	// follows holds the pairs of a step and an ancestor that have been found so far.
+	// follows contains the pairs of a step and an ancestor that have been found so far.
 	follows map[[2]string]bool
 }
 

@@ -120,7 +120,7 @@ func isolate(steps []Step) {
 	}
 }
 
-// ancestry returns for each step the set of those that it needs, directly or not.
+// ancestry returns for each step the set of steps that it needs, directly or not.
 func ancestry(steps []Step) []*big.Int {
 	index := map[string]int{}
 	for i, s := range steps {

@@ -23,7 +23,7 @@ func TestLimits(t *testing.T) {
 	const step = "steps: {id: a, run: x}\n"
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 	for name, c := range map[string]struct {
-		// workflow makes one of a given size.
+		// workflow makes a workflow of a given size.
 		workflow func(int) string
 		limit    int
 		want     string

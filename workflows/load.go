@@ -19,13 +19,13 @@ type Options struct {
 	ConfigFile string
 	// Root is the project's folder, which the paths of schemas start from.
 	Root string
-	// BuiltIn holds the workflows whose files are named [BuiltInPrefix] and then their path in it.
+	// BuiltIn contains the workflows whose files are named [BuiltInPrefix] and then their path in it.
 	BuiltIn fs.FS
 	// Agents are known without an entry, as the CLIs are.
 	Agents map[string]Agent
 	// Detect, if set, gives the values of config.* fields where the configuration has no "project".
 	Detect func() map[string]string
-	// Inputs are values for the inputs. Each workflow takes those it declares.
+	// Inputs are values for the inputs. Each workflow takes the inputs that it declares.
 	Inputs map[string]string
 	// AllowMissingInputs accepts a required input that has no value.
 	AllowMissingInputs bool

@@ -17,14 +17,14 @@ import (
 
 // Notify is one receiver of notifications. Exactly one of Webhook and Command is set.
 type Notify struct {
-	// Webhook and the values of Headers may hold ${NAME} references.
+	// Webhook and the values of Headers may contain ${NAME} references.
 	Webhook string
 	Headers map[string]string
 	// Format is "json" or "slack", or "" to go by the address.
 	Format string
 	// Command is a shell script.
 	Command string
-	// On holds some of "aborted", "ask" and "completed", in that order.
+	// On contains some of "aborted", "ask" and "completed", in that order.
 	On []string
 	// An open Ask is told again after Remind, at most Reminders times.
 	Remind    time.Duration
@@ -57,7 +57,7 @@ func (d *decoder) notify(n *yaml.Node) (all []Notify) {
 	return all
 }
 
-// receivers returns one for each of an entry's webhook, slack and command.
+// receivers returns a receiver for each of an entry's webhook, slack and command.
 func (d *decoder) receivers(n *yaml.Node, shared Notify) (all []Notify) {
 	var (
 		own    []Notify
@@ -168,7 +168,7 @@ func (d *decoder) reminders(n *yaml.Node) int {
 	return number
 }
 
-// secretAddresses names the variables that hold a whole address.
+// secretAddresses names the variables that contain a whole address.
 func secretAddresses(receivers []Notify) (names []string) {
 	for _, r := range receivers {
 		if m := wholeReference.FindStringSubmatch(r.Webhook); m != nil {

@@ -129,7 +129,7 @@ func (d *decoder) syntaxError(err error) {
 			line = n
 		}
 	}
-	// The parser names the line where the enclosing block starts, or the one
+	// The parser names the line where the enclosing block starts, or the line
 	// before it, so the culprit is the first line from there on that cannot
 	// be added without this error.
 	for culprit := line; culprit <= min(len(lines), line+maxLinesSearched); culprit++ {

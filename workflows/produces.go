@@ -42,7 +42,7 @@ func (d *decoder) produces(n *yaml.Node, s *draft) {
 	}
 }
 
-// jsonSchema reads one that is written in place or in a file. It becomes part
+// jsonSchema reads a schema that is written in place or in a file. It becomes part
 // of the workflow, so that an agent cannot loosen it.
 func (d *decoder) jsonSchema(n *yaml.Node) json.RawMessage {
 	var (
@@ -72,7 +72,7 @@ func (d *decoder) jsonSchema(n *yaml.Node) json.RawMessage {
 	return encoded
 }
 
-// fits counts all that is under n against the bound on expansion, and reports whether that holds.
+// fits counts all that is under n against the bound on expansion, and reports whether the bound is still met.
 func (d *decoder) fits(n *yaml.Node) bool {
 	for queue := []*yaml.Node{n}; len(queue) > 0 && d.expanded <= maxExpansion; {
 		queue = append(queue[1:], d.resolve(queue[0]).Content...)

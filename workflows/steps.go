@@ -14,7 +14,7 @@ import (
 type draft struct {
 	Step
 	id *yaml.Node
-	// implied is set when the step has no needs key, and so follows the one above.
+	// implied is set when the step has no needs key, and so follows the step above.
 	implied   bool
 	needs     []located
 	templates []templatedText
@@ -44,7 +44,7 @@ func (d *decoder) step(n *yaml.Node, set settings, agents map[string]Agent) *dra
 		keys:     readers,
 		synonyms: stepSynonyms,
 	})
-	// A key that is missing from a faulty step is most likely the misspelled one.
+	// A key that is missing from a faulty step is most likely the key that was misspelled.
 	if len(d.problems) == before {
 		d.checkComplete(n, found, agents[s.Agent])
 	}
@@ -168,7 +168,7 @@ func (d *decoder) checkKind(found map[string]*yaml.Node) {
 	}
 }
 
-// checkPairs notes the keys that need another, or rule one out.
+// checkPairs notes the keys that need another key, or rule another key out.
 func (d *decoder) checkPairs(s *draft, found map[string]*yaml.Node) {
 	if s.QA != nil && s.QA.CRUD && s.Gate == nil {
 		d.fail(found["qa"], `qa needs a "gate": the file that the agent's report goes in`)

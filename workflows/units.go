@@ -23,7 +23,7 @@ type Unit struct {
 // FansOut reports whether the step's work is done by units.
 func (s Step) FansOut() bool { return len(s.Units) > 0 || s.UnitsFrom != "" }
 
-// LoadUnits reads a JSON or YAML file that holds a list of units, by itself or
+// LoadUnits reads a JSON or YAML file that contains a list of units, by itself or
 // under the key "units". The error, if any, is an [Errors].
 func LoadUnits(file string) ([]Unit, error) {
 	var units []Unit

@@ -17,7 +17,7 @@ import (
 
 const (
 	maxName = 200
-	// maxVariable keeps a value within what Linux lets one variable hold.
+	// maxVariable keeps a value within what Linux lets one variable take.
 	maxVariable = 100 << 10
 )
 
@@ -42,7 +42,7 @@ func (d *decoder) scalar(n *yaml.Node, what string) (value string, ok bool) {
 }
 
 // startsWithTag reports whether n was typed with a leading "!" that is no
-// standard tag. The parser forgets a bare one, which would invert "! grep …".
+// standard tag. The parser forgets a bare tag, which would invert "! grep …".
 func (d *decoder) startsWithTag(n *yaml.Node) bool {
 	if n.Line < 1 || n.Line > len(d.lines) {
 		return false

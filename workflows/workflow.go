@@ -22,26 +22,26 @@ import (
 type Workflow struct {
 	Name   string           `json:"name"`
 	Inputs map[string]Input `json:"inputs,omitempty"`
-	// Agents holds every agent that a step could be given to, used or not.
+	// Agents contains every agent that a step could be given to, used or not.
 	Agents map[string]Agent  `json:"agents,omitempty"`
 	Env    map[string]string `json:"env,omitempty"`
-	// Budget is the pipeline's. DailyUSD caps what all pipelines spend in 24 hours.
+	// Budget caps what the pipeline spends. DailyUSD caps what all pipelines spend in 24 hours.
 	Budget   Budget       `json:"budget,omitzero"`
 	DailyUSD float64      `json:"daily_usd,omitempty"`
 	Prices   meter.Prices `json:"prices,omitempty"`
 	// Secrets names more variables whose values are masked.
 	Secrets []string `json:"secrets,omitempty"`
-	// Project holds the values of config.* fields.
+	// Project contains the values of config.* fields.
 	Project map[string]string `json:"project,omitempty"`
 
 	// Workspace and Land are "" where the file leaves them open.
 	Workspace Workspace `json:"workspace,omitempty"`
 	Land      Land      `json:"land,omitempty"`
-	// Copy holds globs of files, and Setup shell scripts, that prepare a new worktree.
+	// Copy contains globs of files, and Setup shell scripts, that prepare a new worktree.
 	Copy  []string `json:"copy,omitempty"`
 	Setup []string `json:"setup,omitempty"`
-	// Protect holds globs of what agents may not change. One that starts with !
-	// lifts those before it.
+	// Protect contains globs of what agents may not change. A glob that starts with !
+	// lifts the globs before it.
 	Protect []string `json:"protect,omitempty"`
 	// Landing is the step that follows all others where there is something to
 	// land. Its Verify is land_check, and its Agent resolves conflicts.
@@ -68,12 +68,12 @@ func InputVariable(input string) string {
 type Agent struct {
 	// Use names the adapter, such as "claude" or "command".
 	Use string `json:"use"`
-	// Command is the shell script of a command agent, or the one that starts an acp agent.
+	// Command is the shell script of a command agent, or the script that starts an acp agent.
 	Command string `json:"command,omitempty"`
 	Model   string `json:"model,omitempty"`
 	// Mode is "interactive" for claude's terminal interface, or else "headless" or "".
 	Mode string `json:"mode,omitempty"`
-	// BaseURL and MCPServers are a loop agent's.
+	// BaseURL and MCPServers apply only to a loop agent.
 	BaseURL    string      `json:"base_url,omitempty"`
 	MCPServers []MCPServer `json:"mcp_servers,omitempty"`
 	// Bin replaces a CLI's usual executable, and Args add to its arguments.
@@ -110,7 +110,7 @@ type Step struct {
 
 	// Attachments are paths of files that go with the prompt.
 	Attachments []string `json:"attachments,omitempty"`
-	// Permissions is "read-only", "edit" or "full", or "" for the agent's.
+	// Permissions is "read-only", "edit" or "full", or "" for the agent's permissions.
 	Permissions string `json:"permissions,omitempty"`
 	MaxTurns    int    `json:"max_turns,omitempty"`
 	// Iterations is how often one attempt may start the agent afresh. Zero is no loop.
@@ -120,14 +120,14 @@ type Step struct {
 	// Phase is one of [Phases] or "", and Without names layers left out of the prompt.
 	Phase   string   `json:"phase,omitempty"`
 	Without []string `json:"without,omitempty"`
-	// Protect follows the workflow's.
+	// Protect is applied after the workflow's Protect.
 	Protect []string `json:"protect,omitempty"`
 	QA      *QA      `json:"qa,omitempty"`
 
 	// Units are listed, or read from a file when the step starts.
 	Units     []Unit `json:"units,omitempty"`
 	UnitsFrom string `json:"units_from,omitempty"`
-	// RunsOn holds the labels that its worker must have, on a cluster.
+	// RunsOn contains the labels that its worker must have, on a cluster.
 	RunsOn []string `json:"runs_on,omitempty"`
 	// Isolated reports that it can run beside another step, and so needs a worktree of its own.
 	Isolated bool `json:"isolated,omitempty"`
@@ -141,20 +141,20 @@ type Step struct {
 	// Produces and Verify are the evidence: paths or globs, and shell scripts.
 	Produces []string `json:"produces,omitempty"`
 	Verify   []string `json:"verify,omitempty"`
-	// Schemas holds JSON Schemas, by entry of Produces.
+	// Schemas contains JSON Schemas, by entry of Produces.
 	Schemas  map[string]json.RawMessage `json:"schemas,omitempty"`
 	Gate     *Gate                      `json:"gate,omitempty"`
 	OnReject *Rework                    `json:"on_reject,omitempty"`
 
 	Ladder escalation.Policy `json:"ladder"`
 	Budget Budget            `json:"budget,omitzero"`
-	// Timeout bounds an attempt, or an iteration of one, its evidence included.
+	// Timeout bounds an attempt, or one iteration of an attempt, its evidence included.
 	Timeout time.Duration `json:"timeout"`
 	// IdleTimeout bounds a silence. Zero is no bound.
 	IdleTimeout time.Duration `json:"idle_timeout,omitempty"`
 }
 
-// Chain returns the agent so named and then its fallbacks, theirs included, each once.
+// Chain returns the agent so named and then its fallbacks and their fallbacks, each once.
 func (w *Workflow) Chain(agent string) []string {
 	if agent == "" {
 		return nil
@@ -171,10 +171,10 @@ func (w *Workflow) Chain(agent string) []string {
 }
 
 // Account returns a key that is equal for agents which a provider's limit holds
-// back together: those that are launched alike, whatever their names.
+// back together: agents that are launched alike, whatever their names.
 func (a Agent) Account() string {
 	a.Slots, a.Fallback, a.Permissions, a.MaxTurns = 0, nil, "", 0
-	launch, _ := json.Marshal(a) // It holds nothing that cannot be encoded.
+	launch, _ := json.Marshal(a) // It contains nothing that cannot be encoded.
 	sum := sha256.Sum256(launch)
 	return a.Use + "-" + hex.EncodeToString(sum[:6])
 }

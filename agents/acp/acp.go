@@ -32,7 +32,7 @@ type Agent struct {
 	Bin    string
 	Args   []string
 	Script string
-	// Model, if set, is one of those that the agent offers, by its id.
+	// Model, if set, is one of the models that the agent offers, by its id.
 	Model string
 }
 
@@ -100,7 +100,7 @@ func (a Agent) Run(ctx context.Context, task agents.Task) (agents.Outcome, error
 	return t.conclude(s.failure(err, headless.Ending{Exit: exit, Name: "the ACP agent", Stderr: stderr.String()})), nil
 }
 
-// route hands on one line of the agent's. Updates are read here and now, since
+// route hands on one line of the agent's output. Updates are read here and now, since
 // the SDK hangs up when its queue of them is full, as it does at a huge line.
 func (s *session) route(line []byte, toSDK io.Writer) {
 	var message struct {

@@ -43,7 +43,7 @@ func (t *turn) track(u sdk.ToolCallUpdate) *call {
 			clear(t.calls)
 		}
 		c = &call{id: u.ToolCallId}
-		t.calls[c.id], t.monologue = c, 0
+		t.calls[c.id], t.repliesWithoutCall = c, 0
 		t.flush()
 	}
 	patch(&c.name, u.Name)

@@ -36,7 +36,7 @@ func failed(kind escalation.Type, format string, args ...any) *verdict {
 	return &verdict{Type: kind, Message: fmt.Sprintf(format, args...)}
 }
 
-// stopped returns what is wrong with a reason for ending a turn. After one that is not known, the evidence decides.
+// stopped returns what is wrong with a reason for ending a turn. After an unknown reason, the evidence decides.
 func stopped(reason sdk.StopReason) error {
 	switch reason {
 	case sdk.StopReasonMaxTokens:

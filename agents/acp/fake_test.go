@@ -84,7 +84,7 @@ func (f *fake) ask(call string) string {
 	return strings.TrimPrefix(answer.Outcome.Outcome+answer.Outcome.OptionID, "selected")
 }
 
-// attempt returns one whose process plays a part, and then exits.
+// attempt returns an attempt whose process plays a part, and then exits.
 func attempt(t *testing.T, play func(*fake)) *agenttest.Attempt {
 	return agenttest.NewAttempt(t, func(_ context.Context, p agents.Process) agents.Exit {
 		play(newFake(p))

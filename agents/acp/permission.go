@@ -13,7 +13,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents"
 )
 
-// answer deals with the agent's requests. All but those for permission need a capability that was not offered.
+// answer deals with the agent's requests. Except for asking permission, each needs a capability that was not offered.
 func (t *turn) answer(_ context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
 	if method != sdk.ClientMethodSessionRequestPermission {
 		return nil, sdk.NewMethodNotFound(method)
@@ -98,8 +98,8 @@ func (t *turn) outside(c *call, folders ...string) string {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(t.task.Dir, path)
 		}
-		holds := func(folder string) bool { return strings.HasPrefix(resolve(path)+"/", resolve(folder)+"/") }
-		if !slices.ContainsFunc(folders, holds) {
+		contains := func(folder string) bool { return strings.HasPrefix(resolve(path)+"/", resolve(folder)+"/") }
+		if !slices.ContainsFunc(folders, contains) {
 			return path
 		}
 	}

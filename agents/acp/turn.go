@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	// maxBlock is how much streamed text is held before it is emitted.
+	// maxBlock is how much streamed text is buffered before it is emitted.
 	maxBlock = 1 << 20
-	// maxMonologue is how many replies in a row OpenCode may give without a tool call.
+	// maxRepliesWithoutCall is how many replies in a row OpenCode may give without a tool call.
 	// Such a reply would end its turn, unless it is a summary for compaction,
 	// which OpenCode repeats for ever when the context cannot be made to fit.
-	maxMonologue = 5
+	maxRepliesWithoutCall = 5
 )
 
 // turn turns what the agent sends into events. It is safe for concurrent use.
@@ -35,8 +35,8 @@ type turn struct {
 	block    block
 	calls    map[sdk.ToolCallId]*call
 	usage    tally
-	// monologue counts the replies since the last tool call.
-	monologue int
+	// repliesWithoutCall counts the replies since the last tool call.
+	repliesWithoutCall int
 	// halted is why the turn was cancelled from here.
 	halted *verdict
 }
@@ -94,9 +94,9 @@ func (t *turn) stream(kind agents.EventKind, id *sdk.MessageId, content sdk.Cont
 	t.block.kind = kind
 	if another {
 		t.block.id = *id
-		t.monologue++
-		if t.openCode && t.monologue > maxMonologue {
-			t.halt(failed(escalation.ContextOverflow, "the context did not fit after %d compactions in a row", maxMonologue))
+		t.repliesWithoutCall++
+		if t.openCode && t.repliesWithoutCall > maxRepliesWithoutCall {
+			t.halt(failed(escalation.ContextOverflow, "the context did not fit after %d compactions in a row", maxRepliesWithoutCall))
 		}
 	}
 	t.block.text.WriteString(describe(content))

@@ -17,7 +17,7 @@ type tally struct {
 	model   string
 }
 
-// countCost is called with the lock held.
+// countCost is called with the mutex locked.
 func (t *turn) countCost(cost *sdk.Cost) {
 	// A cost of 0 is also what agents give for a model whose price they do not know.
 	if cost == nil || cost.Currency != "USD" || cost.Amount <= 0 {

@@ -42,7 +42,7 @@ type step struct {
 type result struct {
 	Conversation            string `json:"conversation_id"`
 	Status, Response, Error string
-	// Usage is that of the whole conversation.
+	// Usage covers the whole conversation.
 	Usage  tokens
 	Denied []struct{ Action string } `json:"denied_actions"`
 }

@@ -67,8 +67,8 @@ var (
 	unusable = []string{"--settings", "--bare", "--safe-mode"}
 	// attended are the tools that wait for a person, or for a later turn.
 	attended = "AskUserQuestion,EnterPlanMode,ExitPlanMode,ScheduleWakeup,CronCreate"
-	// skipDialogs are the variables that skip the first-run dialogs, and the one
-	// for trust. Answering those would save the answers in the user's configuration.
+	// skipDialogs are the variables that skip the first-run dialogs, and the dialog
+	// for trust. Answering the dialogs would save the answers in the user's configuration.
 	skipDialogs = []string{"IS_DEMO", "CLAUDE_CODE_SANDBOXED"}
 )
 
@@ -116,7 +116,7 @@ func environment(task agents.Task) []string {
 	return env
 }
 
-// settings returns those of this run alone. Its hooks are added to the user's.
+// settings returns the settings for this run alone. Their hooks are added to the user's hooks.
 func settings(task agents.Task, files exchange) string {
 	record := "command -p cat >> " + text.ShellWord(files.hooks())
 	start := []string{record, "until [ -e " + text.ShellWord(files.ready()) + " ]; do command -p sleep 0.05; done"}

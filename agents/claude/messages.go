@@ -12,7 +12,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
-// message is one of the Messages API. The CLI gives a reply block by block,
+// message is a message of the Messages API. The CLI gives a reply block by block,
 // each time with the same ID and the usage so far.
 type message struct {
 	ID, Model string
@@ -70,21 +70,21 @@ func (t tokens) usage() meter.Usage {
 	}
 }
 
-// maxReplies bounds the replies that are remembered. Only those of subagents
+// maxReplies bounds the replies that are remembered. Only the replies of subagents
 // that work side by side come mixed.
 const maxReplies = 1024
 
 // reader turns a conversation's messages into events.
 type reader struct {
 	headless.Report
-	// usage is that of the messages so far, and model that of the last one.
+	// usage is the total of the messages so far, and model wrote the last message.
 	usage meter.Usage
 	model string
-	// counted is what usage holds of each recent reply.
+	// counted is how much of each recent reply is already in usage.
 	counted map[string]meter.Usage
 }
 
-// assistant reads a message of the model's.
+// assistant reads a message from the model.
 func (r *reader) assistant(m message) {
 	for _, b := range m.Content {
 		switch b.Type {
@@ -122,7 +122,7 @@ type apiError struct {
 	message string
 }
 
-// statuses are those that the CLI's kinds of error stand for.
+// statuses are the HTTP statuses that the CLI's kinds of error stand for.
 var statuses = map[string]int{"authentication_failed": 401, "billing_error": 402, "rate_limit": 429, "server_error": 500, "overloaded": 529}
 
 func (e apiError) failure(now time.Time) *agents.Failure {

@@ -22,7 +22,7 @@ type event struct {
 	Message json.RawMessage
 	// Parent is set in the events of a subagent.
 	Parent string `json:"parent_tool_use_id"`
-	// Error is the kind of a failed request, in an assistant's event or a retry's.
+	// Error is the kind of a failed request, in an assistant event or a retry event.
 	Error  string
 	Status int `json:"api_error_status"`
 
@@ -70,7 +70,7 @@ func sum(models map[string]modelUsage) (total meter.Usage) {
 type stream struct {
 	reader
 	getenv func(string) string
-	// result is the last turn's, or nil while a turn is under way.
+	// result is the last turn's result, or nil while a turn is under way.
 	result *event
 	// settled is the usage of the turns that have a result.
 	settled meter.Usage
@@ -141,7 +141,7 @@ func (s *stream) system(e event) {
 	}
 }
 
-// retry notes a failed request. Any other limit on them than ours is the user's, who means the CLI to wait.
+// retry notes a failed request. A limit on retries other than the factory's was set by the user, who means the CLI to wait.
 func (s *stream) retry(e event) {
 	delay := time.Duration(e.DelayMS) * time.Millisecond
 	message := fmt.Sprintf("a request failed (%s), and may be repeated in %v", e.Error, delay.Round(time.Second))

@@ -18,7 +18,7 @@ import (
 
 const login = "To log in, run `codex login`, or set the key of its provider. If the credit is used up, add more."
 
-// maxInstructions keeps the system prompt within what Linux lets one argument hold.
+// maxInstructions keeps the system prompt within what Linux lets one argument take.
 const maxInstructions = 100 << 10
 
 var refusal = regexp.MustCompile(`^(error: (unexpected argument|invalid value|the argument|a value is required)|` +
@@ -102,7 +102,7 @@ func sandboxFlags(ctx context.Context, task agents.Task) []string {
 	return flags
 }
 
-// gitFolders returns those that a commit in dir writes to.
+// gitFolders returns the folders that a commit in dir writes to.
 func gitFolders(ctx context.Context, dir string) []string {
 	out, err := git.Output(ctx, dir, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents"
 )
 
-// config is those of the user's settings that a flag would override.
+// config is the part of the user's settings that a flag would override.
 type config struct {
 	Instructions string `toml:"developer_instructions"`
 	Provider     string `toml:"model_provider"`

@@ -47,8 +47,8 @@ type stream struct {
 	rollout rollout
 	// earlier is what the conversation had used before this attempt.
 	earlier meter.Usage
-	// patient leaves Codex to its own retries.
-	patient bool
+	// userSetRetries leaves Codex to its own retries.
+	userSetRetries bool
 
 	state headless.State
 	// cause is the error that ended the turn, or that Codex is waiting out.
@@ -56,7 +56,7 @@ type stream struct {
 }
 
 func newStream(task agents.Task, user config) *stream {
-	s := &stream{getenv: task.Getenv, rollout: rollout{home: home(task)}, patient: user.setsRetries()}
+	s := &stream{getenv: task.Getenv, rollout: rollout{home: home(task)}, userSetRetries: user.setsRetries()}
 	s.Emit = task.Emit
 	if task.Conversation != nil {
 		s.earlier = task.Conversation.Reported
@@ -143,7 +143,7 @@ func (s *stream) tool(i item, done bool, name, arguments, output string) {
 // a change of transport, unless it waits for a limit or for the network.
 func (s *stream) trouble(message string) {
 	s.Trouble(message)
-	if s.patient || s.state == headless.Finished {
+	if s.userSetRetries || s.state == headless.Finished {
 		return
 	}
 	s.state, s.cause = headless.Working, ""

@@ -17,7 +17,7 @@ const (
 	settingsFile = ".gemini/settings.json"
 	// memoryFile is added to the system prompt. GEMINI_SYSTEM_MD would replace that.
 	memoryFile = ".gemini/GEMINI.md"
-	// sessionsFolder holds a folder for each project, with its conversations.
+	// sessionsFolder contains a folder for each project, with its conversations.
 	sessionsFolder = ".gemini/tmp"
 )
 
@@ -26,8 +26,8 @@ const (
 // memory, and links to all the rest: login, extensions and conversations.
 type home struct {
 	dir string
-	// patient reports that the user has set how often a request is tried.
-	patient bool
+	// userSetRetries reports that the user has set how often a request is tried.
+	userSetRetries bool
 }
 
 func newHome(task agents.Task) (home, error) {

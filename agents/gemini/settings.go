@@ -33,8 +33,8 @@ func (h *home) writeSettings(task agents.Task, user string) error {
 	}
 
 	general := section(settings, "general")
-	_, h.patient = general["maxAttempts"]
-	if !h.patient {
+	_, h.userSetRetries = general["maxAttempts"]
+	if !h.userSetRetries {
 		general["maxAttempts"] = 1 + headless.Retries
 	}
 	for _, s := range task.Servers {

@@ -26,7 +26,7 @@ type event struct {
 	Parameters json.RawMessage
 	Output     string
 
-	// Status and Error are those of a tool's result, or of the run's.
+	// Status and Error describe a tool's result, or the run's result.
 	Status  string
 	Error   struct{ Type, Message string }
 	Message string
@@ -36,20 +36,20 @@ type event struct {
 // stream gathers what the CLI's events say.
 type stream struct {
 	headless.Report
-	getenv  func(string) string
-	record  record
-	patient bool
+	getenv         func(string) string
+	record         record
+	userSetRetries bool
 
 	result *event
 	// warning is the last error event, which may say why the run has ended.
 	warning string
-	// limit is one that the CLI has set out to wait for, for too long.
+	// limit is a provider's limit that the CLI has set out to wait for, for too long.
 	limit *agents.Failure
 }
 
 func newStream(task agents.Task, h home) *stream {
 	return &stream{
-		Report: headless.Report{Emit: task.Emit}, getenv: task.Getenv, patient: h.patient,
+		Report: headless.Report{Emit: task.Emit}, getenv: task.Getenv, userSetRetries: h.userSetRetries,
 		record: record{home: h.dir, start: time.Now()},
 	}
 }
@@ -110,7 +110,7 @@ var quotaWait = regexp.MustCompile(`\. Retrying after (\d+ms)\.\.\.\s*$`)
 
 // ReadStderr notices a wait for a quota and a broken server, of which the stream says nothing.
 func (s *stream) ReadStderr(line []byte) (routine bool) {
-	if m := quotaWait.FindSubmatch(line); m != nil && !s.patient {
+	if m := quotaWait.FindSubmatch(line); m != nil && !s.userSetRetries {
 		if wait, _ := time.ParseDuration(string(m[1])); wait > headless.Patience {
 			s.limit = &agents.Failure{Type: escalation.RateLimit, Message: "a quota is used up: " + strings.TrimSpace(string(line)), Reset: time.Now().Add(wait)}
 		}
@@ -158,7 +158,7 @@ func (s *stream) failure(ending headless.Ending) *agents.Failure {
 	}
 }
 
-// httpStatus returns that of the request that failed, or 0. The CLI exits with its low byte.
+// httpStatus returns the status of the request that failed, or 0. The CLI exits with its low byte.
 func httpStatus(exit int) int {
 	if status := 256 + exit; status >= 400 {
 		return status

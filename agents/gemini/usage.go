@@ -8,7 +8,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
-// stats are those of one run.
+// stats are the token counts of one run.
 type stats struct {
 	Total  int64 `json:"total_tokens"`
 	Input  int64 `json:"input_tokens"`
@@ -22,7 +22,7 @@ func (s stats) usage() meter.Usage {
 	return meter.Usage{InputTokens: s.Input, OutputTokens: max(s.Output, s.Total-s.Input), CacheReadTokens: s.Cached}
 }
 
-// mainModel returns the one that did most, beside those that route and summarise.
+// mainModel returns the model that did most, beside the models that route and summarise.
 func (s stats) mainModel() (main string) {
 	for model, used := range s.Models {
 		if used.Total > s.Models[main].Total {

@@ -14,7 +14,7 @@ import (
 // changes and the files that were last in use. Zero takes a field's default; a
 // negative KeepIterations, ChangeLogTokens or FileCacheTokens means none.
 type Context struct {
-	// MaxTokens is the most that a request holds. The default is 150,000.
+	// MaxTokens is the most that a request contains. The default is 150,000.
 	MaxTokens int
 	// KeepIterations is how many before the current one stay whole, as far as
 	// they fit. The default is 2.
@@ -41,7 +41,7 @@ func (c Context) withDefaults() Context {
 // Summary is what took the place of older exchanges.
 type Summary struct {
 	Text string
-	// Mechanical reports that the model gave none, so it is made of excerpts.
+	// Mechanical reports that the model gave no summary, so the text is made of excerpts.
 	Mechanical bool
 	// The estimated size of the request.
 	TokensBefore, TokensAfter int
@@ -115,7 +115,7 @@ func (r *run) compact(ctx context.Context, old, kept []exchange, room int) {
 	if len(old) > 0 {
 		summary.Text, summary.Mechanical = r.summarise(ctx, old, room, limit)
 	}
-	memo := recollection(clip(summary.Text, limit), r.notes.changeLog(min(room/changeLogShare, r.Context.ChangeLogTokens)))
+	memo := memoOf(clip(summary.Text, limit), r.notes.changeLog(min(room/changeLogShare, r.Context.ChangeLogTokens)))
 	// The files take half of what is left, and new work the rest.
 	left := room - total(kept) - meter.EstimateTokens(memo) - 2*framingTokens
 	r.history.rewrite(summary.Text, memo+r.notes.fileCache(min(left/2, r.Context.FileCacheTokens)), kept)

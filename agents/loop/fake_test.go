@@ -16,7 +16,7 @@ type fake struct {
 	reply func(n int, r Request) (Reply, error)
 	// summarise answers the requests that have no tools.
 	summarise func(Request) (Reply, error)
-	// requests are those that reply was given.
+	// requests records each request that reply was given.
 	requests []Request
 }
 

@@ -9,7 +9,7 @@ import (
 // providers can cache it and signed thinking stays valid.
 type history struct {
 	task Message
-	// summary tells of the exchanges that are gone. memo is that with the notes,
+	// summary tells of the exchanges that are gone. memo is the summary with the notes,
 	// as the model is shown them.
 	summary, memo string
 	exchanges     []exchange
@@ -45,7 +45,7 @@ func total(exchanges []exchange) (tokens int) {
 }
 
 // messages lays out the conversation with no empty message, and with the user's
-// neighbouring messages joined: providers refuse the one, and some the other.
+// neighbouring messages joined: providers refuse an empty message, and some refuse two in a row from the user.
 func (h *history) messages() []Message {
 	messages := []Message{h.task}
 	add := func(m Message) {

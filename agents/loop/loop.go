@@ -64,7 +64,7 @@ type Iteration struct {
 	Verdict  Verdict
 }
 
-// Result is how a run went. One that fails or is cancelled has all of it so far.
+// Result is how a run went. A run that fails or is cancelled reports what it had done so far.
 type Result struct {
 	// Text is the last thing that the model said.
 	Text string

@@ -29,7 +29,7 @@ type Endpoint struct {
 	APIKey string
 	// Getenv reads those variables. The default is [os.Getenv].
 	Getenv func(name string) string
-	// MaxOutputTokens caps one reply. The default is the provider's, or 32,000
+	// MaxOutputTokens caps one reply. The default is the provider's own cap, or 32,000
 	// for Anthropic, which has none.
 	MaxOutputTokens int
 }
@@ -37,7 +37,7 @@ type Endpoint struct {
 // Request is a conversation for a model to carry on.
 type Request struct {
 	System string
-	// Messages alternate, and both begin and end with the user's.
+	// Messages alternate, and both begin and end with a message from the user.
 	Messages []Message
 	Tools    []Tool
 	// Progress is to be called on Generate's goroutine with each piece of the
@@ -94,7 +94,7 @@ type Output struct {
 // Reply is a model's turn.
 type Reply struct {
 	Text, Thinking string
-	// Calls need no ids: those that lack one are given one.
+	// Calls need no ids: a call without an id is given one.
 	Calls  []Call
 	Native json.RawMessage
 	// Problem, if set, is told to the model, which then gets another turn. It is

@@ -18,12 +18,12 @@ const (
 	partTokens = 700
 	// excerptBytes bounds each text in a mechanical summary or the change log.
 	excerptBytes = 200
-	// headingTokens allows for the fixed words of a recollection.
+	// headingTokens allows for the fixed words of a memo.
 	headingTokens = 100
 )
 
 // summarise returns a summary of the old exchanges and the summary before it,
-// of at most limit tokens. Its request holds at most room tokens.
+// of at most limit tokens. Its request contains at most room tokens.
 func (r *run) summarise(ctx context.Context, old []exchange, room, limit int) (summary string, mechanical bool) {
 	request := Request{
 		System:   fmt.Sprintf(summaryInstructions, limit/2),
@@ -73,7 +73,7 @@ func excerpts(exchanges []exchange) string {
 
 func excerpt(s string) string { return text.Line(text.Head(s, excerptBytes)) }
 
-func recollection(summary, changes string) string {
+func memoOf(summary, changes string) string {
 	memo := "# Your work so far\n\nEarlier turns were dropped to save room. This sums them up.\n\n" + summary
 	if changes != "" {
 		memo += "\n\n## What you did, oldest first\n\n" + changes

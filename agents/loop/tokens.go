@@ -36,7 +36,7 @@ func messageTokens(m Message) int {
 	for _, output := range m.Outputs {
 		tokens += framingTokens + meter.EstimateTokens(output.Text)
 	}
-	// Native may hold thinking, with or without a copy of the rest.
+	// Native may contain thinking, with or without a copy of the rest.
 	return framingTokens + max(tokens, len(m.Native)/bytesPerToken)
 }
 

@@ -19,16 +19,16 @@ func (r *run) turn(ctx context.Context) (Reply, error) {
 	if err := r.fit(ctx); err != nil {
 		return Reply{}, err
 	}
-	reply, err := r.persist(ctx)
+	reply, err := r.generateWithRetries(ctx)
 	if failure, ok := errors.AsType[*Error](err); ok && failure.Type == escalation.ContextOverflow && r.shrink(ctx) {
 		r.emit(Event{Kind: Retrying, Text: failure.Message})
-		return r.persist(ctx)
+		return r.generateWithRetries(ctx)
 	}
 	return reply, err
 }
 
-// persist calls the model until it replies, or retrying is of no use.
-func (r *run) persist(ctx context.Context) (Reply, error) {
+// generateWithRetries calls the model until it replies, or retrying is of no use.
+func (r *run) generateWithRetries(ctx context.Context) (Reply, error) {
 	request := Request{
 		System: r.Instructions, Messages: r.history.messages(), Tools: r.tools,
 		Progress: func(text string) { r.emit(Event{Kind: Delta, Text: text}) },
@@ -72,7 +72,7 @@ func (r *run) generate(ctx context.Context, request Request) (Reply, error) {
 		if err != nil {
 			return reply, err
 		}
-		// Some servers count nothing, and the limits must hold for them too.
+		// Some servers count nothing, and the limits must apply to them too.
 		used.InputTokens = int64(requestTokens(request))
 		used.OutputTokens = int64(messageTokens(Message{Text: reply.Text, Calls: reply.Calls}) + meter.EstimateTokens(reply.Thinking))
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents/internal/headless"
 )
 
-// configVariable holds settings that are laid over those in the user's files.
+// configVariable contains settings that are laid over the settings in the user's files.
 const configVariable = "OPENCODE_CONFIG_CONTENT"
 
 // ownAgents are defined for one run, since an agent's rules outrank all the

@@ -51,7 +51,7 @@ func (s *stream) ReadStderr(line []byte) (routine bool) {
 type retry struct {
 	failure *agents.Failure
 	count   int
-	// waiting holds until it is made again.
+	// waiting stays set until the request is made again.
 	waiting bool
 }
 

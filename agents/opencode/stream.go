@@ -12,8 +12,8 @@ import (
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
-// event is one line of --format json. There is no first or final one: a run is
-// a series of steps, each a reply of the model's with its tool calls.
+// event is one line of --format json. There is no first or final event: a run is
+// a series of steps, each a reply from the model with its tool calls.
 type event struct {
 	Type      string
 	SessionID string
@@ -23,7 +23,7 @@ type event struct {
 
 type part struct {
 	Text string
-	// Synthetic text is OpenCode's, to go on after a compaction.
+	// Synthetic text is written by OpenCode, to go on after a compaction.
 	Synthetic bool
 
 	Tool, CallID string
@@ -64,7 +64,7 @@ type stream struct {
 	acted bool
 	// failure is the last error, unless a step of the work has ended since.
 	failure *agents.Failure
-	// overflows counts those since the last tool call. OpenCode answers each
+	// overflows counts the context overflows since the last tool call. OpenCode answers each
 	// with a compaction, for ever.
 	overflows  int
 	compacting bool

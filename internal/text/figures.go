@@ -8,7 +8,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
-// Cost returns a usage's cost. One that is not known is never shown as zero.
+// Cost returns a usage's cost. A cost that is not known is never shown as zero.
 func Cost(u meter.Usage) string {
 	switch usd, whole := u.Cost(); {
 	case u == meter.Usage{}:

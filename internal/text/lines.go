@@ -7,25 +7,25 @@ import (
 
 // Lines is a writer that hands on whole lines, in bounded memory.
 type Lines struct {
-	// Limit is the most that is held back. A longer line comes in pieces.
+	// Limit is the most bytes that are buffered. A longer line comes in pieces.
 	Limit int
 	// Each receives a line with its newline, or a piece without one. The
 	// bytes are valid only during the call.
 	Each func([]byte)
 
-	held []byte
+	buffered []byte
 }
 
 // Write never fails.
 func (l *Lines) Write(p []byte) (int, error) {
 	for line := range bytes.Lines(p) {
 		whole := line[len(line)-1] == '\n'
-		if whole && len(l.held) == 0 {
+		if whole && len(l.buffered) == 0 {
 			l.Each(line)
 			continue
 		}
-		l.held = append(l.held, line...)
-		if whole || len(l.held) >= l.Limit {
+		l.buffered = append(l.buffered, line...)
+		if whole || len(l.buffered) >= l.Limit {
 			l.Flush()
 		}
 	}
@@ -34,9 +34,9 @@ func (l *Lines) Write(p []byte) (int, error) {
 
 // Flush hands on a last line that has no newline.
 func (l *Lines) Flush() {
-	if len(l.held) > 0 {
-		l.Each(l.held)
-		l.held = l.held[:0]
+	if len(l.buffered) > 0 {
+		l.Each(l.buffered)
+		l.buffered = l.buffered[:0]
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"io"
 )
 
-// Replacing returns a reader that has each old of r's replaced, but for one that
+// Replacing returns a reader of r with each occurrence of old replaced, unless it
 // straddles a cut in a very long line.
 func Replacing(r io.Reader, old, with string) io.Reader {
 	return &replacer{lines: bufio.NewReaderSize(r, 64<<10), old: []byte(old), with: []byte(with)}

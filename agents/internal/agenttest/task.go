@@ -1,4 +1,4 @@
-// Package agenttest holds the tests that every adapter must pass, and what
+// Package agenttest contains the tests that every adapter must pass, and what
 // stands in for a worker in them.
 package agenttest
 
@@ -42,7 +42,7 @@ type Attempt struct {
 	Events []agents.Event
 }
 
-// NewAttempt returns one with edit permissions, in empty folders.
+// NewAttempt returns an attempt with edit permissions, in empty folders.
 func NewAttempt(t testing.TB, launcher Launcher) *Attempt {
 	t.Helper()
 	a := &Attempt{Env: map[string]string{"HOME": t.TempDir()}}

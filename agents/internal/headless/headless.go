@@ -39,7 +39,7 @@ const (
 
 // Stream reads one run of a CLI. It is called from one goroutine at a time.
 type Stream interface {
-	// Read takes a line of stdout. One that is no event, or an unknown one, changes nothing.
+	// Read takes a line of stdout. A line that is no event, or an unknown event, changes nothing.
 	Read(line []byte)
 	State() State
 	// Outcome is called once, at the end. It has no conversation if the CLI never began one.

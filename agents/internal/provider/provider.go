@@ -32,7 +32,7 @@ var (
 	badKey   = regexp.MustCompile(`(?i)api[ _-]key[ _](is )?(not valid|invalid|expired)|(invalid|incorrect) (x-)?api[ _-]key`)
 )
 
-// Failure classifies the error. A time of day without a zone is taken to be in now's.
+// Failure classifies the error. A time of day without a zone is taken to be in the zone of now.
 func (e Error) Failure(now time.Time) *agents.Failure {
 	f := &agents.Failure{Type: e.failureType(), Message: e.Message}
 	if f.Type == escalation.RateLimit || f.Type == escalation.Unavailable {

@@ -9,10 +9,10 @@ import (
 	_ "time/tzdata" // A limit may name a zone that the machine has no file for.
 )
 
-// maxSeconds keeps a stated wait within what a Duration holds.
+// maxSeconds keeps a stated wait within the range of a Duration.
 const maxSeconds = 1e9
 
-// retryAfter reads the header, which holds seconds or a date.
+// retryAfter reads the header, which contains seconds or a date.
 func retryAfter(header string, now time.Time) time.Time {
 	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
 		return now.Add(time.Duration(min(seconds, maxSeconds) * float64(time.Second)))

@@ -84,7 +84,7 @@ func reply(message sdk.Message, args map[int64][]byte) (loop.Reply, error) {
 		case "text":
 			r.Text += block.Text
 			if block.Text == "" {
-				continue // The API refuses to be sent one.
+				continue // The API refuses to be sent an empty block.
 			}
 		case "thinking", "redacted_thinking":
 			r.Thinking, thought = r.Thinking+block.Thinking, true

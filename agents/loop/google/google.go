@@ -87,7 +87,7 @@ func broken(ctx context.Context, cause error) error {
 	return wire.Broken(ctx, cause)
 }
 
-// join adds a chunk's parts to a reply's, running its pieces of text together.
+// join adds a chunk's parts to a reply's parts, running its pieces of text together.
 // A part with a signature stays as it came.
 func join(parts, added []*genai.Part) []*genai.Part {
 	plain := func(p *genai.Part) bool { return p.FunctionCall == nil && p.ThoughtSignature == nil }

@@ -104,7 +104,7 @@ func TestAFailingTestIsFixedOverTwoIterations(t *testing.T) {
 			t.Fatalf("%v: %s", err, out)
 		}
 
-		// The right edit comes only to a request that holds the test's output.
+		// The right edit comes only to a request that contains the test's output.
 		mock := mockmodel.StartFunc(t, func(r mockmodel.Request) turn {
 			switch {
 			case r.N == 1:

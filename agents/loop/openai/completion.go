@@ -18,7 +18,7 @@ import (
 var thinkingFields = []string{"reasoning_content", "reasoning"}
 
 // completion gathers the chunks of a Chat Completions stream. The SDK's
-// accumulator drops thinking, and holds servers to OpenAI's ids and indexes.
+// accumulator drops thinking, and requires servers to follow OpenAI's ids and indexes.
 type completion struct {
 	text, thinking strings.Builder
 	thinkingField  string

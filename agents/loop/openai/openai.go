@@ -1,4 +1,4 @@
-// Package openai calls OpenAI's models, and those of any server that speaks its
+// Package openai calls OpenAI's models, and the models of any server that speaks its
 // Chat Completions API. A base URL usually ends in "/v1".
 package openai
 
@@ -39,12 +39,12 @@ func Responses(e loop.Endpoint) (loop.Model, error) {
 	return newResponses(e), nil
 }
 
-// XAI returns a model of xAI's. The usual variable is XAI_API_KEY.
+// XAI returns one of xAI's models. The usual variable is XAI_API_KEY.
 func XAI(e loop.Endpoint) (loop.Model, error) {
 	return chatAt(wire.Provider{URL: "https://api.x.ai/v1", KeyVariables: []string{"XAI_API_KEY"}}, e)
 }
 
-// DeepSeek returns a model of DeepSeek's. The usual variable is DEEPSEEK_API_KEY.
+// DeepSeek returns one of DeepSeek's models. The usual variable is DEEPSEEK_API_KEY.
 func DeepSeek(e loop.Endpoint) (loop.Model, error) {
 	return chatAt(wire.Provider{URL: "https://api.deepseek.com", KeyVariables: []string{"DEEPSEEK_API_KEY"}}, e)
 }

@@ -18,7 +18,7 @@ const (
 	heartbeat = 5 * time.Second
 )
 
-// reporter turns the loop's events into the task's, and into its log.
+// reporter turns the loop's events into the task's events, and into its log.
 type reporter struct {
 	task   agents.Task
 	model  string

@@ -68,7 +68,7 @@ func (s *server) start(running *processes, config agents.Server) mcp.Transport {
 		stderr := &text.Tail{Limit: maxStderr}
 		exit, err := running.launch(running.lifetime, agents.Process{
 			Protocol: true,
-			Program:  config.Program, Args: config.Args, Stdin: stdin, Stdout: unfailing{stdout}, Stderr: stderr,
+			Program:  config.Program, Args: config.Args, Stdin: stdin, Stdout: errorlessWriter{stdout}, Stderr: stderr,
 		})
 		s.why = cmp.Or(err, errors.New(strings.TrimSuffix("the server has ended ("+exit.Status+"): "+stderr.String(), ": ")))
 		close(s.ended)
@@ -77,10 +77,10 @@ func (s *server) start(running *processes, config agents.Server) mcp.Transport {
 	return &mcp.IOTransport{Reader: answers, Writer: requests}
 }
 
-// unfailing drops what its reader no longer wants.
-type unfailing struct{ io.Writer }
+// errorlessWriter drops what its reader no longer wants.
+type errorlessWriter struct{ io.Writer }
 
-func (u unfailing) Write(p []byte) (int, error) {
+func (u errorlessWriter) Write(p []byte) (int, error) {
 	_, _ = u.Writer.Write(p)
 	return len(p), nil
 }
@@ -152,7 +152,7 @@ func schema(given any) json.RawMessage {
 
 var unfitInName = regexp.MustCompile(`[^\w-]`)
 
-// fitName makes a name one that providers accept. A hash keeps changed names apart.
+// fitName changes a name so that providers accept it. A hash keeps changed names apart.
 func fitName(name string) string {
 	fit := unfitInName.ReplaceAllString(name, "_")
 	if fit == name && len(name) <= maxToolName {

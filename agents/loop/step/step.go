@@ -30,7 +30,7 @@ type Agent struct {
 	Model string
 	// BaseURL, if set, replaces the provider's address.
 	BaseURL string
-	// Servers are the user's. Each of their tools is named SERVER_TOOL.
+	// Servers are the user's MCP servers. Each of their tools is named SERVER_TOOL.
 	Servers []agents.Server
 	// Open makes the model, as models.Open does. It is a field so that only the
 	// final program links the providers' SDKs.
@@ -78,7 +78,7 @@ func (a Agent) Run(ctx context.Context, task agents.Task) (agents.Outcome, error
 	check := &checker{verify: task.Verify}
 	agent := loop.Agent{
 		Model: model, Instructions: instructions(task), Tools: tools, Workspace: workspace(task), Verify: check.judge,
-		// Only the model ends an iteration: evidence may hold while the work is half done.
+		// Only the model ends an iteration: the evidence may pass while the work is half done.
 		MaxSteps: math.MaxInt,
 		Limits:   loop.Limits{Iterations: maxIterations, Turns: task.MaxTurns},
 	}

@@ -12,7 +12,7 @@ import (
 
 // Board is what there is to tell of a factory.
 type Board struct {
-	// Seq is that of the journal's last event.
+	// Seq is the sequence number of the journal's last event.
 	Seq uint64
 	// Busy reports that steps are running, so that more news may follow.
 	Busy   bool
@@ -33,7 +33,7 @@ type Cause struct {
 	Started, Answered time.Time
 }
 
-// Ask is one that is open.
+// Ask is an open question for the operator.
 type Ask struct {
 	ID       string    `json:"id"`
 	Seq      uint64    `json:"seq"`
@@ -43,7 +43,7 @@ type Ask struct {
 	Step     string    `json:"step"`
 }
 
-// End is a pipeline's.
+// End is the end of a pipeline.
 type End struct {
 	Pipeline string              `json:"id"`
 	Seq      uint64              `json:"seq"`

@@ -31,13 +31,13 @@ type courier struct {
 	receiver workflows.Notify
 	key      string
 	send     Send
-	// setbacks are by topic. They are not stored, so a new process tries at once.
-	setbacks map[string]setback
+	// retries are by topic. They are not stored, so a new process tries at once.
+	retries map[string]retryState
 	// unrecorded has been delivered, and the ledger does not say so yet.
 	unrecorded *notice
 }
 
-type setback struct {
+type retryState struct {
 	tries int
 	next  time.Time
 }
@@ -55,8 +55,8 @@ const (
 
 func (c *courier) serve(ctx context.Context, closing <-chan struct{}) {
 	due := func(n notice) bool {
-		s, now := c.setbacks[n.topic()], c.Clock.Now()
-		return s.tries < maxTries && !now.Before(s.next) && !now.Before(n.ripe)
+		s, now := c.retries[n.topic()], c.Clock.Now()
+		return s.tries < maxTries && !now.Before(s.next) && !now.Before(n.readyAt)
 	}
 	for ctx.Err() == nil {
 		if c.step(ctx, due) == delivered {
@@ -98,7 +98,7 @@ func backoff(earlierFailures int) time.Duration {
 	return min(firstRetry<<min(earlierFailures, 20), maxRetry)
 }
 
-// step sends one of the owed notices that are wanted, the one that has failed least.
+// step sends one notice: of the owed notices that are wanted, the notice that has failed least.
 func (c *courier) step(ctx context.Context, wanted func(notice) bool) progress {
 	n, p, err := c.claim(ctx, wanted)
 	switch {
@@ -115,8 +115,8 @@ func (c *courier) step(ctx context.Context, wanted func(notice) bool) progress {
 	if err := c.send(try, c.Origin.message(*n, c.Clock.Now())); err == nil {
 		p, c.unrecorded = delivered, n
 	} else {
-		tries := c.setbacks[n.topic()].tries
-		p, c.setbacks[n.topic()] = failed, setback{tries + 1, c.Clock.Now().Add(backoff(tries))}
+		tries := c.retries[n.topic()].tries
+		p, c.retries[n.topic()] = failed, retryState{tries + 1, c.Clock.Now().Add(backoff(tries))}
 		if tries == 0 {
 			c.Logger.Warn().Err(err).Msg("notify: a delivery failed, and will be tried again")
 		}
@@ -147,7 +147,7 @@ func (c *courier) claim(ctx context.Context, wanted func(notice) bool) (*notice,
 	for _, n := range owed {
 		topics[n.topic()] = true
 	}
-	maps.DeleteFunc(c.setbacks, func(topic string, _ setback) bool { return !topics[topic] })
+	maps.DeleteFunc(c.retries, func(topic string, _ retryState) bool { return !topics[topic] })
 	owed = slices.DeleteFunc(owed, func(n notice) bool { return !wanted(n) })
 	switch {
 	case len(owed) == 0:
@@ -155,7 +155,7 @@ func (c *courier) claim(ctx context.Context, wanted func(notice) bool) (*notice,
 	case l.Sender != "" && l.Sender != c.ID && now.Before(l.Until) && c.Alive(l.Sender):
 		return nil, contended, nil
 	}
-	n := slices.MinFunc(owed, func(a, b notice) int { return c.setbacks[a.topic()].tries - c.setbacks[b.topic()].tries })
+	n := slices.MinFunc(owed, func(a, b notice) int { return c.retries[a.topic()].tries - c.retries[b.topic()].tries })
 	l.forget(board)
 	l.Sender, l.Until = c.ID, now.Add(lease)
 	return &n, idle, c.save(ctx, l, revision)

@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	// News is held back until none like it has come for a while, so that it goes
-	// out together: for calm while steps run, and otherwise for lull. It is never
-	// held for more than maxGather.
-	calm      = 2 * time.Second
-	lull      = 300 * time.Millisecond
-	maxGather = 20 * time.Second
+	// News is delayed until none like it has come for a while, so that it goes
+	// out together: for gatherWhileBusy while steps run, and otherwise for gatherWhileIdle. It is never
+	// delayed for more than maxGather.
+	gatherWhileBusy = 2 * time.Second
+	gatherWhileIdle = 300 * time.Millisecond
+	maxGather       = 20 * time.Second
 	// regroup is how long Asks that join a cause already told wait for a message of their own.
 	regroup = 10 * time.Minute
 
@@ -26,7 +26,7 @@ const (
 
 // ledger is what one receiver has been told. Its JSON form is stored.
 type ledger struct {
-	// Ends holds, for each outcome that the receiver wants, the last event that it need not be told of.
+	// Ends gives, for each outcome that the receiver wants, the last event that it need not be told of.
 	Ends   map[beads.PipelineState]uint64 `json:"ends"`
 	Causes map[string]told                `json:"causes"`
 	// Sender has the sole right to send until then.
@@ -64,8 +64,8 @@ type notice struct {
 	// reminder counts from 1, and is 0 for news.
 	reminder int
 	ends     []End
-	// ripe is when it has waited long enough for more of its kind. A notifier that leaves does not wait.
-	ripe time.Time
+	// readyAt is when it has waited long enough for more of its kind. A notifier that leaves does not wait.
+	readyAt time.Time
 }
 
 // topic is the same for a notice that has grown since it last failed.
@@ -78,17 +78,17 @@ func (n notice) topic() string {
 
 // owed returns what the receiver r has yet to be told: Asks, and then ends.
 func (l ledger) owed(r workflows.Notify, board Board, now time.Time) (notices []notice) {
-	ripe := func(first, last time.Time) time.Time {
+	readyAt := func(first, last time.Time) time.Time {
 		if !board.Busy {
-			return last.Add(lull)
+			return last.Add(gatherWhileIdle)
 		}
-		return slices.MinFunc([]time.Time{last.Add(calm), first.Add(maxGather)}, time.Time.Compare)
+		return slices.MinFunc([]time.Time{last.Add(gatherWhileBusy), first.Add(maxGather)}, time.Time.Compare)
 	}
 	for i, c := range board.Causes {
 		first, last, t := c.Asks[0], c.Asks[len(c.Asks)-1], l.Causes[c.Key]
-		n := notice{cause: &board.Causes[i], ripe: ripe(first.Opened, last.Opened)}
-		if c.Answered.Add(calm).After(n.ripe) && t.Through > 0 {
-			n.ripe = c.Answered.Add(calm) // The operator may be answering them one after another.
+		n := notice{cause: &board.Causes[i], readyAt: readyAt(first.Opened, last.Opened)}
+		if c.Answered.Add(gatherWhileBusy).After(n.readyAt) && t.Through > 0 {
+			n.readyAt = c.Answered.Add(gatherWhileBusy) // The operator may be answering them one after another.
 		}
 		switch since := now.Sub(t.Time); {
 		case !slices.Contains(r.On, askEvent):
@@ -98,14 +98,14 @@ func (l ledger) owed(r workflows.Notify, board Board, now time.Time) (notices []
 			n.reminder = t.Reminders + 1
 			notices = append(notices, n)
 		case last.Seq > t.Through && c.Started.After(t.Time):
-			n.ripe = t.Time.Add(regroup) // A later run has met the cause, and must not leave without a word.
+			n.readyAt = t.Time.Add(regroup) // A later run has met the cause, and must not leave without a word.
 			notices = append(notices, n)
 		}
 	}
 	for _, outcome := range slices.Sorted(maps.Keys(l.Ends)) {
 		ends := slices.DeleteFunc(slices.Clone(board.Ends), func(e End) bool { return e.State != outcome || e.Seq <= l.Ends[outcome] })
 		if len(ends) > 0 {
-			notices = append(notices, notice{ends: ends, ripe: ripe(ends[0].Time, ends[len(ends)-1].Time)})
+			notices = append(notices, notice{ends: ends, readyAt: readyAt(ends[0].Time, ends[len(ends)-1].Time)})
 		}
 	}
 	return notices

@@ -36,7 +36,7 @@ type Options struct {
 	Clock Clock
 	// Poll is the time between two looks at the board.
 	Poll time.Duration
-	// ID names this notifier among the factory's. Alive reports whether another still exists.
+	// ID names this notifier among the factory's notifiers. Alive reports whether another notifier still exists.
 	ID     string
 	Alive  func(id string) bool
 	Origin Origin
@@ -53,7 +53,7 @@ func New(opts Options) *Notifier {
 		// The address has its references unfilled, so every process comes to the same key.
 		identity, _ := json.Marshal([]any{r.Webhook, r.Command, r.Format, r.On}) // It is only strings.
 		sum := sha256.Sum256(identity)
-		c := &courier{Options: opts, receiver: r, key: fmt.Sprintf("%x", sum[:16]), setbacks: map[string]setback{}}
+		c := &courier{Options: opts, receiver: r, key: fmt.Sprintf("%x", sum[:16]), retries: map[string]retryState{}}
 		c.Logger = opts.Logger.With().Int("receiver", i+1).Logger()
 		var err error
 		c.send, err = opts.Open(r)
@@ -66,7 +66,7 @@ func New(opts Options) *Notifier {
 	return n
 }
 
-// each works for every receiver at once, so that a slow one holds up no other.
+// each works for every receiver at once, so that a slow receiver delays no other.
 func (n *Notifier) each(work func(*courier)) {
 	var working sync.WaitGroup
 	for _, c := range n.couriers {

@@ -20,7 +20,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
-// Send delivers a message. Its error holds no secret.
+// Send delivers a message. Its error contains no secret.
 type Send func(context.Context, Message) error
 
 // Outlet is where a process sends from.
@@ -78,7 +78,7 @@ func encode(m Message, format string) *bytes.Buffer {
 	}
 	out := json.NewEncoder(&body)
 	out.SetEscapeHTML(false)
-	_ = out.Encode(value) // It holds nothing that cannot be encoded.
+	_ = out.Encode(value) // It contains nothing that cannot be encoded.
 	return &body
 }
 

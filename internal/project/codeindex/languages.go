@@ -44,7 +44,7 @@ var (
 	identifier = regexp.MustCompile(ident)
 
 	scriptNoise = regexp.MustCompile(slashComment + `|` + quoted + "|`(?s:\\\\.|[^`\\\\])*`" +
-		`|[=(,:] */(?:\\.|[^/*\\\n])(?:\\.|[^/\\\n])*/`) // A regular expression, which may hold a quote.
+		`|[=(,:] */(?:\\.|[^/*\\\n])(?:\\.|[^/\\\n])*/`) // A regular expression, which may contain a quote.
 	scriptExport = regexp.MustCompile(`(?m)(?:^|;)[ \t]*(?:export\s+(?:` +
 		`(?:(?:default|declare|abstract|async)\s+)*(?:function[\s*]+|(?:class|interface|type|const\s+enum|enum|namespace|const|let|var)\s+)(` + ident + `)` +
 		`|\*\s*as\s+(` + ident + `)|(default)\b)` +

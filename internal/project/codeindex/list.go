@@ -17,7 +17,7 @@ import (
 const maxWalked = 200_000
 
 var (
-	// ownFolders are the tools', not the project's.
+	// ownFolders belong to tools, not to the project.
 	ownFolders = []string{".git", ".ralph", ".agent"}
 	// installedFolders are left out where there is no git to ask.
 	installedFolders = []string{"node_modules", "__pycache__", ".venv", "venv", ".hg", ".svn"}
@@ -80,7 +80,7 @@ func readRules(root, dir string) (rules []rule) {
 		if !strings.Contains(line, "/") {
 			line = "**/" + line
 		}
-		if strings.HasSuffix(line, "/**") { // To git that is what a folder holds, and not the folder.
+		if strings.HasSuffix(line, "/**") { // To git that is what a folder contains, and not the folder.
 			line += "/*"
 		}
 		r.glob = strings.NewReplacer("{", `\{`, "}", `\}`).Replace(strings.TrimPrefix(line, "/"))

@@ -24,7 +24,7 @@ const (
 )
 
 var (
-	// foreignFolders hold what the project's authors did not write, or not as its code.
+	// foreignFolders contain what the project's authors did not write, or not as its code.
 	foreignFolders = []string{"vendor", "node_modules", "third_party", "dist", "testdata", "fixtures"}
 	testName       = regexp.MustCompile(`^test_.*\.py$|(?:[._](?:test|spec)|Tests?)\.\w+$`)
 )

@@ -47,7 +47,7 @@ var stacks = []stack{
 }
 
 // In describes the project whose root is dir. Where the root has the manifests
-// of several languages, the one with the most source files is taken. A Makefile
+// of several languages, the language with the most source files is taken. A Makefile
 // supplies the commands that are otherwise unknown. A file that cannot be read
 // or parsed says nothing.
 func In(dir string) Project {
@@ -72,7 +72,7 @@ type folder struct {
 	files []string // From the root.
 }
 
-// has reports whether the root holds any of the names. A name may end in "*".
+// has reports whether the root contains any of the names. A name may end in "*".
 func (f folder) has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		if prefix, ok := strings.CutSuffix(name, "*"); ok {
@@ -83,7 +83,7 @@ func (f folder) has(names ...string) bool {
 	})
 }
 
-// read returns the text of those of the files that there are.
+// read returns the text of the named files, leaving out any that do not exist.
 func (f folder) read(names ...string) string {
 	const maxSize = 4 << 20
 	var all strings.Builder

@@ -105,7 +105,7 @@ func nodeTests(m packageJSON, run, tool string) (framework, command string) {
 	}
 }
 
-// all returns a command that runs each of those that are not empty.
+// all returns a command that runs each of the commands that are not empty.
 func all(commands ...string) (joined string) {
 	for _, command := range commands {
 		joined += after(" && ", command)

@@ -15,7 +15,7 @@ type pyproject struct {
 	Tool map[string]any
 }
 
-// devExtra returns the optional dependencies that hold the test tools, or "".
+// devExtra returns the optional dependencies that contain the test tools, or "".
 func (m pyproject) devExtra() string {
 	return first([]string{"dev", "test", "tests"}, func(name string) bool { return m.Project != nil && m.Project.Extras[name] != nil })
 }

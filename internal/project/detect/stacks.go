@@ -14,7 +14,7 @@ func golang(f folder) Project {
 		Language: "Go", PackageManager: "go modules", InstallCommand: "go mod download",
 		TestingFramework: "testing", TestCommand: "go test " + packages, QualityCheck: "go vet " + packages,
 	}
-	// The comment "// indirect" is what tells a dependency's choice from the project's.
+	// The comment "// indirect" is what tells a dependency's choice from the project's own choice.
 	for line := range strings.Lines(f.read("go.mod")) {
 		if !strings.Contains(line, "// indirect") {
 			p.TestingFramework = cmp.Or(mentioned(line, "ginkgo", "testify"), p.TestingFramework)

@@ -74,7 +74,7 @@ func (d document) entries() (found []entry) {
 	return found
 }
 
-// says reports whether one of its lines is the text, as a list item or not.
+// says reports whether a line of the document is the text, as a list item or not.
 func (d document) says(text string) bool {
 	text = normal(text)
 	return slices.ContainsFunc(d, func(line string) bool { return normal(item.ReplaceAllString(line, "")) == text })

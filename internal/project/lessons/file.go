@@ -30,7 +30,7 @@ var byteOrderMarks = map[string]encoding.Encoding{
 	"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 }
 
-// read takes a file that does not exist for an empty one.
+// read treats a file that does not exist as empty.
 func (b Book) read(name string) (*file, error) {
 	f := &file{name: name, path: b.Project.Path(name), mode: 0o644, encoding: encoding.Nop}
 	info, err := os.Stat(f.path)

@@ -26,7 +26,7 @@ import (
 // Scope says who reads a lesson.
 type Scope string
 
-// The scopes. No agent reads the Router's.
+// The scopes. No agent reads the lessons of the Router's scope.
 const (
 	All      Scope = "all"
 	Agent    Scope = "agent"
@@ -66,7 +66,7 @@ type Lesson struct {
 	Audience
 	Text  string
 	Added time.Time
-	// Fingerprint is that of the failure that it is to prevent, or "".
+	// Fingerprint identifies the failure that the lesson is to prevent, or "".
 	Fingerprint string
 }
 
@@ -124,7 +124,7 @@ func (b Book) Add(ctx context.Context, l Lesson) (kept Lesson, added bool, err e
 	return l, added && err == nil, err
 }
 
-// Remove takes l out of its file, if it is there. A file that held nothing else is deleted.
+// Remove takes l out of its file, if it is there. A file that contained nothing else is deleted.
 func (b Book) Remove(ctx context.Context, l Lesson) error {
 	return b.edit(ctx, l.File(), func(f *file) error {
 		e, found := f.find(l)

@@ -17,7 +17,7 @@ type Past struct {
 	Setbacks []Setback
 	// Unmet is why the last iteration of a loop did not end it.
 	Unmet *escalation.Failure
-	// Notes are the operator's.
+	// Notes are what the operator wrote when answering.
 	Notes []string
 }
 

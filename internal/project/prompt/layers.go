@@ -1,6 +1,6 @@
 // Package prompt writes what an agent reads, in layers. The standing ones are
 // the same for every task and attempt of a step, so that providers can cache
-// them. The request holds the codebase, the task and what went wrong before.
+// them. The request contains the codebase, the task and what went wrong before.
 package prompt
 
 import (
@@ -19,7 +19,7 @@ type Layers struct {
 	// Phase picks the roles, and Without names the layers that are left out.
 	Phase   string
 	Without []string
-	// Project holds the values of config.* fields.
+	// Project contains the values of config.* fields.
 	Project map[string]string
 }
 
@@ -61,7 +61,7 @@ func joinDistinct(problems []error) error {
 	return errors.Join(distinct...)
 }
 
-// Values returns those of the fields that may stand in any layer.
+// Values returns the values of the fields that may stand in any layer.
 func (s Sources) Values(project map[string]string) (map[string]string, error) {
 	values := fold.Facts(project, nil, nil)
 	rules, err := s.ProjectRules()

@@ -13,7 +13,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 )
 
-// sourcesWith returns those of the agent "coder" in the built-in workflow "w", in a project with these files.
+// sourcesWith returns the sources of the agent "coder" in the built-in workflow "w", in a project with these files.
 func sourcesWith(t *testing.T, files map[string]string) Sources {
 	t.Helper()
 	dir := t.TempDir()
@@ -42,7 +42,7 @@ func expect(t *testing.T, what, got, want string) {
 	}
 }
 
-// headings lists those that start with the marks.
+// headings lists the headings that start with the marks.
 func headings(text, marks string) string {
 	var found []string
 	for _, m := range regexp.MustCompile(`(?m)^`+marks+` (.*)$`).FindAllStringSubmatch(text, -1) {

@@ -20,14 +20,14 @@ type Parts struct {
 	Codebase string
 	// Task is the boot prompt and the step's own, with their fields filled.
 	Task string
-	// Roles are those that the task names.
+	// Roles are the roles that the task names.
 	Roles []string
 	// Unit and Chunks narrow the task down, the widest first.
 	Unit   *workflows.Unit
 	Chunks []fold.Chunk
 	// Joined reports that units have done the task, and their work together fails its checks.
 	Joined bool
-	// Split asks for the work to be broken into chunks, and Conflicts for those
+	// Split asks for the work to be broken into chunks, and Conflicts for the listed
 	// files' conflicts to be resolved. Either stands in place of doing it.
 	Split     bool
 	Conflicts []string
@@ -59,7 +59,7 @@ type Attachment struct {
 }
 
 // TaskFile returns where the whole task must be written because the request
-// holds only an excerpt, or "".
+// contains only an excerpt, or "".
 func (p Parts) TaskFile() string {
 	if len(p.Task) <= maxExcerpt || !p.Split && len(p.Chunks) == 0 {
 		return ""

@@ -49,7 +49,7 @@ func sections(content string, heading *regexp.Regexp) (preface string, all [][]s
 	return bodies[0], all
 }
 
-// Roles returns the text of that layer, with those that take part in a phase, or all if it is "".
+// Roles returns the text of that layer, with the roles that take part in a phase, or all roles if phase is "".
 func (s Sources) Roles(phase string) (string, error) {
 	var standard, added []role
 	_, all := sections(builtInText("roles"), roleName)

@@ -21,7 +21,7 @@ import (
 var builtIn embed.FS
 
 const (
-	// extensionsLine stands between the built-in text and the project's.
+	// extensionsLine stands between the built-in text and the project's text.
 	extensionsLine = "--- Project Extensions ---"
 	// MaxFile keeps one file from filling an agent's context.
 	MaxFile = 256 << 10
@@ -31,9 +31,9 @@ const (
 type Sources struct {
 	// Project's files are read anew for every attempt. If it is "", only built-in text is used.
 	Project project.Project
-	// BuiltIn holds agents/NAME/AGENTS.md and workflows/NAME.md. It may be nil.
+	// BuiltIn contains agents/NAME/AGENTS.md and workflows/NAME.md. It may be nil.
 	BuiltIn fs.FS
-	// Agent and Workflow are names, and File is the workflow's. Any may be "".
+	// Agent and Workflow are names, and File is the workflow's file. Any may be "".
 	Agent, Workflow, File string
 }
 
@@ -56,7 +56,7 @@ func uncommented(markdown string) string {
 }
 
 // read returns one of the project's files, or "" if there is none. Its fields
-// must be among those allowed.
+// must be among the allowed fields.
 func (s Sources) read(name string, allowed func(template.Field) error) (string, error) {
 	if s.Project == "" || name == "" {
 		return "", nil
@@ -125,7 +125,7 @@ func extend(base, extension string) string {
 	return paragraphs(base, extensionsLine, extension)
 }
 
-// paragraphs joins those that are not blank.
+// paragraphs joins the texts that are not blank.
 func paragraphs(texts ...string) string {
 	var kept []string
 	for _, t := range texts {
@@ -149,7 +149,7 @@ func (s Sources) Boot() (string, error) { return s.extended("boot", inBoot) }
 // ProjectRules returns what {{project.rules}} stands for.
 func (s Sources) ProjectRules() (string, error) { return s.read(promptFile("rules"), InRules) }
 
-// Rules returns the project's, the factory's, the agent's and the workflow's, in that order.
+// Rules returns the rules of the project, the factory, the agent and the workflow, in that order.
 func (s Sources) Rules() (string, error) {
 	var (
 		texts    []string

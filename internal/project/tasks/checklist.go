@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	// checkbox matches a box, or what is left of one in a file cut short.
+	// checkbox matches a box, or what is left of a box in a file cut short.
 	checkbox = regexp.MustCompile(`^\[([ \t]*[^\]\d\s]?[ \t]*)(?:\](?:[^(\[]|$)|\s*$)`)
 	// strayBox matches a line of prose that was meant as an item.
 	strayBox  = regexp.MustCompile(`^\s*(?:[-*+•–]\s*\[[ xX]?\]|\[[ xX]\] +\pL)`)
@@ -22,7 +22,7 @@ var (
 type checklistReader struct {
 	*reader
 	m *markdown
-	// named holds the tasks whose id was made from their words.
+	// named contains the tasks whose id was made from their words.
 	named map[string]*entry
 }
 
@@ -103,7 +103,7 @@ func (c *checklistReader) walk(n ast.Node, path []string, end int, found func(*e
 	}
 }
 
-// item reads a list item whose box holds mark.
+// item reads a list item whose box contains mark.
 func (c *checklistReader) item(n ast.Node, mark string, path []string, end int) *entry {
 	m, first := c.m, n.FirstChild()
 	at := first.Lines().At(0).Start

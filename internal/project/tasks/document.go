@@ -22,7 +22,7 @@ type document struct {
 	path string
 	raw  []byte
 	// text is UTF-8 without a byte order mark. Each of its characters stands
-	// for one of raw's, so that an edit to text can be carried over.
+	// for one character of raw, so that an edit to text can be carried over.
 	text     []byte
 	newlines []int // Their offsets in text.
 }
@@ -70,13 +70,13 @@ func readDocument(path string) (*document, error) {
 // extension returns the extension of the file's name, in lower case.
 func (d *document) extension() string { return strings.ToLower(filepath.Ext(d.path)) }
 
-// line returns the number, from 1, of the line that holds offset.
+// line returns the number, from 1, of the line that contains offset.
 func (d *document) line(offset int) int {
 	before, _ := slices.BinarySearch(d.newlines, offset)
 	return before + 1
 }
 
-// lineAround returns the bounds of the line that holds offset, with its newline.
+// lineAround returns the bounds of the line that contains offset, with its newline.
 func (d *document) lineAround(offset int) (start, end int) {
 	i := d.line(offset) - 1
 	if i > 0 {

@@ -10,7 +10,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
-// issueStatuses are bd's. A tombstone is a deleted issue, which holds nothing up.
+// issueStatuses are bd's statuses. A tombstone is a deleted issue, which blocks nothing.
 var issueStatuses = map[string]Status{
 	"open": Open, "inprogress": Open,
 	"closed": Done, "tombstone": Done,

@@ -23,7 +23,7 @@ var (
 
 // PRDSection returns the sections of the Markdown file at path that reference
 // names, each with its heading and subsections. A reference is one or more
-// numbers ("§3.2", "§3.2, §4", "§3.1–3.3") or headings ("Login"). An empty one
+// numbers ("§3.2", "§3.2, §4", "§3.1–3.3") or headings ("Login"). An empty reference
 // gives "", and the file is not read.
 func PRDSection(path, reference string) (string, error) {
 	if isNone(reference) {

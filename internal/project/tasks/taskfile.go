@@ -11,22 +11,22 @@ import (
 // idInName is the id at the start of a file's name, as in T-005-login.md.
 var idInName = regexp.MustCompile(`^\pL*[-_]?\d+(?:\.\d+)*`)
 
-// holdsFields reports whether a section below a task's heading is for its fields.
-func (s section) holdsFields() bool {
+// isForFields reports whether a section below a task's heading is for its fields.
+func (s section) isForFields() bool {
 	return slices.Contains([]string{"meta", "metadata", "details"}, plain(s.title))
 }
 
 // hasStatus reports whether the heading of section i is followed by a Status.
 func (m *markdown) hasStatus(i int) bool {
 	blocks := m.sections[i].blocks
-	if i+1 < len(m.sections) && m.sections[i+1].holdsFields() {
+	if i+1 < len(m.sections) && m.sections[i+1].isForFields() {
 		blocks = slices.Concat(blocks, m.sections[i+1].blocks)
 	}
 	return slices.ContainsFunc(m.fields(blocks), func(f field) bool { return f.key == keyStatus })
 }
 
-// taskSections returns the sections that start a task: those with an id and a
-// Status, and those that lack the Status but have an id of the same series.
+// taskSections returns the sections that start a task: sections with an id and a
+// Status, and sections that lack the Status but have an id of the same series.
 func (m *markdown) taskSections() (starts []int) {
 	series := func(i int) string {
 		id, _ := splitID(m.sections[i].title)
@@ -79,7 +79,7 @@ func (r *reader) unlabelledTask(m *markdown) {
 	}
 }
 
-// task reads one task. The first section is that of its heading.
+// task reads one task. The first section starts with the task's heading.
 func (r *reader) task(m *markdown, id, title string, sections []section) {
 	e := r.begin(m.document, sections[0].start)
 	e.ID, e.Title = id, cmp.Or(title, id)
@@ -94,7 +94,7 @@ func (r *reader) task(m *markdown, id, title string, sections []section) {
 		switch key := keyOf(s.title); {
 		case hintsLevel > 0:
 			hints.Write(m.text[s.start:s.end])
-		case i == 0 || i == 1 && s.holdsFields():
+		case i == 0 || i == 1 && s.isForFields():
 			description.WriteString(r.takeFields(m, e, m.fields(s.blocks), s.body, s.end))
 		case key == keyHints:
 			hintsLevel = s.level

@@ -25,7 +25,7 @@ const (
 // Task is one unit of work, the same whichever format it came from.
 type Task struct {
 	// ID is one line of text, unique in its list whatever the letter case.
-	// It is the user's, so it need not be fit for a path or a branch name.
+	// The user chose it, so it need not be fit for a path or a branch name.
 	ID    string `json:"id"`
 	Title string `json:"title"`
 	// Description is Markdown, with acceptance criteria and notes folded in.

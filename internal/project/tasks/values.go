@@ -36,7 +36,7 @@ var (
 	}
 	priorityWords = map[string]float64{"critical": 0, "high": 1, "medium": 2, "low": 3}
 
-	// listItem is a run up to a comma, with those in braces or brackets kept.
+	// listItem is a run up to a comma, where commas in braces or brackets do not count.
 	listItem = regexp.MustCompile(`(?:\{[^{}]*\}|\([^()]*\)|[^,;\n])+`)
 	remark   = regexp.MustCompile(`(?:^|\s)\([^()]*\)(?:\s|$)`)
 	link     = regexp.MustCompile(`\[([^\[\]]*)\]\([^()]*\)`)

@@ -1,5 +1,5 @@
 // Package envref fills the references that a workflow's env values make to the
-// worker's own environment: ${NAME}, and ${NAME:-fallback} for one that may be
+// worker's own environment: ${NAME}, and ${NAME:-fallback} for a variable that may be
 // unset or empty. $${ stands for a literal ${.
 package envref
 

@@ -26,8 +26,8 @@ type Masker struct {
 	replacer *strings.Replacer
 }
 
-// New finds the secrets among NAME=VALUE entries: those that are listed, and
-// those whose names end in KEY, TOKEN, SECRET or PASSWORD.
+// New finds the secrets among NAME=VALUE entries: the variables that are listed, and
+// the variables whose names end in KEY, TOKEN, SECRET or PASSWORD.
 func New(env, listed []string) Masker {
 	names := map[string]string{}
 	for _, entry := range env {
@@ -56,7 +56,7 @@ func New(env, listed []string) Masker {
 }
 
 // forms returns how a value can show in output, which is read line by line: as
-// each of its lines, and those as they stand in an agent's JSON.
+// each of its lines, and as those lines stand in an agent's JSON.
 func forms(value string) (all []string) {
 	for line := range strings.Lines(value) {
 		line = strings.TrimSpace(line)
@@ -92,7 +92,7 @@ func (m Masker) Tail(s string) string {
 	return m.String(s)
 }
 
-// Bytes is String for output in bulk. It returns p itself if that holds no secret.
+// Bytes is String for output in bulk. It returns p itself if that contains no secret.
 func (m Masker) Bytes(p []byte) []byte {
 	if !slices.ContainsFunc(m.values, func(value []byte) bool { return bytes.Contains(p, value) }) {
 		return p

@@ -30,7 +30,7 @@ const (
 	Changes       Field = "pipeline.changes"
 )
 
-// Late reports whether f is one of those.
+// Late reports whether f is a field that only a worker can fill.
 func (f Field) Late() bool {
 	return f == Rules || f == CodebaseIndex || f == RetryContext || f == Changes
 }
@@ -58,7 +58,7 @@ func (f Field) Input() (name string, ok bool) {
 	return strings.CutPrefix(string(f), "inputs.")
 }
 
-// Step returns the ID and the property of steps.ID.PROPERTY. An id may hold dots.
+// Step returns the ID and the property of steps.ID.PROPERTY. An id may contain dots.
 func (f Field) Step() (id, property string, ok bool) {
 	rest, ok := strings.CutPrefix(string(f), "steps.")
 	if dot := strings.LastIndexByte(rest, '.'); dot >= 0 {

@@ -60,5 +60,5 @@ func (a *app) printQuestion(ask factory.Ask) {
 	a.printResolution("Seen before", ask.SeenBefore)
 }
 
-// quote sets a step's own text apart from the factory's.
+// quote sets a step's own text apart from the factory's text.
 func quote(s string) string { return text.Indent(text.Printable(s), "  | ") }

@@ -20,7 +20,7 @@ import (
 
 // A command given --detach runs itself again in a session of its own, and
 // passes on what that copy prints until its pipelines are in the journal. So
-// errors and exit statuses are those of the plain command, and the pipelines
+// errors and exit statuses are the same as without --detach, and the pipelines
 // are at no moment free for another command to take.
 
 const (

@@ -51,7 +51,7 @@ func (p *positive) Set(s string) error {
 	return nil
 }
 
-// starter takes on pipelines, and returns those that decide the exit status.
+// starter takes on pipelines, and returns the pipelines that decide the exit status.
 type starter func(context.Context, *factory.Factory) ([]factory.Pipeline, error)
 
 // drive starts pipelines, follows them and stops them when it is interrupted.

@@ -85,7 +85,7 @@ func (a *app) failures(ctx context.Context, f *factory.Factory, opts failuresOpt
 
 func parseSince(s string, now time.Time) (time.Time, error) { return parseMoment("--since", s, now) }
 
-// parseMoment reads a flag's age or moment. A moment with no zone is in now's.
+// parseMoment reads a flag's age or moment. A moment with no zone is in the zone of now.
 func parseMoment(flag, s string, now time.Time) (time.Time, error) {
 	if s == "" {
 		return time.Time{}, nil

@@ -47,7 +47,7 @@ for factory import. Logs, branches and worktrees are not part of it.`,
 	}
 }
 
-// exportTo replaces an older backup only with a whole one.
+// exportTo replaces an older backup only with a complete backup.
 func exportTo(ctx context.Context, f *factory.Factory, path string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -152,7 +152,7 @@ func (a *app) printRepaired(done factory.Repaired) {
 	}
 }
 
-// adviseOnState follows an error with the way out, if it is one of the state folder's.
+// adviseOnState follows an error with the way out, if the error is about the state folder.
 func (a *app) adviseOnState(err error) {
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):

@@ -40,7 +40,7 @@ func newReport(a *app) *cobra.Command {
 	return cmd
 }
 
-// chosenFormat returns the one that the flags agree on.
+// chosenFormat returns the format that the flags agree on.
 func (o reportOptions) chosenFormat() (string, error) {
 	formats, format := []string{"text", "markdown", "json"}, strings.ToLower(o.format)
 	if format == "md" {

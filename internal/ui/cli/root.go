@@ -46,7 +46,7 @@ type app struct {
 	dir, state string
 	cluster    clusterFlags
 	debug      bool
-	// token is the dashboard's, if the environment gave one.
+	// token is the dashboard's token, or "" if the environment gave none.
 	token string
 	// started is set once the command line has been accepted.
 	started bool
@@ -158,7 +158,7 @@ func (a *app) open(ctx context.Context, slots int) (*factory.Factory, error) {
 	return factory.Open(ctx, factory.Options{Dir: a.dir, StateDir: a.state, Slots: slots, Cluster: remote, Executable: self, OpenModel: models.Open, Logger: logger})
 }
 
-// withFactory makes a command's run function of one that needs the project.
+// withFactory makes a command's run function out of a function that needs the project.
 func (a *app) withFactory(run func(context.Context, *factory.Factory, []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		f, err := a.open(cmd.Context(), 0)

@@ -80,8 +80,8 @@ Finished steps do not run again. The steps run in this command's environment.`,
 	return cmd
 }
 
-// resume returns the pipelines that decide the exit status: those now driven
-// here, and named ones that have already ended.
+// resume returns the pipelines that decide the exit status: pipelines now driven
+// here, and named pipelines that have already ended.
 func (a *app) resume(ctx context.Context, f *factory.Factory, names []string) ([]factory.Pipeline, error) {
 	resumed, err := f.Resume(ctx, names...)
 	if err != nil {

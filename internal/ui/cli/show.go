@@ -12,19 +12,19 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
-// showables are the first arguments of show, each with those that follow it.
-var showables = []string{"system-prompt", "boot-prompt", "methodology", "roles", "rules", "task ID", "workflow NAME", "prompt PIPELINE STEP"}
+// showTopics are the first arguments of show, each with the arguments that follow it.
+var showTopics = []string{"system-prompt", "boot-prompt", "methodology", "roles", "rules", "task ID", "workflow NAME", "prompt PIPELINE STEP"}
 
 func newShow(a *app) *cobra.Command {
 	var (
 		opts     factory.ShowOptions
 		subjects []string
 	)
-	for _, form := range showables {
+	for _, form := range showTopics {
 		subjects = append(subjects, strings.Fields(form)[0])
 	}
 	cmd := &cobra.Command{
-		Use:   "show " + strings.Join(showables, " | "),
+		Use:   "show " + strings.Join(showTopics, " | "),
 		Short: "Show what agents are told",
 		Long: `Show what agents are told.
 
@@ -44,8 +44,8 @@ func newShow(a *app) *cobra.Command {
 			if i < 0 {
 				return fmt.Errorf("there is no %q to show%s", args[0], text.Choices(args[0], subjects))
 			}
-			n := len(strings.Fields(showables[i]))
-			return takes(n, n)(&cobra.Command{Use: "show " + showables[i]}, args)
+			n := len(strings.Fields(showTopics[i]))
+			return takes(n, n)(&cobra.Command{Use: "show " + showTopics[i]}, args)
 		},
 		RunE: a.withFactory(func(ctx context.Context, f *factory.Factory, args []string) error {
 			shown, err := a.show(ctx, f, args, opts)

@@ -17,7 +17,7 @@ func (i interruption) Error() string { return "interrupted by " + unix.SignalNam
 func (i interruption) status() int { return 128 + int(i.signal) }
 
 // watchSignals returns a context that ends at the first request to stop, and
-// one that ends at the second. A third ends the process as it would any other.
+// a context that ends at the second. A third request kills the process.
 func watchSignals() (first, second context.Context, stop func()) {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)

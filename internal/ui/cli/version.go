@@ -21,7 +21,7 @@ func newVersion(a *app) *cobra.Command {
 // release is set by the linker in a release's build.
 var release string
 
-// version is the release's, or else the module's as the Go toolchain stamped it.
+// version is the release's version, or else the module's version as the Go toolchain stamped it.
 func version() string {
 	number := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {

@@ -35,7 +35,7 @@ const (
 type Context struct {
 	Glyphs
 	Colour bool
-	// Dedup leaves out a line that repeats the one before it.
+	// Dedup leaves out a line that repeats the line before it.
 	Dedup bool
 	// Checkpoints reports how far a long block has come.
 	Checkpoints bool
@@ -43,7 +43,7 @@ type Context struct {
 	Summary, AISummary bool
 
 	narrow bool
-	// width is 0 to follow the terminal, which is nil if the output is none.
+	// width is 0 to follow the terminal, which is nil if the output is not a terminal.
 	width    int
 	terminal *os.File
 }

@@ -31,7 +31,7 @@ type Glyphs struct {
 	Agent, Aside, Ellipsis, Dot, Pointer, Arrows, Next string
 	Rule, Bar, Filled, Unfilled                        string
 	Done, Failed, Skipped, Pending, Waiting            string
-	// Spinner holds the frames of a running step.
+	// Spinner contains the frames of a running step.
 	Spinner []string
 	ASCII   bool
 }

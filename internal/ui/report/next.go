@@ -12,7 +12,7 @@ import (
 // Command is a line to type, and what it is for.
 type Command struct{ Line, Purpose string }
 
-// mostDiffs is how many branches get a command; the others' is the same with another id.
+// mostDiffs is how many branches get a command; for the other branches only the id differs.
 const mostDiffs = 3
 
 // Next returns what the operator may want to type, in order.

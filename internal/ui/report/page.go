@@ -51,7 +51,7 @@ func (plain) commands(commands []Command) string {
 	}), "\n")
 }
 
-// markdown is GitHub's.
+// markdown is GitHub's dialect of Markdown.
 type markdown struct{}
 
 // markup matches what could be taken for more than text. An underscore inside a word cannot.

@@ -18,7 +18,7 @@ type Options struct {
 	Markdown bool
 	// All lifts the bound on the length of each list.
 	All bool
-	// Command is how the factory is called, and Zone that of the times shown.
+	// Command is how the factory is called, and Zone is the time zone of the times shown.
 	Command string
 	Zone    *time.Location
 }

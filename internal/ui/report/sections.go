@@ -14,7 +14,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
-// groups returns the Asks by cause, those that hold up most first.
+// groups returns the Asks by cause, with the largest group first.
 func groups(asks []factory.Ask) [][]factory.Ask {
 	all := factory.GroupAsks(asks)
 	slices.SortStableFunc(all, func(a, b []factory.Ask) int { return len(b) - len(a) })
@@ -23,7 +23,7 @@ func groups(asks []factory.Ask) [][]factory.Ask {
 
 func place(ask factory.Ask) string { return ask.Name + " at " + ask.Step }
 
-// places names each once, with the number of its Asks if there are several.
+// places names each place once, with the number of its Asks if there are several.
 func places(asks []factory.Ask) (all []string) {
 	counts := map[string]int{}
 	for _, ask := range asks {
@@ -85,7 +85,7 @@ func (w *writer) unfinished() {
 	})
 }
 
-// finished puts first those that there is something to say of, and then the latest.
+// finished puts first the pipelines that there is something to say of, and then the latest.
 func (w *writer) finished() {
 	concern := func(p factory.Standing) int {
 		if p.State == beads.PipelineIsAborted {

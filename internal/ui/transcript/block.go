@@ -25,20 +25,20 @@ const (
 	previewLines = 2
 )
 
-// block is one text of a step's, which may come in several parts.
+// block is one text from a step, which may come in several parts.
 type block struct {
-	voice
+	contentWriter
 	lines, cells, omitted int
-	// repeats counts the lines that were left out for being the same as the one before.
+	// repeats counts the lines that were left out for being the same as the line before.
 	repeats            int
 	kept               strings.Builder
 	last               string
 	started, condensed bool
-	// preview holds the first lines that were left out.
+	// preview contains the first lines that were left out.
 	preview []string
 }
 
-// part returns the tag for a part of the block. Only content has its own.
+// part returns the tag for a part of the block. A block with a tag of its own uses that tag for every part.
 func (b *block) part(name string) string { return cmp.Or(b.tag, "content-"+name) }
 
 func (b *block) next() string {

@@ -24,7 +24,7 @@ func (t *Transcript) Waiting(now time.Time, asks []factory.Ask) {
 	}
 }
 
-// End prints a pipeline's last block, unless it has had it. One that is
+// End prints a pipeline's last block, unless that is printed already. A pipeline that is
 // unfinished is taken to wait for the operator.
 func (t *Transcript) End(now time.Time, p factory.Pipeline) { t.end(now, p, "exited") }
 
@@ -88,7 +88,7 @@ func usage(u meter.Usage, byAgents bool) string {
 	}
 }
 
-// standsAt returns the step that holds a pipeline up.
+// standsAt returns the step at which a pipeline stands.
 func standsAt(p factory.Pipeline) string {
 	for _, state := range []beads.BeadState{beads.Paused, beads.Waiting, beads.Running, beads.Pending} {
 		for _, b := range p.Beads {

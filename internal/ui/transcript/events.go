@@ -19,7 +19,7 @@ const (
 	mostNamed = 3
 )
 
-// plainly holds the events that are shown as their message alone.
+// plainly contains the events that are shown as their message alone.
 var plainly = map[beads.EventType]struct {
 	level level
 	tag   string
@@ -42,7 +42,7 @@ var plainly = map[beads.EventType]struct {
 	beads.LadderHandoff:    {info, "artifact"},
 }
 
-// Event prints one of [factory.Factory.Follow]'s. Mere bookkeeping is shown only for debugging.
+// Event prints an event from [factory.Factory.Follow]. Mere bookkeeping is shown only for debugging.
 func (t *Transcript) Event(e factory.Event) {
 	defer t.begin()()
 	p := t.pipeline(e.Pipeline)

@@ -21,7 +21,7 @@ func (t *Transcript) Output(o factory.Output) {
 	if s == nil || p.ended || !s.byAgent && !t.Debug || t.Quiet && o.Kind != agents.Error {
 		return
 	}
-	b := &block{voice: t.voice(o.Time, p, s, info)}
+	b := &block{contentWriter: t.contentWriter(o.Time, p, s, info)}
 	switch o.Kind {
 	case agents.Text:
 		t.content(b, s, o)
@@ -52,7 +52,7 @@ func (t *Transcript) content(b *block, s *step, o factory.Output) {
 		if s.stream == nil {
 			s.stream = b
 		}
-		s.stream.voice = b.voice
+		s.stream.contentWriter = b.contentWriter
 		s.stream.add(o)
 	} else if lines := display.Lines(o.Text); len(lines) == 1 && o.Omitted == 0 && display.Cells(lines[0]) <= b.measure("content") {
 		b.speak("content", lines[0])
@@ -69,8 +69,8 @@ func (s *step) endStream(at time.Time) {
 	}
 }
 
-// voice prints the CONT lines of one step.
-type voice struct {
+// contentWriter prints the CONT lines of one step.
+type contentWriter struct {
 	*Transcript
 	head
 	// speaker names the step where it could be another's line.
@@ -79,8 +79,8 @@ type voice struct {
 	logs string
 }
 
-func (t *Transcript) voice(at time.Time, p *pipeline, s *step, level level) voice {
-	v := voice{Transcript: t, head: t.head(at, p, s.unit), logs: fmt.Sprintf("%s logs %s %s", t.Command, p.id, text.ShellWord(s.id))}
+func (t *Transcript) contentWriter(at time.Time, p *pipeline, s *step, level level) contentWriter {
+	v := contentWriter{Transcript: t, head: t.head(at, p, s.unit), logs: fmt.Sprintf("%s logs %s %s", t.Command, p.id, text.ShellWord(s.id))}
 	v.level, v.category = level, cont
 	if s.unit == "" && (p.speaking > 1 || !s.byAgent) {
 		v.speaker = text.Line(s.id) + ": "
@@ -88,11 +88,11 @@ func (t *Transcript) voice(at time.Time, p *pipeline, s *step, level level) voic
 	return v
 }
 
-func (v voice) speak(tag, line string) { v.line(v.as(v.level, tag), v.speaker+line) }
+func (v contentWriter) speak(tag, line string) { v.line(v.as(v.level, tag), v.speaker+line) }
 
 // measure returns how many cells of text a line takes. Where the head leaves
 // too little of the row, the line gets two more rows, and the terminal folds it.
-func (v voice) measure(tag string) int {
+func (v contentWriter) measure(tag string) int {
 	room := v.room(v.as(v.level, tag)) - display.Cells(v.speaker)
 	if room < leastRoom {
 		return max(leastRoom, room+2*v.Display.Width())

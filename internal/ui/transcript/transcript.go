@@ -35,18 +35,18 @@ type Transcript struct {
 
 	mu  sync.Mutex
 	out io.Writer
-	// pending holds the lines of one call, which are written together.
+	// pending contains the lines of one call, which are written together.
 	pending   []byte
 	pipelines map[string]*pipeline
 }
 
-// pipeline is what the transcript remembers of one.
+// pipeline is what the transcript remembers of a pipeline.
 type pipeline struct {
 	id, label      string
 	started, ended bool
-	// open holds the steps that have had a banner and no close.
+	// open contains the steps that have had a banner and no close.
 	open map[string]*step
-	// speaking counts those whose agents are running.
+	// speaking counts the open steps whose agents are running.
 	speaking int
 }
 

@@ -38,7 +38,7 @@ type board struct {
 	ctx     context.Context
 	factory *factory.Factory
 	command string
-	again   nudge
+	again   refreshSignal
 	actions []action.Action
 
 	width, height int
@@ -47,7 +47,7 @@ type board struct {
 	outputs       outputs
 
 	focus pane
-	// pipelineID and stepID are the operator's picks. Without one, the board shows where the work is.
+	// pipelineID and stepID are the operator's picks. Without a pick, the board shows where the work is.
 	pipelineID, stepID string
 	askIndex           int
 	// scrolled counts the rows of output below the last that is shown.
@@ -55,15 +55,15 @@ type board struct {
 	// At most one of prompt and dialog is open, and it takes the keys.
 	prompt *prompt
 	dialog *dialog
-	// deafUntil is as long as keys are taken to be meant for a prompt that has gone.
-	deafUntil  time.Time
-	notice     string
-	noticeTone display.Tone
-	noticed    time.Time
-	fatal      error
+	// ignoreKeysUntil is as long as keys are taken to be meant for a prompt that has gone.
+	ignoreKeysUntil time.Time
+	notice          string
+	noticeTone      display.Tone
+	noticed         time.Time
+	fatal           error
 }
 
-func newBoard(ctx context.Context, f *factory.Factory, opts WatchOptions, again nudge) *board {
+func newBoard(ctx context.Context, f *factory.Factory, opts WatchOptions, again refreshSignal) *board {
 	return &board{scene: newScene(opts.Display), ctx: ctx, factory: f, command: opts.Command, again: again, actions: action.All()}
 }
 
@@ -87,7 +87,7 @@ func (b *board) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		cmd = b.nextFrame()
 	case tea.WindowSizeMsg:
 		b.width, b.height = b.Screen()
-	case standing:
+	case snapshot:
 		b.take(msg)
 	case factory.Event:
 		delete(b.spending, stepKey{msg.Pipeline, msg.Step})
@@ -119,7 +119,7 @@ func (b *board) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return b, cmd
 }
 
-func (b *board) take(s standing) {
+func (b *board) take(s snapshot) {
 	// Unfinished pipelines come first, and then the latest to end.
 	s.pipelines = slices.SortedStableFunc(slices.Values(s.pipelines), func(p, q factory.Pipeline) int {
 		return cmp.Or(q.Ended, b.now).Compare(cmp.Or(p.Ended, b.now))
@@ -132,7 +132,7 @@ func (b *board) take(s standing) {
 	}
 	if p := b.prompt; p != nil && p.stage != sending && !p.refresh(b.asks) {
 		if p.touched {
-			b.deafUntil = b.now.Add(lull)
+			b.ignoreKeysUntil = b.now.Add(keyPause)
 		}
 		b.prompt = nil
 		b.tell(fmt.Sprintf("The Ask %s was closed elsewhere.", p.ask.ID))

@@ -23,8 +23,8 @@ func (b *board) input(msg tea.Msg) tea.Cmd {
 	switch {
 	case key == "ctrl+c":
 		return tea.Quit
-	case b.now.Before(b.deafUntil):
-		b.deafUntil = b.now.Add(lull)
+	case b.now.Before(b.ignoreKeysUntil):
+		b.ignoreKeysUntil = b.now.Add(keyPause)
 	case b.dialog != nil:
 		if abandoned := b.dialog.update(msg); abandoned {
 			b.dialog = nil
@@ -122,7 +122,7 @@ func (b *board) move(rows int) {
 	}
 }
 
-// answer puts the Ask that is picked in the queue, or else the selected pipeline's, or else the oldest.
+// answer puts the Ask that is picked in the queue, or else the selected pipeline's Ask, or else the oldest Ask.
 func (b *board) answer() tea.Cmd {
 	if len(b.groups) == 0 {
 		b.tell("No Ask is open.")

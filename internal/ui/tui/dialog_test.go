@@ -25,7 +25,7 @@ type actingBoard struct {
 }
 
 func newActingBoard(t *testing.T, more ...action.Action) *actingBoard {
-	b := &actingBoard{board: newBoard(t.Context(), nil, WatchOptions{Display: displayOf(100)}, make(nudge, 1))}
+	b := &actingBoard{board: newBoard(t.Context(), nil, WatchOptions{Display: displayOf(100)}, make(refreshSignal, 1))}
 	b.actions = append(b.actions, more...)
 	for i, row := range b.actions {
 		b.actions[i].Do = func(_ context.Context, _ *factory.Factory, r action.Request) (action.Result, error) {
@@ -33,7 +33,7 @@ func newActingBoard(t *testing.T, more ...action.Action) *actingBoard {
 			return action.Result{Lines: []action.Line{{Text: "Did it."}}}, b.refusal
 		}
 	}
-	b.Update(crowd(2, 2))
+	b.Update(snapshotOf(2, 2))
 	return b
 }
 
@@ -78,7 +78,7 @@ func TestKeysOfActions(t *testing.T) {
 }
 
 func TestAConfirmationStaysWithItsPipeline(t *testing.T) {
-	b, s := newActingBoard(t), crowd(2, 2)
+	b, s := newActingBoard(t), snapshotOf(2, 2)
 	b.typeKeys("c")
 	slices.Reverse(s.pipelines)
 	b.Update(s)
@@ -89,7 +89,7 @@ func TestAConfirmationStaysWithItsPipeline(t *testing.T) {
 }
 
 func TestARefusedActionSaysWhy(t *testing.T) {
-	b, s := newActingBoard(t), crowd(1, 1)
+	b, s := newActingBoard(t), snapshotOf(1, 1)
 	b.refusal = errors.New("it is too late")
 	b.typeKeys("p")
 	if !strings.Contains(b.screen(), "it is too late") {

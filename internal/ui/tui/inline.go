@@ -17,9 +17,9 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/ui/display"
 )
 
-// lull is how long the keys must rest after an Ask was taken away, lest
+// keyPause is how long the keys must rest after an Ask was taken away, lest
 // what was meant for it answer the next.
-const lull = time.Second
+const keyPause = time.Second
 
 // Inline keeps a footer of progress under a transcript, and puts Asks there.
 // The keyboard is left alone except while one is put.
@@ -28,15 +28,15 @@ type Inline struct {
 	// in is nil if there is no keyboard.
 	in       *os.File
 	quiet    bool
-	again    nudge
+	again    refreshSignal
 	messages chan tea.Msg
 
 	mu sync.Mutex
 	scene
 	prompt *prompt
-	// closed and later hold the ids of the Asks that were answered here, and put off.
-	closed, later map[string]bool
-	deafUntil     time.Time
+	// closed and later contain the ids of the Asks that were answered here, and put off.
+	closed, later   map[string]bool
+	ignoreKeysUntil time.Time
 	// releaseKeys is nil unless they are being read.
 	releaseKeys func()
 	// onLeaving is called when leaving changes.
@@ -51,7 +51,7 @@ func NewInline(d *display.Context, in io.Reader, quiet bool) *Inline {
 		return nil
 	}
 	i := &Inline{
-		footer: footer{terminal: d.Terminal()}, quiet: quiet, again: make(nudge, 1), messages: make(chan tea.Msg),
+		footer: footer{terminal: d.Terminal()}, quiet: quiet, again: make(refreshSignal, 1), messages: make(chan tea.Msg),
 		scene: newScene(d), closed: map[string]bool{}, later: map[string]bool{}, onLeaving: func() {},
 	}
 	if f, ok := in.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
@@ -83,10 +83,10 @@ func (i *Inline) Follow(ctx context.Context, f *factory.Factory, ids []string, o
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer hide()
-	running.Go(func() { survey(shown, f, ids, i.again, func(s standing) { i.post(shown, s) }) })
+	running.Go(func() { keepLooking(shown, f, ids, i.again, func(s snapshot) { i.post(shown, s) }) })
 	running.Go(func() { i.run(ctx, shown, f) })
 
-	opts = i.overhear(opts)
+	opts = i.trackUsage(opts)
 	if opts.Wait || i.in == nil {
 		return f.Follow(ctx, opts)
 	}
@@ -112,7 +112,8 @@ func (i *Inline) Follow(ctx context.Context, f *factory.Factory, ids []string, o
 	}
 }
 
-func (i *Inline) overhear(opts factory.FollowOptions) factory.FollowOptions {
+// trackUsage returns opts with callbacks that also keep the footer and its running costs up to date.
+func (i *Inline) trackUsage(opts factory.FollowOptions) factory.FollowOptions {
 	onEvent, onOutput := opts.OnEvent, opts.OnOutput
 	opts.OnEvent = func(e factory.Event) {
 		onEvent(e)
@@ -132,7 +133,7 @@ func (i *Inline) overhear(opts factory.FollowOptions) factory.FollowOptions {
 	return opts
 }
 
-func (i *Inline) hasUnasked(s standing) bool {
+func (i *Inline) hasUnasked(s snapshot) bool {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	return len(i.queue(s.asks)) > 0
@@ -187,11 +188,11 @@ func (i *Inline) run(ctx, shown context.Context, f *factory.Factory) {
 
 func (i *Inline) update(ctx context.Context, f *factory.Factory, msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
-	case standing:
+	case snapshot:
 		i.see(msg)
 		if i.prompt != nil && !i.prompt.refresh(i.asks) {
 			if i.prompt.touched && i.prompt.stage != sending {
-				i.deafUntil = i.now.Add(lull)
+				i.ignoreKeysUntil = i.now.Add(keyPause)
 			}
 			i.prompt = nil
 		}
@@ -201,11 +202,11 @@ func (i *Inline) update(ctx context.Context, f *factory.Factory, msg tea.Msg) te
 		if !msg.settle() {
 			return nil
 		}
-		i.closed[msg.to.ask.ID] = true // Its prompt goes with the next look, and so do those that are alike.
+		i.closed[msg.to.ask.ID] = true // Its prompt goes with the next look, and so do the Asks with the same cause.
 		i.again.give()
 	case tea.KeyPressMsg, tea.PasteMsg:
-		if i.now.Before(i.deafUntil) {
-			i.deafUntil = i.now.Add(lull)
+		if i.now.Before(i.ignoreKeysUntil) {
+			i.ignoreKeysUntil = i.now.Add(keyPause)
 		} else if i.prompt != nil {
 			return i.press(ctx, f, msg)
 		}

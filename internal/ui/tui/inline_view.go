@@ -50,7 +50,7 @@ func (i *Inline) progress(width, height int) []string {
 	return append(i.pipelineRows(open[:min(len(open), height-1)], width), i.Fit("  "+dotted(i.Context, states, total), width))
 }
 
-// urgency ranks pipelines for the footer, where those at work come first.
+// urgency ranks pipelines for the footer, where pipelines at work come first.
 func urgency(p factory.Pipeline) int {
 	if slices.ContainsFunc(p.Beads, func(b factory.Bead) bool { return b.State == beads.Running }) {
 		return 2

@@ -13,7 +13,7 @@ func keyOf(msg tea.Msg) string {
 	return ""
 }
 
-// isEnter also accepts a line feed, as a terminal that is not raw sends for enter.
+// isEnter reports whether a key is a carriage return or a line feed.
 func isEnter(key string) bool { return key == "enter" || key == "ctrl+j" }
 
 // newField returns an empty, unstyled line of input that takes keys.

@@ -23,7 +23,7 @@ const (
 	maxLine, maxLog      = 2000, 64 << 10
 )
 
-// line is one of a step's output. It is safe to show.
+// line is one line of a step's output. It is safe to show.
 type line struct {
 	at   time.Time
 	text string
@@ -53,9 +53,9 @@ func linesOf(at time.Time, s string, tone display.Tone) (lines []line) {
 	return lines
 }
 
-// outputs holds what steps have been heard to say, and the log of the one that is shown.
+// outputs contains what steps have been heard to say, and the log of the step that is shown.
 type outputs struct {
-	heard map[stepKey]*heard
+	heard map[stepKey]*stepOutput
 	// order has the keys, the oldest first.
 	order []stepKey
 	// wanted is the last log asked for.
@@ -63,19 +63,19 @@ type outputs struct {
 	log    logTail
 }
 
-type heard struct {
+type stepOutput struct {
 	lines []line
 	// spoke is set once any of them is the step's own, and eventful once one tells more than text would.
 	spoke, eventful bool
 }
 
-func (o *outputs) add(key stepKey, lines ...line) *heard {
+func (o *outputs) add(key stepKey, lines ...line) *stepOutput {
 	if o.heard == nil {
-		o.heard = map[stepKey]*heard{}
+		o.heard = map[stepKey]*stepOutput{}
 	}
 	h := o.heard[key]
 	if h == nil {
-		h = &heard{}
+		h = &stepOutput{}
 		o.heard[key] = h
 	}
 	o.order = append(slices.DeleteFunc(o.order, func(k stepKey) bool { return k == key }), key)
@@ -165,7 +165,7 @@ func (o *outputs) takeLog(log logTail) {
 // lines returns a step's log and what has been heard since. An agent's events
 // take the place of its log, which is then its raw stream.
 func (o *outputs) lines(key stepKey) []line {
-	h := cmp.Or(o.heard[key], &heard{})
+	h := cmp.Or(o.heard[key], &stepOutput{})
 	raw := func(l line) bool { return strings.HasPrefix(l.text, `{"`) }
 	if o.log.stepKey != key || h.eventful || h.spoke && slices.ContainsFunc(o.log.lines, raw) {
 		return h.lines

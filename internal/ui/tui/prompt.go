@@ -15,7 +15,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/ui/display"
 )
 
-// stage is how far an answer has come. No single key gives one.
+// stage is how far an answer has come. No single key gives an answer.
 type stage int
 
 const (
@@ -39,7 +39,7 @@ const (
 type prompt struct {
 	*display.Context
 	ask factory.Ask
-	// tried holds the failures of the round that led to it.
+	// tried contains the failures of the round that led to it.
 	tried []factory.Failure
 
 	stage   stage
@@ -60,7 +60,7 @@ func newPrompt(d *display.Context, group []factory.Ask) *prompt {
 }
 
 // regroup has the answer go to all of the group, unless the cause has struck
-// outside it. Once the operator has pressed a key, the choice is theirs.
+// outside it. Once the operator has pressed a key, only the operator changes that choice.
 func (p *prompt) regroup(group []factory.Ask) {
 	if !p.touched && group[0].ID == p.ask.ID {
 		p.alike = p.ask.Alike > 0 && len(group) > p.ask.Alike

@@ -22,14 +22,14 @@ const (
 	leastRest = 100 * time.Millisecond
 )
 
-// standing is one look at the factory.
-type standing struct {
+// snapshot is one look at the factory.
+type snapshot struct {
 	pipelines []factory.Pipeline
 	asks      []factory.Ask
 	err       error
 }
 
-func look(ctx context.Context, f *factory.Factory, names []string) (s standing) {
+func look(ctx context.Context, f *factory.Factory, names []string) (s snapshot) {
 	s.pipelines, s.err = f.Pipelines(ctx, names...)
 	if s.err == nil && slices.ContainsFunc(s.pipelines, hasAsks) {
 		s.asks, s.err = f.Asks(ctx, names...)
@@ -39,19 +39,19 @@ func look(ctx context.Context, f *factory.Factory, names []string) (s standing) 
 
 func hasAsks(p factory.Pipeline) bool { return p.OpenAsks > 0 }
 
-// nudge asks for another look. Those that come during one are merged.
-type nudge chan struct{}
+// refreshSignal asks for another look. Requests that come during a look are merged.
+type refreshSignal chan struct{}
 
-func (n nudge) give() {
+func (n refreshSignal) give() {
 	select {
 	case n <- struct{}{}:
 	default:
 	}
 }
 
-// survey looks once, and again for each nudge, until ctx ends. It rests in
+// keepLooking looks once, and again for each signal, until ctx ends. It rests in
 // between, so that even a large factory's Router spends little time on it.
-func survey(ctx context.Context, f *factory.Factory, names []string, again nudge, see func(standing)) {
+func keepLooking(ctx context.Context, f *factory.Factory, names []string, again refreshSignal, see func(snapshot)) {
 	for {
 		began := time.Now()
 		s := look(ctx, f, names)
@@ -79,9 +79,9 @@ type stepKey struct{ pipeline, step string }
 // scene is what the footer and the board both show.
 type scene struct {
 	*display.Context
-	standing
+	snapshot
 	now time.Time
-	// spending holds what running jobs have used so far, which no pipeline's usage includes yet.
+	// spending contains what running jobs have used so far, which no pipeline's usage includes yet.
 	spending map[stepKey]meter.Usage
 }
 
@@ -90,10 +90,10 @@ func newScene(d *display.Context) scene {
 }
 
 // see keeps the last good look if this one failed.
-func (s *scene) see(next standing) {
+func (s *scene) see(next snapshot) {
 	s.err = next.err
 	if s.err == nil {
-		s.standing = next
+		s.snapshot = next
 	}
 }
 

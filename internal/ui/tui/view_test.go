@@ -21,7 +21,7 @@ import (
 
 const hostile = "幅の\x1b[2J\r\n\u009b\u202e text that goes on and on, well past the edge of any narrow terminal"
 
-func crowd(pipelines, steps int) (s standing) {
+func snapshotOf(pipelines, steps int) (s snapshot) {
 	states := []beads.BeadState{beads.Done, beads.Running, beads.Paused, beads.Waiting, beads.Pending}
 	for i := range pipelines {
 		p := factory.Pipeline{ID: fmt.Sprint("p", i), Name: hostile, Branch: hostile, State: beads.PipelineIsRunning, Started: time.Now()}
@@ -65,8 +65,8 @@ func TestBoardFitsWhateverIsPressed(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		width, height := rapid.IntRange(20, 160).Draw(t, "width"), rapid.IntRange(1, 60).Draw(t, "height")
 		sizes := rapid.SampledFrom([]int{0, 1, 3, 200})
-		b := newBoard(t.Context(), nil, WatchOptions{Display: displayOf(width)}, make(nudge, 1))
-		b.Update(crowd(sizes.Draw(t, "pipelines"), rapid.IntRange(1, 12).Draw(t, "steps")))
+		b := newBoard(t.Context(), nil, WatchOptions{Display: displayOf(width)}, make(refreshSignal, 1))
+		b.Update(snapshotOf(sizes.Draw(t, "pipelines"), rapid.IntRange(1, 12).Draw(t, "steps")))
 		for _, kind := range []agents.EventKind{agents.Text, agents.ToolCall, agents.ToolResult} {
 			b.Update(factory.Output{Pipeline: "p0", Step: "1" + hostile, Kind: kind, Tool: hostile, Text: strings.Repeat(hostile, 30)})
 		}
@@ -74,7 +74,7 @@ func TestBoardFitsWhateverIsPressed(t *testing.T) {
 			b.Update(msg)
 			checkFit(t, b.rows(width, height), width, height)
 		}
-		b.Update(crowd(sizes.Draw(t, "pipelines later"), 1))
+		b.Update(snapshotOf(sizes.Draw(t, "pipelines later"), 1))
 		checkFit(t, b.rows(width, height), width, height)
 	})
 }
@@ -82,7 +82,7 @@ func TestBoardFitsWhateverIsPressed(t *testing.T) {
 func TestFooterFits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		i := &Inline{scene: newScene(displayOf(rapid.IntRange(20, 160).Draw(t, "width")))}
-		i.see(crowd(rapid.SampledFrom([]int{1, 2, 200}).Draw(t, "pipelines"), 3))
+		i.see(snapshotOf(rapid.SampledFrom([]int{1, 2, 200}).Draw(t, "pipelines"), 3))
 		if rapid.Bool().Draw(t, "asking") {
 			i.prompt = newPrompt(i.Context, i.asks[:1])
 			i.prompt.problem, i.prompt.tried = errors.New(hostile), []factory.Failure{{Agent: hostile, Error: hostile}}
@@ -93,7 +93,7 @@ func TestFooterFits(t *testing.T) {
 }
 
 func TestKeysForAnAskThatHasGoneAnswerNoOther(t *testing.T) {
-	b, s := newBoard(t.Context(), nil, WatchOptions{Display: displayOf(80)}, make(nudge, 1)), crowd(4, 1)
+	b, s := newBoard(t.Context(), nil, WatchOptions{Display: displayOf(80)}, make(refreshSignal, 1)), snapshotOf(4, 1)
 	b.Update(s)
 	b.Update(tea.KeyPressMsg{Code: 'a'})
 	b.Update(tea.KeyPressMsg{Code: tea.KeyEnter})

@@ -33,7 +33,7 @@ func Watch(ctx context.Context, f *factory.Factory, opts WatchOptions) error {
 	defer feeds.Wait()
 	defer cancel()
 
-	again := make(nudge, 1)
+	again := make(refreshSignal, 1)
 	program := tea.NewProgram(newBoard(ctx, f, opts, again), tea.WithContext(ctx), tea.WithInput(opts.In), tea.WithOutput(opts.Display.Terminal()),
 		tea.WithoutSignalHandler(), tea.WithColorProfile(colorprofile.ANSI), tea.WithFPS(30))
 
@@ -52,13 +52,13 @@ func Watch(ctx context.Context, f *factory.Factory, opts WatchOptions) error {
 	})
 	feeds.Go(func() {
 		var stopHearing context.CancelFunc
-		survey(ctx, f, opts.Pipelines, again, func(s standing) {
+		keepLooking(ctx, f, opts.Pipelines, again, func(s snapshot) {
 			program.Send(s)
 			switch busy := slices.ContainsFunc(s.pipelines, atWork); {
 			case busy && stopHearing == nil:
 				var hearing context.Context
 				hearing, stopHearing = context.WithCancel(ctx)
-				feeds.Go(func() { _ = f.Outputs(hearing, func(o factory.Output) { program.Send(o) }) }) // The survey meets the same errors.
+				feeds.Go(func() { _ = f.Outputs(hearing, func(o factory.Output) { program.Send(o) }) }) // keepLooking meets the same errors.
 			case !busy && stopHearing != nil:
 				stopHearing()
 				stopHearing = nil

@@ -23,8 +23,8 @@ func TestPauseAndCancel(t *testing.T) {
 		ID    string
 		State beads.PipelineState
 	}
-	mustHold(t, post(http.StatusNotFound, "nothing/pause", ""), "nothing")
-	mustHold(t, post(http.StatusBadRequest, "long/cancel", `{"note": "x"}`), "unknown field")
+	mustContain(t, post(http.StatusNotFound, "nothing/pause", ""), "nothing")
+	mustContain(t, post(http.StatusBadRequest, "long/cancel", `{"note": "x"}`), "unknown field")
 	s.call(http.StatusMethodNotAllowed, http.MethodGet, "/api/v1/pipelines/long/cancel", "")
 
 	if got := decode[reply](t, post(http.StatusOK, "long/pause", "")); got.ID != id {
@@ -40,7 +40,7 @@ func TestPauseAndCancel(t *testing.T) {
 	if got := decode[reply](t, post(http.StatusOK, id+"/cancel", "{}")); got != (reply{id, beads.PipelineIsAborted}) {
 		t.Errorf("cancelled %+v", got)
 	}
-	mustHold(t, post(http.StatusConflict, "long/pause", ""), "already aborted")
+	mustContain(t, post(http.StatusConflict, "long/pause", ""), "already aborted")
 }
 
 func TestEveryActionIsBehindTheGuard(t *testing.T) {
@@ -70,6 +70,6 @@ func TestReadParams(t *testing.T) {
 	} {
 		r := action.NewRequest("factory", "p")
 		err := readParams(strings.NewReader(c.body), c.params, r)
-		mustHold(t, fmt.Sprint(r.Texts, r.Switches, err), c.want)
+		mustContain(t, fmt.Sprint(r.Texts, r.Switches, err), c.want)
 	}
 }

@@ -79,14 +79,14 @@ func TestDetailTellsVoidJobs(t *testing.T) {
 			Beads []struct{ Jobs []struct{ Void bool } }
 		}](t, s.get("/api/v1/pipelines/w")).Beads[0].Jobs)
 	}
-	mustHold(t, voids(), "[{false}]")
+	mustContain(t, voids(), "[{false}]")
 	s.call(http.StatusOK, http.MethodPost, "/api/v1/asks/w/answer", `{"action": "reject"}`)
 	testkit.Await(t, "the rework", func() bool { return testkit.Read(filepath.Join(s.dir, "again")) != "" })
-	mustHold(t, voids(), "[{true} {false}]")
+	mustContain(t, voids(), "[{true} {false}]")
 	if _, err := s.factory.Cancel(t.Context(), "w"); err != nil {
 		t.Fatal(err)
 	}
-	mustHold(t, voids(), "[{true} {true}]")
+	mustContain(t, voids(), "[{true} {true}]")
 }
 
 func TestAnswering(t *testing.T) {
@@ -101,11 +101,11 @@ func TestAnswering(t *testing.T) {
 		`{"action": "approve"}`:           "approve",
 		`{"action": "retry", "note": "` + strings.Repeat("x", 65<<10) + `"}`: "at most 64 KiB",
 	} {
-		mustHold(t, s.call(http.StatusBadRequest, http.MethodPost, "/api/v1/asks/a/answer", body), why)
+		mustContain(t, s.call(http.StatusBadRequest, http.MethodPost, "/api/v1/asks/a/answer", body), why)
 	}
 	const answer = `{"action": "retry", "note": "Say swordfish"}`
-	mustHold(t, s.call(http.StatusOK, http.MethodPost, "/api/v1/asks/a/answer", answer), `"step":"build"`)
-	mustHold(t, s.call(http.StatusConflict, http.MethodPost, "/api/v1/asks/a/answer", `{"action": "abort"}`), "retry")
+	mustContain(t, s.call(http.StatusOK, http.MethodPost, "/api/v1/asks/a/answer", answer), `"step":"build"`)
+	mustContain(t, s.call(http.StatusConflict, http.MethodPost, "/api/v1/asks/a/answer", `{"action": "abort"}`), "retry")
 
 	outcomes := decode[[]struct{ Error *string }](t, s.call(http.StatusOK, http.MethodPost, "/api/v1/asks/b/answer-alike", answer))
 	if len(outcomes) != 2 || outcomes[0].Error != nil || outcomes[1].Error != nil {
@@ -133,7 +133,7 @@ func TestBadRequestsSayWhy(t *testing.T) {
 		"usage?since=lately":         {http.StatusBadRequest, "lately"},
 		"events?after=-1":            {http.StatusBadRequest, "seq"},
 	} {
-		mustHold(t, decode[struct{ Error string }](t, s.call(want.status, http.MethodGet, "/api/v1/"+path, "")).Error, want.why)
+		mustContain(t, decode[struct{ Error string }](t, s.call(want.status, http.MethodGet, "/api/v1/"+path, "")).Error, want.why)
 	}
 }
 
@@ -157,14 +157,14 @@ func TestDiffHoldsUncommittedWork(t *testing.T) {
 	written := filepath.Join(t.TempDir(), "written")
 	s.run("w", "workspace: worktree\nsteps: {id: a, run: 'echo draft > new.txt; echo yes > "+written+"; sleep 600'}")
 	testkit.Await(t, "the file", func() bool { return testkit.Read(written) != "" })
-	mustHold(t, s.get("/api/v1/pipelines/w/diff"), "+++ b/new.txt", "+draft")
+	mustContain(t, s.get("/api/v1/pipelines/w/diff"), "+++ b/new.txt", "+draft")
 }
 
 func TestMetrics(t *testing.T) {
 	s := newSite(t)
 	s.await(s.run("w", stuck), beads.PipelineIsPaused)
 	s.restart()
-	mustHold(t, s.get("/metrics"),
+	mustContain(t, s.get("/metrics"),
 		`ralph_pipelines{state="paused"} 1`, `ralph_pipelines{state="running"} 0`, `ralph_steps{state="done"} 1`, "ralph_attempts_total 3\n",
 		`ralph_asks_open{kind="failure"} 1`, `ralph_failures_total{type="error"} 2`, `ralph_failures_total{type="timeout"} 0`,
 		`ralph_tokens_total{agent="builder",direction="input"} 1800`, `ralph_cost_usd_total{agent="builder"} 0.5`, "go_goroutines")

@@ -83,7 +83,7 @@ func (b *browser) await(condition string) {
 	}
 }
 
-// sees waits for an element that holds the text.
+// sees waits for an element that contains the text.
 func (b *browser) sees(selector, text string) {
 	b.t.Helper()
 	b.await(fmt.Sprintf("[...document.querySelectorAll(%q)].some((e) => e.textContent.includes(%q))", selector, text))

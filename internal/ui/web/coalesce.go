@@ -13,7 +13,7 @@ const (
 	mostRest   = 2 * time.Second
 )
 
-// coalescer lets callers share reads, and spaces those out. Unlike a cache it
+// coalescer lets callers share reads, and spaces the reads out. Unlike a cache it
 // is never stale: a caller gets the result of a read that began after its call.
 type coalescer struct {
 	life context.Context
@@ -31,7 +31,7 @@ type sharedRead struct {
 	err  error
 }
 
-// newCoalescer returns one whose reads end when life does.
+// newCoalescer returns a coalescer whose reads end when life does.
 func newCoalescer(life context.Context) *coalescer {
 	return &coalescer{life: life, next: map[string]*sharedRead{}}
 }

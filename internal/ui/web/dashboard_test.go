@@ -53,7 +53,7 @@ func TestBrowserAnswersByKeyboardAndOutlivesARestart(t *testing.T) {
 	b.sees("h1", "Asks")
 	b.press("j" + kb.Tab + kb.Tab + "go ahead" + kb.Tab + kb.Enter)
 	s.await("release", beads.PipelineIsCompleted)
-	mustHold(t, s.get("/api/v1/pipelines/release"), `"output":"go ahead"`)
+	mustContain(t, s.get("/api/v1/pipelines/release"), `"output":"go ahead"`)
 }
 
 func TestBrowserAnswersAGroup(t *testing.T) {
@@ -108,7 +108,7 @@ steps: {id: build, agent: a, prompt: Go}`, markup))
 	}
 	b.sees(".diff summary", "<b class=planted>.html")
 	// Should a view ever try, the content policy stops it.
-	mustHold(t, b.eval("document.body.innerHTML = '<b>'"), "TrustedHTML")
+	mustContain(t, b.eval("document.body.innerHTML = '<b>'"), "TrustedHTML")
 }
 
 func TestBrowserNeedsTheToken(t *testing.T) {

@@ -22,7 +22,7 @@ const (
 	writePatience = time.Minute
 )
 
-// events sends the journal as server-sent events: from now on, or after the one that the client names.
+// events sends the journal as server-sent events: from now on, or after the event that the client names.
 func (s *server) events(w http.ResponseWriter, r *http.Request) error {
 	last, err := s.feed.end(r.Context())
 	if err != nil {
@@ -45,8 +45,8 @@ func (s *server) events(w http.ResponseWriter, r *http.Request) error {
 
 func (s *server) stream(ctx context.Context, out *eventStream) error {
 	for {
-		events, grown, held := s.feed.after(out.sent)
-		if !held {
+		events, grown, complete := s.feed.after(out.sent)
+		if !complete {
 			if err := s.catchUp(ctx, out); err != nil {
 				return err
 			}
@@ -73,7 +73,7 @@ func (s *server) stream(ctx context.Context, out *eventStream) error {
 	}
 }
 
-// catchUp sends, from the journal itself, what the feed no longer holds.
+// catchUp sends, from the journal itself, what the feed no longer contains.
 func (s *server) catchUp(ctx context.Context, out *eventStream) error {
 	before := out.sent
 	err := s.factory.Events(ctx, factory.EventFilter{}, out.send)

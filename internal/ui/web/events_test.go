@@ -75,28 +75,28 @@ func TestFeedIsBounded(t *testing.T) {
 	for seq := uint64(11); seq <= last; seq++ {
 		f.add(factory.Event{Seq: seq})
 	}
-	if events, _, held := f.after(last - feedSize); !held || len(events) != feedSize || events[0].Seq != last-feedSize+1 {
-		t.Errorf("got %d recent events, held: %v", len(events), held)
+	if events, _, complete := f.after(last - feedSize); !complete || len(events) != feedSize || events[0].Seq != last-feedSize+1 {
+		t.Errorf("got %d recent events, with no gap: %v", len(events), complete)
 	}
-	if _, _, held := f.after(last - 2*feedSize - 1); held {
-		t.Error("old events are still held")
+	if _, _, complete := f.after(last - 2*feedSize - 1); complete {
+		t.Error("old events are still kept")
 	}
-	if events, _, held := f.after(last + 1); !held || len(events) > 0 {
+	if events, _, complete := f.after(last + 1); !complete || len(events) > 0 {
 		t.Error("a client that is ahead must wait")
 	}
 }
 
 func TestHeardIsBounded(t *testing.T) {
-	var h heard
-	for i := range 2 * heardPipelines {
+	var h recentOutput
+	for i := range 2 * keptPipelines {
 		h.add(factory.Output{Pipeline: fmt.Sprint(i)})
 		h.add(factory.Output{Pipeline: "busy", Step: fmt.Sprint(i), Text: strings.Repeat("x", 1024-outputOverhead)})
 	}
 	busy := h.of("busy")
-	if len(busy) != heardBytes/1024 || busy[len(busy)-1].Step != fmt.Sprint(2*heardPipelines-1) {
+	if len(busy) != keptBytes/1024 || busy[len(busy)-1].Step != fmt.Sprint(2*keptPipelines-1) {
 		t.Errorf("%d outputs of the busy pipeline are kept", len(busy))
 	}
-	if len(h.pipelines) != heardPipelines || h.of("0") != nil {
+	if len(h.pipelines) != keptPipelines || h.of("0") != nil {
 		t.Errorf("%d pipelines are kept", len(h.pipelines))
 	}
 }

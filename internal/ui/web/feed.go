@@ -11,12 +11,12 @@ import (
 // feedSize is how many events a client may at least lag by before it is served from the journal.
 const feedSize = 2048
 
-// feed holds the latest events, so that all clients share one reader of the journal.
+// feed contains the latest events, so that all clients share one reader of the journal.
 type feed struct {
 	started chan struct{}
 
 	mu sync.Mutex
-	// last is the Seq of the journal's last event, and recent ends with that one.
+	// last is the Seq of the journal's last event, and recent ends with that event.
 	last   uint64
 	recent []factory.Event
 	// grown is closed, and replaced, when an event is added.
@@ -54,8 +54,8 @@ func (f *feed) end(ctx context.Context) (uint64, error) {
 }
 
 // after returns the events that follow seq, and a channel that is closed once
-// there are more. It reports false if it no longer holds them all.
-func (f *feed) after(seq uint64) (events []factory.Event, grown <-chan struct{}, held bool) {
+// there are more. It reports false if it no longer contains them all.
+func (f *feed) after(seq uint64) (events []factory.Event, grown <-chan struct{}, complete bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	size, missed := uint64(len(f.recent)), f.last-min(seq, f.last)

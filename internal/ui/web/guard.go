@@ -76,7 +76,7 @@ func (s *server) needToken(next http.Handler) http.Handler {
 	})
 }
 
-// hasToken looks at no cookie, because a browser sends those to every port of a
+// hasToken looks at no cookie, because a browser sends cookies to every port of a
 // host, and so to any server that an agent has started on this machine.
 func (s *server) hasToken(r *http.Request) bool {
 	token := r.URL.Query().Get("token")

@@ -27,8 +27,8 @@ func TestNothingWithoutTheToken(t *testing.T) {
 			}
 		}
 	}
-	mustHold(t, s.call(http.StatusOK, http.MethodGet, "/api/v1/asks?token="+testToken, "", "Authorization: "), id)
-	mustHold(t, s.call(http.StatusOK, http.MethodGet, "/healthz", "", "Authorization: ", "Host: any.example"), "ok")
+	mustContain(t, s.call(http.StatusOK, http.MethodGet, "/api/v1/asks?token="+testToken, "", "Authorization: "), id)
+	mustContain(t, s.call(http.StatusOK, http.MethodGet, "/healthz", "", "Authorization: ", "Host: any.example"), "ok")
 }
 
 func TestOtherHostsAndOrigins(t *testing.T) {

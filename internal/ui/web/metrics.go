@@ -61,7 +61,7 @@ func (r registry) counter(name, help string, labels ...string) *prometheus.Count
 	return counter
 }
 
-// startAtZero gives each value its series, since one that is absent breaks alerts and rates.
+// startAtZero gives each value its series, since an absent series breaks alerts and rates.
 func startAtZero[M any, S ~string](series func(...string) M, values ...S) {
 	for _, value := range values {
 		series(string(value))
@@ -108,7 +108,7 @@ func (r registry) countUsage(hours []factory.HourUsage) {
 	cost := r.counter("cost_usd_total", "As much of the cost as is known, by agent.", "agent")
 	for _, h := range hours {
 		usd, _ := h.Usage.Cost()
-		// The figures are agents' own, and a counter panics at a negative one.
+		// The figures are agents' own, and a counter panics at a negative figure.
 		tokens.WithLabelValues(h.Agent, "input").Add(float64(max(0, h.Usage.InputTokens)))
 		tokens.WithLabelValues(h.Agent, "output").Add(float64(max(0, h.Usage.OutputTokens)))
 		cost.WithLabelValues(h.Agent).Add(max(0, usd))

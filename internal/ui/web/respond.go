@@ -42,7 +42,7 @@ func statusOf(err error) int {
 	}
 }
 
-// handler is one that may fail, as long as it has written nothing.
+// handler is an HTTP handler that may fail, as long as it has written nothing.
 type handler func(http.ResponseWriter, *http.Request) error
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -36,7 +36,7 @@ type server struct {
 	factory *factory.Factory
 	opts    Options
 	feed    *feed
-	heard   heard
+	recent  recentOutput
 	reads   *coalescer
 }
 
@@ -54,7 +54,7 @@ func Serve(ctx context.Context, l net.Listener, f *factory.Factory, opts Options
 	}
 	var parts sync.WaitGroup
 	parts.Go(func() { stop(f.Tail(running, factory.TailOptions{OnStart: s.feed.start, OnEvent: s.feed.add})) })
-	parts.Go(func() { stop(f.Outputs(running, s.heard.add)) })
+	parts.Go(func() { stop(f.Outputs(running, s.recent.add)) })
 	parts.Go(func() { stop(httpServer.Serve(l)) })
 	<-running.Done()
 
@@ -88,7 +88,7 @@ func (s *server) routes() http.Handler {
 		s.addAction(private, row)
 	}
 
-	// The page and its assets are the same for everyone, and hold no data.
+	// The page and its assets are the same for everyone, and contain no data.
 	site := http.NewServeMux()
 	site.HandleFunc("GET /{$}", s.page)
 	site.Handle("GET /static/", http.FileServerFS(static))

@@ -163,7 +163,7 @@ func decode[T any](t testing.TB, data string) (value T) {
 	return value
 }
 
-func mustHold(t *testing.T, text string, parts ...string) {
+func mustContain(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {

@@ -10,7 +10,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
-// maxTail bounds how much of a log is held in memory.
+// maxTail bounds how much of a log is kept in memory.
 const maxTail = 4 << 20
 
 // logs sends a log whole and as it was printed, or else its end, made printable.

@@ -38,7 +38,7 @@ func newTree(t *testing.T, o Options, files map[string]string) (*Tree, string) {
 	return tree, top
 }
 
-// expecter checks a result. An error need only hold what follows "error: ".
+// expecter checks a result. An error need only contain what follows "error: ".
 func expecter(t *testing.T) func(want string) func(string, error) {
 	return func(want string) func(string, error) {
 		return func(got string, err error) {

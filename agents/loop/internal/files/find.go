@@ -62,7 +62,7 @@ func (t *Tree) Search(ctx context.Context, pattern, start, glob string) (string,
 		if !entry.Type().IsRegular() {
 			return nil
 		}
-		// What cannot be read as text holds no match.
+		// What cannot be read as text contains no match.
 		_ = p.lines(ctx, maxSearchedBytes, func(n int, line []byte) bool {
 			line = bytes.TrimRight(line, "\r\n")
 			if matcher.Match(line) {

@@ -57,7 +57,7 @@ func New(o Options) (*Tree, error) {
 // place is a path inside one of the roots.
 type place struct{ root, name string }
 
-// locate follows a path's links, and refuses one that ends up outside the roots.
+// locate follows a path's links, and refuses a path that ends up outside the roots.
 func (t *Tree) locate(path string) (place, error) {
 	resolved, err := t.resolve(path)
 	if err != nil {
@@ -81,12 +81,12 @@ func (t *Tree) locateWritable(path string) (place, error) {
 	if err != nil || p.root != t.roots[0] || len(t.writable) == 0 {
 		return p, err
 	}
-	holds := func(dir string) bool {
+	contains := func(dir string) bool {
 		dir, err := t.resolve(dir)
 		_, ok := within(dir, filepath.Join(p.root, p.name))
 		return err == nil && ok
 	}
-	if !slices.ContainsFunc(t.writable, holds) {
+	if !slices.ContainsFunc(t.writable, contains) {
 		return place{}, fmt.Errorf("%s is outside the folders that you may change: %s", path, text.List(t.writable))
 	}
 	return p, nil

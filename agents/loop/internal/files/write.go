@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// maxEditBytes bounds a file that is edited, since all of it is held in memory.
+// maxEditBytes bounds a file that is edited, since all of it is read into memory.
 const maxEditBytes = 16 << 20
 
-// Write creates or replaces a file. One that exists keeps its mode.
+// Write creates or replaces a file. An existing file keeps its mode.
 func (t *Tree) Write(path, content string) error {
 	p, err := t.locateWritable(path)
 	if err != nil {

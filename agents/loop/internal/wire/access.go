@@ -1,4 +1,4 @@
-// Package wire holds what the providers' packages share: where a model is, the
+// Package wire contains what the providers' packages share: where a model is, the
 // HTTP client, and how failures become the ladder's types.
 package wire
 
