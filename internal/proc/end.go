@@ -79,7 +79,8 @@ func end(f family, hurry <-chan struct{}) error {
 		select {
 		case <-time.After(pause):
 		case <-hurry:
-			if hurry = nil; time.Now().Before(killAt) {
+			hurry = nil
+			if time.Now().Before(killAt) {
 				killAt = time.Now()
 			}
 		}
@@ -91,7 +92,8 @@ func end(f family, hurry <-chan struct{}) error {
 func (f *family) find() (members []process, none bool, err error) {
 	var marked map[identity]bool
 	if !f.eldest.leftNothing(f.owners) {
-		if marked, err = findMarked(f.owners); err != nil {
+		marked, err = findMarked(f.owners)
+		if err != nil {
 			return nil, false, err
 		}
 	}

@@ -26,7 +26,8 @@ func (p *Peers) leave(c Command, born birth) error {
 	group := born.pid
 	if p != nil {
 		p.mu.Lock()
-		if p.running--; p.running > 0 {
+		p.running--
+		if p.running > 0 {
 			p.mu.Unlock()
 			return end(family{group: group}, c.Hurry)
 		}

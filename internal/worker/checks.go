@@ -6,6 +6,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 )
 
 // serveChecks checks evidence on the operator's behalf, so that it is done in
@@ -29,7 +30,7 @@ func (w *Worker) serveChecks(ctx context.Context, conn *nats.Conn) (*nats.Subscr
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if w.life.Err() != nil {
-			reply(protocol.Verdict{Problem: errStopped.Error()})
+			reply(protocol.Verdict{Problem: launch.ErrStopped.Error()})
 			return
 		}
 		w.running.Go(func() {

@@ -3,15 +3,15 @@ package worker
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/site/depot"
-	"github.com/ralphfactory/ralph-factory/internal/worker/evidence"
+	"github.com/ralphfactory/ralph-factory/internal/worker/gitflow"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -19,7 +19,7 @@ import (
 // Remote is what a runner needs on a cluster.
 type Remote struct {
 	depot.Depot
-	// Factory is the name of that.
+	// Factory is the name of the factory on the cluster.
 	Factory string
 	// Folder is the project that the worker was started in, and Home its identity as in [beads.Definition].
 	Folder, Home string
@@ -28,112 +28,113 @@ type Remote struct {
 // lastWord is how long a job that has been stopped may take to store its work.
 const lastWord = 10 * time.Second
 
-// atHome reports whether the job works in the checkout that its pipeline was started from.
-func (a *attempt) atHome() bool {
-	if a.Remote == nil {
-		return true
-	}
-	place := a.job.Place
-	lands := a.job.Step.ID == workflows.LandingID && place != nil && (place.Land == workflows.LandMerge || place.Land == workflows.LandPR)
-	return lands && a.job.Home == a.Remote.Home
+// clusterSite gets a job's code and rules from the depot, and stores its work there.
+type clusterSite struct {
+	remote *Remote
+	env    []string
 }
 
-// openRepo returns the repository that the job's worktrees belong to.
-func (a *attempt) openRepo(ctx context.Context) (*workspace.Repo, error) {
-	if a.atHome() {
-		return workspace.Open(ctx, a.project, a.Env)
+func (s clusterSite) factory() string { return s.remote.Factory }
+
+// helloEvery is short, since hellos are the worker's heartbeat too.
+func (clusterSite) helloEvery() time.Duration { return time.Second }
+
+func (s clusterSite) project(*protocol.Job) string { return s.remote.Folder }
+
+func (s clusterSite) rules(ctx context.Context, job *protocol.Job) (project.Project, error) {
+	if job.Home == "" {
+		return project.Project(s.remote.Folder), nil
 	}
-	place := a.job.Place
-	repo, err := a.Remote.Mirror(ctx, a.job.Home, place.Prefix)
+	return s.remote.Rules(ctx, job.Home)
+}
+
+func (s clusterSite) atHome(job *protocol.Job) bool {
+	place := job.Place
+	lands := job.Step.Kind() == workflows.LandStep && place != nil && (place.Land == workflows.LandMerge || place.Land == workflows.LandPR)
+	return lands && job.Home == s.remote.Home
+}
+
+// OpenRepo implements [gitflow.Site].
+func (s clusterSite) OpenRepo(ctx context.Context, job *protocol.Job) (*workspace.Repo, error) {
+	if s.atHome(job) {
+		return workspace.Open(ctx, s.remote.Folder, s.env)
+	}
+	repo, err := s.remote.Mirror(ctx, job.Home, job.Place.Prefix)
 	if err != nil {
 		return nil, err
 	}
-	return repo, a.Remote.FetchBase(ctx, repo, place.Base, place.From)
+	return repo, s.remote.FetchBase(ctx, repo, job.Place.Base, job.Place.From)
 }
 
-// restore brings a.tree to where the pipeline's last worker left it.
-func (a *attempt) restore(ctx context.Context, number beads.Tree) error {
-	if c, saved := a.job.Place.Checkpoints[number]; saved && a.Remote != nil {
-		return a.Remote.Restore(ctx, a.tree, c, a.job.Place.Handovers)
+// Restore implements [gitflow.Site].
+func (s clusterSite) Restore(ctx context.Context, job *protocol.Job, tree *workspace.Tree, number beads.Tree) error {
+	if c, saved := job.Place.Checkpoints[number]; saved {
+		return s.remote.Restore(ctx, tree, c, job.Place.Handovers)
 	}
 	return nil
 }
 
-// rules returns the folder that the job's prompt files are read from.
-func (a *attempt) rules(ctx context.Context) (project.Project, error) {
-	if a.Remote == nil || a.job.Home == "" {
-		return project.Project(a.project), nil
-	}
-	return a.Remote.Rules(ctx, a.job.Home)
-}
+// SharesClock implements [gitflow.Site].
+func (clusterSite) SharesClock() bool { return false }
 
-// shipping stores the job's log as it grows. The function that it returns stores
-// the rest, and the job's worktrees. A result counts only with its files.
-func (a *attempt) shipping(ctx context.Context) (finish func(*beads.Result)) {
-	if a.Remote == nil {
-		return func(*beads.Result) {}
-	}
-	finishLog := a.Remote.Ship(ctx, depot.Log{Pipeline: a.job.ID.Pipeline, Step: a.job.ID.Step, Job: a.job.ID.Number})
-	return func(result *beads.Result) {
+func (s clusterSite) ship(ctx context.Context, job *protocol.Job) func(*gitflow.Workspace, *beads.Result) {
+	finishLog := s.remote.Ship(ctx, depot.Log{Pipeline: job.ID.Pipeline, Step: job.ID.Step, Job: job.ID.Number})
+	return func(w *gitflow.Workspace, result *beads.Result) {
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), minSetupTimeout)
 		defer cancel()
 		defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWord, cancel) })()
-		a.warnIf(finishLog(grace), "the attempt's log could not be stored")
-		switch err := a.save(grace, result); {
+		w.Shell.WarnIf(finishLog(grace), "the attempt's log could not be stored")
+		switch err := s.save(grace, w, result); {
 		case err == nil:
 		case ctx.Err() != nil:
-			result.Failure, result.Unmet = a.failure(escalation.Interrupted, err), false
+			result.Failure, result.Unmet = w.Shell.FailAs(escalation.Interrupted, err), false
 		default:
-			result.Failure, result.Unmet = a.failure(escalation.Setup, fmt.Errorf("its work could not be stored: %w", err)), false
+			result.Failure, result.Unmet = w.Shell.FailAs(escalation.Setup, fmt.Errorf("its work could not be stored: %w", err)), false
 		}
 	}
 }
 
-func (a *attempt) save(ctx context.Context, result *beads.Result) error {
-	place := a.job.Place
-	if a.start == "" || place == nil || a.job.Mode == beads.When { // It never got as far as its worktree.
+// save stores the worktrees that a job has changed, and adds their checkpoints to its result.
+func (s clusterSite) save(ctx context.Context, w *gitflow.Workspace, result *beads.Result) error {
+	job, place := w.Job, w.Job.Place
+	if w.Tree == nil || w.Start == "" { // The job has no worktree, was a when test, or never got as far.
 		return nil
 	}
-	for i, tree := range []*workspace.Tree{a.tree, a.into} {
-		merged := a.job.Mode == beads.Commit || a.job.Mode == beads.Resolve
-		if tree == nil || !tree.Exists() || tree == a.into && !merged {
+	changed := []*workspace.Tree{w.Tree}
+	if w.Into != nil && (job.Mode == beads.Commit || job.Mode == beads.Resolve) {
+		changed = append(changed, w.Into)
+	}
+	for i, tree := range changed {
+		if !tree.Exists() {
 			continue
 		}
-		number := place.Trees[len(place.Trees)-1-i]
-		last := place.Checkpoints[number]
-		c := beads.Checkpoint{Tree: number, Stay: place.Handovers, Ignored: slices.Compact(slices.Sorted(slices.Values(slices.Concat(last.Ignored, a.ignored(ctx, tree)))))}
-		c, err := a.Remote.Save(ctx, tree, a.job.ID.Pipeline, place.Base, c, last)
+		c, err := s.checkpoint(ctx, w, tree, place.Trees[len(place.Trees)-1-i])
 		if err != nil {
 			return err
 		}
 		result.Checkpoints = append(result.Checkpoints, c)
 	}
-	if a.job.Step.ID != workflows.LandingID || result.Failure != nil {
+	if job.Step.Kind() != workflows.LandStep || result.Failure != nil {
 		return nil
 	}
-	if a.job.Task != nil {
-		if err := a.Remote.SendLanded(ctx, a.repo, result.Commit, place.Base); err != nil {
+	if job.Task != nil {
+		if err := s.remote.SendLanded(ctx, w.Tree.Repo(), result.Commit, place.Base); err != nil {
 			return err
 		}
 	}
-	if !a.atHome() {
-		a.warnIf(a.tree.Remove(ctx), "could not remove a finished pipeline's worktree")
+	if !s.atHome(job) {
+		w.Shell.WarnIf(w.Tree.Remove(ctx), "could not remove a finished pipeline's worktree")
 	}
 	return nil
 }
 
-// ignored returns the step's declared files in a tree that git ignores, from the project's root.
-func (a *attempt) ignored(ctx context.Context, tree *workspace.Tree) []string {
-	var paths []string
-	add := func(declared []evidence.Path, dirs ...string) {
-		for file := range evidence.Files(tree.Root(), declared) {
-			if rel, err := filepath.Rel(tree.Root(), file); err == nil && filepath.IsLocal(rel) && withinAny(rel, dirs) {
-				paths = append(paths, rel)
-			}
-		}
+func (s clusterSite) checkpoint(ctx context.Context, w *gitflow.Workspace, tree *workspace.Tree, number beads.Tree) (beads.Checkpoint, error) {
+	place := w.Job.Place
+	last := place.Checkpoints[number]
+	ignored, err := w.Ignored(ctx, tree)
+	if err != nil {
+		return beads.Checkpoint{}, err
 	}
-	if add(a.declared(), "."); a.job.Unit != nil {
-		add(evidence.Paths(a.job.Place.Wanted, a.job.Values), a.job.Unit.AllowedDirectories...)
-	}
-	return orZero(tree.Ignored(ctx, paths))
+	c := beads.Checkpoint{Tree: number, Stay: place.Handovers, Ignored: slices.Compact(slices.Sorted(slices.Values(slices.Concat(last.Ignored, ignored))))}
+	return s.remote.Save(ctx, tree, w.Job.ID.Pipeline, place.Base, c, last)
 }

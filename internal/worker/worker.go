@@ -9,22 +9,15 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/meter"
-)
-
-const (
-	// helloEvery is how often a worker repeats itself, in case a message was
-	// lost while its connection held.
-	helloEvery = 5 * time.Second
-	// On a cluster its hellos are its heartbeat too.
-	heartbeat = time.Second
 )
 
 // Options configure a Worker.
@@ -51,7 +44,7 @@ type Worker struct {
 	mu   sync.Mutex
 	conn *nats.Conn // the latest, which may be closed; nil before the first
 	jobs map[protocol.JobID]*activeJob
-	// epoch is that of the latest Router.
+	// epoch is the latest Router's epoch.
 	epoch uint64
 	// draining is set once it takes no more jobs.
 	draining bool
@@ -60,8 +53,8 @@ type Worker struct {
 }
 
 type activeJob struct {
-	// stop ends the job, and curb only its spending.
-	stop, curb context.CancelCauseFunc
+	// stop ends the job, and stopSpending only what costs money.
+	stop, stopSpending context.CancelCauseFunc
 	// done is set once the job has ended.
 	done *protocol.Completion
 }
@@ -113,11 +106,7 @@ func subscribe(conn *nats.Conn, subject string) (*nats.Subscription, error) {
 
 // takeOrders obeys orders until it is time for the next hello.
 func (w *Worker) takeOrders(ctx context.Context, orders *nats.Subscription, joiner *protocol.Joiner) error {
-	every := helloEvery
-	if w.opts.Runner.Remote != nil {
-		every = heartbeat
-	}
-	ctx, cancel := context.WithTimeout(ctx, every)
+	ctx, cancel := context.WithTimeout(ctx, w.opts.Runner.site().helloEvery())
 	defer cancel()
 	for {
 		msg, err := orders.NextMsgWithContext(ctx)
@@ -140,22 +129,25 @@ func (w *Worker) takeOrders(ctx context.Context, orders *nats.Subscription, join
 func (w *Worker) obey(order protocol.Order) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	switch w.epoch = max(w.epoch, order.Epoch); {
+	w.epoch = max(w.epoch, order.Epoch)
+	switch {
 	case order.Epoch < w.epoch:
 	case order.Start != nil && w.jobs[order.Start.ID] == nil:
 		w.start(order.Start)
 	case order.Stop != nil && w.jobs[*order.Stop] != nil:
-		w.jobs[*order.Stop].stop(errCancelled)
+		w.jobs[*order.Stop].stop(launch.ErrCancelled)
 	case order.Stop != nil:
 		// Its Start never came, and the Router waits to hear that it is over.
-		w.report(protocol.Completion{Worker: w.opts.ID, Job: *order.Stop, Result: interrupted(errCancelled)})
+		w.report(protocol.Completion{Worker: w.opts.ID, Job: *order.Stop, Result: beads.Result{Failure: launch.ErrCancelled.Failure()}})
 	case order.OverBudget != nil && w.jobs[order.OverBudget.Job] != nil:
-		held, spent := w.jobs[order.OverBudget.Job], halt{escalation.Budget, order.OverBudget.Why}
-		if held.curb(spent); order.OverBudget.Checks {
-			held.stop(spent)
+		active, spent := w.jobs[order.OverBudget.Job], launch.Halt{Type: escalation.Budget, Why: order.OverBudget.Why}
+		active.stopSpending(spent)
+		if order.OverBudget.Checks {
+			active.stop(spent)
 		}
 	case order.Confirm != nil:
-		if delete(w.jobs, *order.Confirm); len(w.jobs) == 0 {
+		delete(w.jobs, *order.Confirm)
+		if len(w.jobs) == 0 {
 			w.signalEmptied()
 		}
 	}
@@ -171,18 +163,18 @@ func (w *Worker) signalEmptied() {
 // start is called with mu held.
 func (w *Worker) start(job *protocol.Job) {
 	ctx, stop := context.WithCancelCause(w.life)
-	spending, curb := context.WithCancelCause(ctx)
-	held := &activeJob{stop: stop, curb: curb}
-	w.jobs[job.ID] = held
+	spending, stopSpending := context.WithCancelCause(ctx)
+	active := &activeJob{stop: stop, stopSpending: stopSpending}
+	w.jobs[job.ID] = active
 	if ctx.Err() != nil {
-		held.done = &protocol.Completion{Worker: w.opts.ID, Job: job.ID, Result: interrupted(errStopped)}
-		held.done.Result.Lost = len(job.Orphans) > 0 // They have not been ended, and must not be forgotten.
-		w.report(*held.done)
+		active.done = &protocol.Completion{Worker: w.opts.ID, Job: job.ID, Result: beads.Result{Failure: launch.ErrStopped.Failure()}}
+		active.done.Result.Lost = len(job.Orphans) > 0 // They have not been ended, and must not be forgotten.
+		w.report(*active.done)
 		return
 	}
 	w.running.Go(func() {
 		defer stop(nil)
-		done := w.opts.Runner.Run(ctx, job, Watch{Spending: spending, Said: w.publish, Used: func(usage meter.Usage) {
+		done := w.opts.Runner.Run(ctx, job, launch.Watch{Spending: spending, Said: w.publish, Used: func(usage meter.Usage) {
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.send(w.opts.Subjects.Progress(), protocol.Progress{Worker: w.opts.ID, Job: job.ID, Usage: usage})
@@ -190,7 +182,7 @@ func (w *Worker) start(job *protocol.Job) {
 		done.Worker = w.opts.ID
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		held.done = &done
+		active.done = &done
 		w.report(done)
 	})
 }
@@ -205,9 +197,9 @@ func (w *Worker) hello() {
 		hello.Slots = w.opts.Slots
 	}
 	w.send(w.opts.Subjects.Hellos(), hello)
-	for _, held := range w.jobs {
-		if held.done != nil {
-			w.report(*held.done)
+	for _, active := range w.jobs {
+		if active.done != nil {
+			w.report(*active.done)
 		}
 	}
 }
@@ -241,7 +233,7 @@ func (w *Worker) Stop() {
 	// Both under the lock, so that no interruption is reported before the
 	// Router knows not to respawn it here.
 	w.send(w.opts.Subjects.Hellos(), protocol.Hello{Worker: w.opts.ID, Jobs: slices.Collect(maps.Keys(w.jobs))})
-	w.end(errStopped)
+	w.end(launch.ErrStopped)
 	w.mu.Unlock()
 	w.running.Wait()
 }

@@ -50,8 +50,8 @@ func (r *Repo) Has(ctx context.Context, name string) (bool, error) {
 	return commit != "", err
 }
 
-// Bundle writes a file with a commit and its history, less that of base unless
-// that is "". The refs that [Repo.Keep] has made under the name kept go along.
+// Bundle writes a file with a commit and its history, less the history of base unless
+// base is "". The refs that [Repo.Keep] has made under the name kept go along.
 func (r *Repo) Bundle(ctx context.Context, file, commit, base, kept string) error {
 	// A bundle can only name what has a ref.
 	ref, err := r.Keep(ctx, "sending/"+rand.Text(), commit)

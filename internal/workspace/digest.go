@@ -51,18 +51,22 @@ type digester struct {
 
 // repository adds what git knows of root, and reports whether git could tell.
 func (d *digester) repository(root string) bool {
-	top, err := git.Output(d.ctx, root, "rev-parse", "--show-toplevel")
+	g := git.Git{Dir: root}
+	top, err := g.Output(d.ctx, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return false
 	}
-	if _, err := git.Output(d.ctx, root, "check-ignore", "--quiet", "."); err == nil {
-		return false // The project lies in an ignored corner of some other repository.
+	if ignored, err := g.Test(d.ctx, "check-ignore", "--quiet", "."); err != nil || ignored {
+		return false // The project may lie in an ignored corner of some other repository.
 	}
-	status, err := git.Output(d.ctx, root, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--", ".")
+	status, err := g.Output(d.ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--", ".")
 	if err != nil {
 		return false
 	}
-	tree, _ := git.Output(d.ctx, root, "rev-parse", "--verify", "--quiet", "HEAD^{tree}") // A new repository has none.
+	tree, err := g.Lookup(d.ctx, "rev-parse", "--verify", "--quiet", "HEAD^{tree}") // A new repository has none.
+	if err != nil {
+		return false
+	}
 	fmt.Fprintln(d.sum, tree)
 
 	var paths []string

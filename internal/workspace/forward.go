@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,17 +53,6 @@ func (m move) make(ctx context.Context, r *Repo, g git.Git) error {
 	return err
 }
 
-// rebasing reports whether a branch is being rebased, in any checkout. An abort would undo a move.
-func (r *Repo) rebasing(ref string) bool {
-	common := os.DirFS(r.common)
-	own, _ := fs.Glob(common, "rebase-*/head-name") // The patterns are valid.
-	linked, _ := fs.Glob(common, "worktrees/*/rebase-*/head-name")
-	return slices.ContainsFunc(append(own, linked...), func(file string) bool {
-		name, _ := fs.ReadFile(common, file)
-		return string(name) == ref+"\n"
-	})
-}
-
 // finishMove deals with a move that was cut short. Its git is gone, or it would
 // still hold the landing lock. What cannot be mended, git refuses the next move for.
 func (r *Repo) finishMove(ctx context.Context, g git.Git) {
@@ -79,12 +67,12 @@ func (r *Repo) finishMove(ctx context.Context, g git.Git) {
 	}
 	locks := []string{m.Ref}
 	if m.Checkout != "" {
-		g.Dir, locks = m.Checkout, append(locks, "index", "HEAD", "ORIG_HEAD")
+		g.Dir, locks = m.Checkout, append(locks, checkoutFiles...)
 	}
 	begun := false
 	for _, name := range locks {
 		path, err := g.Output(ctx, "rev-parse", "--path-format=absolute", "--git-path", name)
-		begun = err == nil && removeLock(path+".lock", info.ModTime()) || begun
+		begun = err == nil && removeLock(gitLock(path), info.ModTime()) || begun
 	}
 	_ = os.Remove(r.moveNote())
 	ref, refErr := g.HeadRef(ctx)

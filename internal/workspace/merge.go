@@ -18,9 +18,6 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
 
-// Merging reports whether a merge is under way in the tree.
-func (t *Tree) Merging() bool { return exists(t.admin("MERGE_HEAD")) }
-
 // Merge merges a commit into the tree. If that conflicts it returns the paths,
 // from the project's root, and leaves the merge under way.
 func (t *Tree) Merge(ctx context.Context, commit, message string) (conflicts []string, err error) {

@@ -3,16 +3,10 @@ package workspace
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
@@ -33,7 +27,7 @@ const anyState = "copied"
 // Prepared reports whether [Tree.MarkPrepared] has been called.
 func (t *Tree) Prepared() bool { return exists(t.admin(preparedFile)) }
 
-// PreparedAt returns when that was, or zero.
+// PreparedAt returns when the tree was marked as prepared, or zero.
 func (t *Tree) PreparedAt() time.Time {
 	if info, err := os.Stat(t.admin(preparedFile)); err == nil {
 		return info.ModTime()
@@ -123,90 +117,4 @@ func (t *Tree) Copy(from string, globs []string) (matched []string, err error) {
 		return CopyFile(filepath.Join(from, path), filepath.Join(t.Root(), path))
 	})
 	return matched, err
-}
-
-// Matches reports whether a path, or a folder that it is in, matches the globs.
-// One that starts with ! takes back the matches of those before it.
-func Matches(globs []string, path string) (matches bool) {
-	for _, glob := range globs {
-		glob, lifts := strings.CutPrefix(glob, "!")
-		if doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path) {
-			matches = !lifts
-		}
-	}
-	return matches
-}
-
-// Walk visits what is no folder under root and matches the globs, by its path
-// from there. It stays out of git's and the factory's own folders.
-func Walk(root string, globs []string, visit func(path string) error) error {
-	seen := map[string]bool{}
-	for _, glob := range globs {
-		if strings.HasPrefix(glob, "!") {
-			continue
-		}
-		base, _ := doublestar.SplitPattern(glob)
-		depth := strings.Count(glob, "/")
-		err := filepath.WalkDir(filepath.Join(root, base), func(full string, entry fs.DirEntry, err error) error {
-			path, _ := filepath.Rel(root, full)
-			switch {
-			case err != nil:
-				return nil //nolint:nilerr // What cannot be read matches nothing.
-			case !entry.IsDir() && !seen[path] && entry.Name() != ".git" && Matches(globs, path):
-				seen[path] = true
-				return visit(path)
-			case !entry.IsDir() || path == ".":
-				return nil
-			case entry.Name() == ".git" || path == Folder || store.Dir(full).Is():
-				return fs.SkipDir
-			case !strings.Contains(glob, "**") && strings.Count(path, "/") >= depth && !Matches([]string{glob}, path):
-				return fs.SkipDir
-			default:
-				return nil
-			}
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// CopyFile copies a file with its mode, or a link as a link, in one move.
-func CopyFile(from, to string) error {
-	info, err := os.Lstat(from)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(to), 0o755) //nolint:gosec // As git makes them.
-	}
-	if err != nil {
-		return err
-	}
-	return store.Replace(to, func(draft string) error {
-		switch {
-		case info.Mode()&fs.ModeSymlink != 0:
-			target, err := os.Readlink(from)
-			if err != nil {
-				return err
-			}
-			return os.Symlink(target, draft)
-		case info.Mode().IsRegular():
-			return copyContent(from, draft, info.Mode())
-		default:
-			return fmt.Errorf("%s is not a regular file", from)
-		}
-	})
-}
-
-func copyContent(from, to string, mode fs.FileMode) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
-	if err != nil {
-		return err
-	}
-	_, err = target.ReadFrom(source)
-	return errors.Join(err, target.Close())
 }

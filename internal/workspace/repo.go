@@ -109,7 +109,7 @@ var patternSigns = regexp.MustCompile(`[\\*?\[ ]`)
 
 // Exclude has git ignore folders of the project, without a change to any tracked file.
 func (r *Repo) Exclude(folders ...string) error {
-	file := filepath.Join(r.common, "info", "exclude")
+	file := r.excludeFile()
 	content, _ := os.ReadFile(file) // It need not exist.
 	var missing strings.Builder
 	for _, folder := range folders {

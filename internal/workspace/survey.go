@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -9,6 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Survey is the state of a workspace's files that match some globs. In a git
@@ -62,6 +66,44 @@ func (s Survey) Since(earlier Survey) []string {
 	all := maps.Clone(s.Files)
 	maps.Copy(all, earlier.Files)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(path string) bool { return s.Files[path] == earlier.Files[path] })
+}
+
+// UnknownState, as a file's state in a survey, differs from every state that the file can have.
+const UnknownState = "unknown"
+
+// TouchedSince returns the files at root that match the globs, and were written after a
+// moment. In a git project it leaves out ignored files, and includes tracked ones that may have been deleted since.
+func TouchedSince(ctx context.Context, root string, env []string, moment time.Time, globs []string) (touched []string, _ error) {
+	add := func(path string) error {
+		if Matches(globs, path) && changeTime(filepath.Join(root, path)).After(moment) {
+			touched = append(touched, path)
+		}
+		return ctx.Err()
+	}
+	var head string
+	repo, err := Open(ctx, root, env)
+	if err == nil {
+		head, err = repo.surveyBase(ctx, "HEAD")
+	}
+	if err != nil || head == "" {
+		err = Walk(root, globs, add)
+		return touched, err
+	}
+	paths, err := repo.git.Paths(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--with-tree="+head)
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		err = cmp.Or(err, add(path))
+	}
+	return touched, err
+}
+
+// changeTime returns the inode's change time, which no program can set back. For a
+// file that is gone it returns the time of the nearest folder above that is left.
+func changeTime(path string) time.Time {
+	var stat unix.Stat_t
+	for unix.Lstat(path, &stat) != nil && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return time.Unix(stat.Ctim.Unix())
 }
 
 // stateOf returns a digest of a file's kind and content.

@@ -51,11 +51,6 @@ func (t *Tree) Repo() *Repo { return t.repo }
 // Git returns git in the tree.
 func (t *Tree) Git() git.Git { return t.git }
 
-// admin returns a path in git's own folder for the tree.
-func (t *Tree) admin(name string) string {
-	return filepath.Join(t.repo.common, "worktrees", t.Name, name)
-}
-
 // Head returns the commit that the tree is at, or "" on a branch that has none.
 func (t *Tree) Head(ctx context.Context) (string, error) { return t.git.Commit(ctx, "HEAD") }
 
@@ -72,9 +67,6 @@ func (t *Tree) Locked(ctx context.Context, do func() error) error {
 		return err
 	})
 }
-
-// Exists reports whether the tree has been checked out whole: git writes the index last.
-func (t *Tree) Exists() bool { return exists(t.admin("index")) && exists(t.git.Dir) }
 
 // Make checks the tree out, at its branch if that exists and else at a commit,
 // unless it is there. The caller holds its lock.
@@ -129,32 +121,6 @@ func (t *Tree) clearAway() error {
 	return errors.Join(removeAll(t.git.Dir), os.RemoveAll(t.admin("")))
 }
 
-// relink ties the tree and its repository together again, after the project has
-// been moved or copied, or a step has deleted the link.
-func (t *Tree) relink() error {
-	link := filepath.Join(t.git.Dir, ".git")
-	to, _ := os.ReadFile(link)
-	if linked, err := os.Stat(strings.TrimSpace(strings.TrimPrefix(string(to), "gitdir:"))); err == nil {
-		if own, err := os.Stat(t.admin("")); err == nil && os.SameFile(linked, own) {
-			return nil
-		}
-	}
-	return errors.Join(
-		os.WriteFile(link, []byte("gitdir: "+t.admin("")+"\n"), 0o600),
-		os.WriteFile(t.admin("gitdir"), []byte(link+"\n"), 0o600),
-	)
-}
-
-// RemoveStaleLocks removes the lock files that a killed git has left. Nothing may be running in the tree.
-func (t *Tree) RemoveStaleLocks() {
-	for _, name := range []string{"index.lock", "HEAD.lock", "ORIG_HEAD.lock"} {
-		_ = os.Remove(t.admin(name)) // If it stays, git will say so.
-	}
-	if t.Branch != "" {
-		_ = os.Remove(filepath.Join(t.repo.common, "refs", "heads", t.Branch+".lock"))
-	}
-}
-
 // Remove deletes the tree, whatever it holds. Its branch stays. It takes the
 // tree's lock, unless it is called within [Tree.Locked].
 func (t *Tree) Remove(ctx context.Context) error {
@@ -172,7 +138,7 @@ func (t *Tree) HalfRemoved() bool { return !t.Exists() && exists(t.admin(removin
 
 func (t *Tree) remove(ctx context.Context) error {
 	// The index goes first, so that a tree which is half removed is never taken for whole.
-	if err := os.Rename(t.admin("index"), t.admin(removing)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Rename(t.indexFile(), t.admin(removing)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if err := removeAll(t.git.Dir); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
@@ -20,6 +21,9 @@ func recall(job *protocol.Job, earlier []*fold.Job) {
 		}
 		job.Start = cmp.Or(job.Start, j.Result.Start)
 		job.Changed = job.Changed || j.Result.Changed
+		if j.Agent != "" && (j.Mode == beads.Work || j.Mode == beads.Split) {
+			job.Unjudged = j.Result.Lost || job.Unjudged && j.Result.Counts.AgentCalls == 0
+		}
 		job.Conversation = nil
 		switch f := j.Result.Failure; {
 		case f == nil:

@@ -12,7 +12,7 @@ func place(p *fold.Pipeline, b *fold.Bead) *protocol.Place {
 		return nil
 	}
 	at := &protocol.Place{
-		Git: *p.Git, Branch: p.Branch(), From: p.From, Trees: []beads.Tree{beads.MainTree},
+		Git: *p.Git, Branch: p.Branch(), From: p.From, LastCommit: lastCommit(p), Trees: []beads.Tree{beads.MainTree},
 		Copy: p.Workflow.Copy, Setup: p.Workflow.Setup, Land: p.Workflow.Land, LandCheck: p.Workflow.Landing.Verify,
 		Handovers: p.Handovers, Checkpoints: map[beads.Tree]beads.Checkpoint{},
 		Own: b.Own, Credit: b.Credit(), SharesTree: p.SharesTree(b), Abandoned: p.Abandoned, Advised: b.Advised(),
@@ -34,4 +34,16 @@ func place(p *fold.Pipeline, b *fold.Bead) *protocol.Place {
 		at.Waiting = p.Uncommitted
 	}
 	return at
+}
+
+func lastCommit(p *fold.Pipeline) (commit string) {
+	var seq uint64
+	for _, b := range p.Beads {
+		for _, j := range b.Jobs {
+			if j.Result.Commit != "" && j.Result.Failure == nil && j.Seq > seq {
+				commit, seq = j.Result.Commit, j.Seq
+			}
+		}
+	}
+	return commit
 }

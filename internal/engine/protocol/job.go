@@ -57,6 +57,8 @@ type Job struct {
 	Last bool     `json:",omitempty"`
 	// Changed reports that an earlier job changed the workspace.
 	Changed bool `json:",omitempty"`
+	// Unjudged reports that an agent's job was lost with its worker, and that no agent has run to its end since.
+	Unjudged bool `json:",omitempty"`
 	// Conversation is one that is worth carrying on.
 	Conversation *beads.Conversation `json:",omitempty"`
 	// History holds the latest failures and Notes the operator's latest, oldest first.

@@ -12,6 +12,8 @@ type Place struct {
 	Branch string
 	// From holds commits to merge into the branch when it is made.
 	From []string `json:",omitempty"`
+	// LastCommit is the latest commit that a job of the pipeline has reported, or "".
+	LastCommit string `json:",omitempty"`
 	// Trees lead from the main one to the job's own. Each is made from the one
 	// before it, and merged back there.
 	Trees []beads.Tree

@@ -12,8 +12,8 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
-// A base's bundle holds its whole history. A pipeline's hold what it has added
-// to its base, each of them all of that, so that any one is enough.
+// A base's bundle holds its whole history. Each bundle of a pipeline holds all
+// that the pipeline has added to its base, so that any one is enough.
 const (
 	bases   = "bases"
 	bundles = "bundles"
@@ -86,7 +86,7 @@ func (d Depot) Fetch(ctx context.Context, repo *workspace.Repo, c beads.Checkpoi
 // workNote holds the Work of the checkpoint that a tree was last saved as or rebuilt from.
 const workNote = "ralph-checkpoint"
 
-// Restore rebuilds a tree from a checkpoint, unless it has gone on from that here. The caller holds its lock.
+// Restore rebuilds a tree from a checkpoint, unless the tree has gone on from that checkpoint on this host. The caller holds its lock.
 func (d Depot) Restore(ctx context.Context, tree *workspace.Tree, c beads.Checkpoint, stay int) error {
 	if tree.Exists() && (tree.Note(workNote) == c.Work || tree.Note(stayNote) == strconv.Itoa(stay)) {
 		return nil
@@ -100,7 +100,8 @@ func (d Depot) Restore(ctx context.Context, tree *workspace.Tree, c beads.Checkp
 	return errors.Join(tree.SetNote(workNote, c.Work), tree.SetNote(stayNote, strconv.Itoa(stay)))
 }
 
-// stayNote holds the stay in which that was, during which the tree is ahead of any checkpoint.
+// stayNote holds the [beads.Checkpoint.Stay] of that checkpoint. Until the pipeline moves to
+// another worker, which raises that number, the tree is ahead of any checkpoint.
 const stayNote = "ralph-stay"
 
 // Save stores a tree's state, and fills in the rest of a checkpoint that names

@@ -14,7 +14,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
-// Depot is one host's end. It is safe for concurrent use.
+// Depot is one host's access to the object store. It is safe for concurrent use.
 type Depot struct {
 	Files *cluster.Files
 	// Store holds this host's copies.

@@ -20,7 +20,7 @@ const (
 	maxPiece  = 4 << 20
 )
 
-// Log is one job's.
+// Log names one job's log.
 type Log struct {
 	Pipeline, Step string
 	Job            int

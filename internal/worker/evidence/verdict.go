@@ -66,7 +66,8 @@ func prose(report string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		var fence string
 		for line := range strings.Lines(strings.TrimPrefix(report, "\uFEFF")) {
-			if line = strings.TrimRightFunc(line, unicode.IsSpace); line == "" {
+			line = strings.TrimRightFunc(line, unicode.IsSpace)
+			if line == "" {
 				continue
 			}
 			switch m := fenceLine.FindStringSubmatch(line); {

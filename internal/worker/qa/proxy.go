@@ -172,7 +172,8 @@ func thin(seen []Exchange) []Exchange {
 	const keptAfterWrite = 10
 	excess, sinceWrite, kept := len(seen)/4, 0, seen[:0]
 	for _, e := range seen {
-		if sinceWrite++; isWrite(e.Method) {
+		sinceWrite++
+		if isWrite(e.Method) {
 			sinceWrite = 0
 		}
 		if excess > 0 && sinceWrite > keptAfterWrite {

@@ -152,7 +152,8 @@ func cutRequest(line string) (c claim, rest string, ok bool) {
 	}
 	switch later := methodWord.FindStringSubmatch(after); {
 	case strings.Contains(before, "curl") && !strings.Contains(after, "-X") && !strings.Contains(after, "--request"):
-		if c.method = http.MethodGet; curlData.MatchString(line) {
+		c.method = http.MethodGet
+		if curlData.MatchString(line) {
 			c.method = http.MethodPost
 		}
 	case later != nil:

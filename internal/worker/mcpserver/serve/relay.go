@@ -176,7 +176,8 @@ func listen(ctx context.Context, conn mcp.Connection) *peer {
 		defer close(p.messages)
 		for {
 			var message jsonrpc.Message
-			if message, p.err = conn.Read(ctx); p.err != nil {
+			message, p.err = conn.Read(ctx)
+			if p.err != nil {
 				return
 			}
 			select {

@@ -1,0 +1,177 @@
+package gitflow
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
+)
+
+// maxMerges bounds how often a merge is made again because its target has moved meanwhile.
+const maxMerges = 5
+
+// Resolver is an agent that resolves the conflicts of a merge. Its methods get
+// the job's workspace, with the shell in the scratch worktree of the merge.
+type Resolver interface {
+	// Resolve edits the files that are in conflict.
+	Resolve(ctx context.Context, w *Workspace, conflicts []string) *escalation.Failure
+	// Recheck judges a step's work again, as it is after the merge.
+	Recheck(ctx context.Context, w *Workspace) *escalation.Failure
+}
+
+// merger brings one commit into a target. The merge is made and checked in a scratch
+// worktree, so the target only ever moves forward, to a commit that has passed.
+type merger struct {
+	w      *Workspace
+	target workspace.Target
+	// name is what messages call the target.
+	name   string
+	commit string
+	// checks must pass on the merged files.
+	checks []string
+	// resolver is nil if a conflict is a failure.
+	resolver Resolver
+}
+
+func (m merger) merge(ctx context.Context) *escalation.Failure {
+	return m.w.locked(ctx, m.target, func() *escalation.Failure {
+		if tree, ok := m.target.(*workspace.Tree); ok {
+			tree.RemoveStaleLocks()
+		}
+		for try := 1; ; try++ {
+			if again, failure := m.try(ctx, try == maxMerges); !again {
+				return failure
+			}
+		}
+	})
+}
+
+// try merges into the target's present head. Unless it is the last try, it asks for another if the target moves meanwhile.
+func (m merger) try(ctx context.Context, last bool) (again bool, _ *escalation.Failure) {
+	sh := m.w.Shell
+	head, err := m.target.Head(ctx)
+	if head == "" {
+		return false, sh.Fail(ctx, cmp.Or(err, fmt.Errorf("%s no longer exists", m.name)))
+	}
+	merged, failure := m.combine(ctx, head)
+	if failure != nil || merged == head {
+		return false, failure
+	}
+	now, err := m.target.Head(ctx)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return false, sh.Fail(ctx, err)
+	}
+	if now != head && !last {
+		return true, nil
+	}
+	if err := m.target.FastForward(ctx, head, merged); err != nil {
+		return false, sh.Fail(ctx, fmt.Errorf("git refuses to update %s, so the work stays on %s: %w", m.name, m.w.Job.Place.Branch, err))
+	}
+	return false, nil
+}
+
+// combine returns the commit that a target at head is to move to.
+func (m merger) combine(ctx context.Context, head string) (merged string, failure *escalation.Failure) {
+	sh, g := m.w.Shell, m.w.Tree.Repo().Git()
+	if done, err := g.Contains(ctx, head, m.commit); err != nil || done {
+		return head, sh.Fail(ctx, err)
+	}
+	if len(m.checks) == 0 {
+		if ahead, err := g.Contains(ctx, m.commit, head); err != nil || ahead {
+			return m.commit, sh.Fail(ctx, err)
+		}
+	}
+	failure = m.w.InScratch(ctx, head, func(s Scratch) (failure *escalation.Failure) {
+		merged, failure = m.combineIn(ctx, s, head)
+		return failure
+	})
+	return merged, failure
+}
+
+func (m merger) combineIn(ctx context.Context, s Scratch, head string) (string, *escalation.Failure) {
+	sh := s.Workspace.Shell
+	conflicts, err := s.tree.Merge(ctx, m.commit, m.message(""))
+	switch {
+	case err != nil:
+		return "", sh.Fail(ctx, err)
+	case len(conflicts) == 0:
+		merged, err := s.tree.Head(ctx)
+		if err != nil {
+			return "", sh.Fail(ctx, err)
+		}
+		return merged, landCheck(ctx, sh, s.tree, m.checks)
+	case m.resolver == nil:
+		return "", sh.FailAs(escalation.MergeConflict, m.conflict(conflicts))
+	}
+	merged, failure := m.resolve(ctx, s, head, conflicts)
+	if failure != nil && slices.Contains(unresolved, failure.Type) {
+		cause := escalation.Analyze(escalation.MergeConflict, fmt.Sprintf("%v\nThey are not resolved: %s", m.conflict(conflicts), failure.Error), nil)
+		failure.Type, failure.Error, failure.Fingerprint = cause.Type, cause.Error, cause.Fingerprint
+	}
+	return merged, failure
+}
+
+// unresolved are the failures of a resolver that mean no more than that the conflict stands.
+var unresolved = []escalation.Type{escalation.Error, escalation.LostResult, escalation.ContextOverflow}
+
+func (m merger) conflict(paths []string) error {
+	return fmt.Errorf("merging into %s conflicts in %s; both sides are kept", m.name, launch.Quote(paths))
+}
+
+// message returns the merge's message. The agent is the one that resolved its conflicts, or "".
+func (m merger) message(agent string) string {
+	place := m.w.Job.Place
+	credit, what := place.Credit, place.Branch
+	if place.Own {
+		what = credit.Step
+	}
+	var body string
+	if agent != "" {
+		credit.Agent, body = agent, "An agent resolved its conflicts."
+	}
+	return m.w.message("Merge "+what, body, credit)
+}
+
+// resolve has the resolver finish the merge that is under way in a scratch worktree.
+func (m merger) resolve(ctx context.Context, s Scratch, head string, conflicts []string) (string, *escalation.Failure) {
+	sh, job := s.Workspace.Shell, m.w.Job
+	// Setup may need the files that are in conflict, so it runs before the merge.
+	if err := s.tree.AbortMerge(ctx); err != nil {
+		return "", sh.Fail(ctx, err)
+	}
+	if failure := s.Prepare(ctx); failure != nil {
+		return "", failure
+	}
+	if _, err := s.tree.Merge(ctx, m.commit, m.message("")); err != nil {
+		return "", sh.Fail(ctx, err)
+	}
+	left := s.tree.Conflicts(conflicts)
+	if failure := m.resolver.Resolve(ctx, s.Workspace, conflicts); failure != nil {
+		return "", failure
+	}
+	merged, err := s.tree.Conclude(ctx, head, m.commit, m.message(job.AgentName), left)
+	if err != nil {
+		return "", sh.Fail(ctx, err)
+	}
+	if job.Place.Own {
+		if failure := m.resolver.Recheck(ctx, s.Workspace); failure != nil {
+			return "", failure
+		}
+	}
+	return merged, landCheck(ctx, sh, s.tree, job.Place.LandCheck)
+}
+
+// landCheck runs checks in the worktree that a shell is in, which it prepares if there are any.
+func landCheck(ctx context.Context, sh *launch.Shell, tree *workspace.Tree, checks []string) *escalation.Failure {
+	if len(checks) == 0 {
+		return nil
+	}
+	if failure := prepare(ctx, sh, tree); failure != nil {
+		return failure
+	}
+	return sh.Pass(ctx, "land_check", checks)
+}

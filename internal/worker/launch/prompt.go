@@ -1,0 +1,170 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/git"
+	"github.com/ralphfactory/ralph-factory/internal/project"
+	"github.com/ralphfactory/ralph-factory/internal/project/codeindex"
+	"github.com/ralphfactory/ralph-factory/internal/project/prompt"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/text/template"
+	"github.com/ralphfactory/ralph-factory/internal/worker/product"
+	"github.com/ralphfactory/ralph-factory/internal/worker/qa"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
+)
+
+// Setting is what a prompt is made from, beside the job itself.
+type Setting struct {
+	// Rules is the folder that the prompt files are read from.
+	Rules project.Project
+	// InWorktree reports that the pipeline's commits are in the history of the shell's folder.
+	InWorktree bool
+	// Start is the commit that the bead began at, or "".
+	Start string
+	// Conflicts are the files that the agent is to resolve.
+	Conflicts []string
+}
+
+// composer writes one job's prompt.
+type composer struct {
+	shell *Shell
+	job   *protocol.Job
+	Setting
+}
+
+// compose returns the job's standing instructions, and the makings of its request.
+func (c composer) compose(ctx context.Context) (system string, parts prompt.Parts, err error) {
+	job, step := c.job, c.job.Step
+	sources := prompt.Sources{Project: c.Rules, BuiltIn: c.shell.Host.BuiltIn, Agent: job.AgentName, Workflow: job.Workflow, File: job.Source}
+	system, systemErr := sources.Standing(prompt.Layers{Phase: step.Phase, Without: step.Without, Project: job.Project})
+	boot, bootErr := sources.Boot()
+	if err := errors.Join(systemErr, bootErr); err != nil {
+		return "", parts, err
+	}
+	values, _ := sources.Values(job.Project) // Standing has reported its error.
+	maps.Copy(values, fold.Facts(nil, job.Task, job.Unit))
+	maps.Copy(values, job.Values)
+	values["pipeline.id"] = job.ID.Pipeline
+	for name, input := range job.Inputs {
+		values["inputs."+name] = input.Value
+	}
+
+	parts = c.requirements()
+	// What the task's own text takes in is not told a second time.
+	placed := template.Fields(boot + step.Prompt)
+	past := diagnostics(c.shell.Host.Store, job)
+	values[string(template.RetryContext)] = past
+	if !slices.Contains(placed, template.RetryContext) {
+		parts.Diagnostics = past
+	}
+	if slices.Contains(placed, template.CodebaseIndex) {
+		values[string(template.CodebaseIndex)] = c.index(ctx)
+	} else if !slices.Contains(step.Without, "codebase") && job.Mode == beads.Work {
+		parts.Codebase = c.index(ctx)
+	}
+	if slices.Contains(placed, template.Changes) {
+		values[string(template.Changes)] = c.changes(ctx)
+	}
+	parts.Task = strings.TrimSpace(prompt.Brief(boot, values) + "\n\n" + template.Fill(step.Prompt, values))
+	return system, parts, nil
+}
+
+// requirements returns the parts of the request that follow from the step's keys.
+func (c composer) requirements() prompt.Parts {
+	job, step := c.job, c.job.Step
+	parts := prompt.Parts{
+		Unit: job.Unit, Chunks: job.Chunks, Split: job.Mode == beads.Split, Conflicts: c.Conflicts,
+		Joined: step.FansOut(), Verify: step.Verify, Protect: job.Protect, ResultFile: c.shell.env[resultVariable],
+	}
+	if job.Task != nil {
+		parts.Roles = job.Task.Roles
+	}
+	for i, path := range product.Produces(job) {
+		parts.Produces = append(parts.Produces, prompt.Product{Path: path.String(), Schema: string(step.Schemas[step.Produces[i]])})
+	}
+	if gate, gated := product.Gate(job); gated {
+		parts.Gate = new(*step.Gate)
+		parts.Gate.File = gate.String()
+	}
+	if step.QA != nil {
+		parts.QA = "The application is running at the address in $RALPH_QA_URL."
+		if step.QA.CRUD {
+			parts.QA = qa.Instructions
+		}
+	}
+	return parts
+}
+
+// index returns the index of the codebase, or "" if there is none to be had: an agent can look for itself.
+func (c composer) index(ctx context.Context) string {
+	opts := codeindex.Options{Cache: c.shell.Host.Store.IndexCache()}
+	if c.job.Task != nil {
+		opts.First = slices.Clone(c.job.Task.Touches)
+	}
+	if c.job.Unit != nil {
+		opts.First = append(opts.First, c.job.Unit.AllowedDirectories...)
+	}
+	index, err := codeindex.Build(ctx, c.shell.Dir, opts)
+	if ctx.Err() == nil {
+		c.shell.WarnIf(err, "could not index the codebase")
+	}
+	return index
+}
+
+// maxChanges bounds the patch in a prompt.
+const maxChanges = 48 << 10
+
+// changes returns what the pipeline has committed, for a reviewer that can run no git.
+func (c composer) changes(ctx context.Context) string {
+	const unlisted = "(The changes cannot be listed. Look at the workspace.)"
+	g, base := git.Git{Dir: c.shell.Dir, Env: c.shell.Host.Env}, []string{"HEAD"}
+	if c.InWorktree {
+		// The work of the tasks that this one depends on is none of its own.
+		first, err := g.Output(ctx, "rev-list", "--reverse", "--first-parent", "--no-merges", "--grep=^"+workspace.PipelineTrailer+": "+c.job.ID.Pipeline, c.job.Place.Base+"..HEAD")
+		if err != nil {
+			return unlisted
+		}
+		base = []string{c.job.Place.Base, "HEAD"}
+		if first != "" && len(c.job.Place.From) > 0 {
+			base[0] = strings.Fields(first)[0] + "^"
+		}
+	}
+	patch, err := g.Output(ctx, slices.Concat([]string{"diff", "--no-color", "--no-ext-diff", "--stat=200", "--patch"}, base, []string{"--"})...)
+	if err != nil || patch == "" {
+		return unlisted
+	}
+	return text.Fence(c.shell.Masker.String(text.Head(patch, maxChanges)))
+}
+
+// diagnostics tells a job what has gone wrong before it, or returns "".
+func diagnostics(dir store.Dir, job *protocol.Job) string {
+	past := prompt.Past{Findings: job.Findings, Unmet: job.Feedback, Notes: job.Notes}
+	for _, s := range job.History {
+		setback := prompt.Setback{Attempt: s.Attempt, Failure: s.Failure}
+		if log := dir.Log(job.ID.Pipeline, s.Job, job.ID.Step); isFile(log) {
+			setback.Log = log
+		}
+		past.Setbacks = append(past.Setbacks, setback)
+	}
+	return prompt.Diagnostics(past)
+}
+
+// Preview returns the whole prompt that a job would get in dir, as far as that is known before it starts.
+func (h *Host) Preview(ctx context.Context, job *protocol.Job, dir string, setting Setting) (string, error) {
+	sh := h.newShell(job, dir, "preview")
+	sh.env[resultVariable] = "$" + resultVariable
+	system, parts, err := composer{sh, job, setting}.compose(ctx)
+	parts.Joined = false // The units come first.
+	parts.ReadOnly = job.Agent != nil && Permissions(job.Step, *job.Agent) == agents.ReadOnly
+	return prompt.Whole(system, prompt.Request(parts)), err
+}

@@ -1,0 +1,72 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/proc"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+)
+
+// When runs the step's test, and returns why the step is skipped if it is.
+func (s *Shell) When(ctx context.Context) (skip string, _ *escalation.Failure) {
+	script := s.Job.Step.When
+	exit, printed, failure := s.beside(ctx, label("when", script), proc.Command{Script: script})
+	if failure != nil || exit.Code == 0 {
+		return "", failure
+	}
+	return escalation.Analyze(escalation.Error, "when: "+exit.String(), printed).Error, nil
+}
+
+// Pass runs scripts in turn, and returns the failure of the first that does not exit 0.
+func (s *Shell) Pass(ctx context.Context, kind string, scripts []string) *escalation.Failure {
+	for _, script := range scripts {
+		if failure := s.succeed(ctx, label(kind, script), proc.Command{Script: script}); failure != nil {
+			return failure
+		}
+	}
+	return nil
+}
+
+// Tool runs a program for the factory's own ends, and returns the end of its standard output.
+func (s *Shell) Tool(ctx context.Context, what, program string, args ...string) (string, *escalation.Failure) {
+	path, err := FindProgram(program, s.env["PATH"], s.Dir)
+	if err != nil {
+		return "", SetupFailure(fmt.Errorf("%s is not on the PATH; install it", program))
+	}
+	stdout := &text.Tail{Limit: MaxOutput}
+	failure := s.succeed(ctx, what, proc.Command{Script: `exec "$@"`, Args: append([]string{path}, args...), Stdout: stdout})
+	return s.Masker.Tail(stdout.String()), failure
+}
+
+func (s *Shell) succeed(ctx context.Context, what string, c proc.Command) *escalation.Failure {
+	exit, printed, failure := s.beside(ctx, what, c)
+	if failure == nil && exit.Code != 0 {
+		return new(escalation.Analyze(escalation.Error, fmt.Sprintf("%s: %v", what, exit), printed))
+	}
+	return failure
+}
+
+// beside runs a command beside the step's own. It fails only if the command came to no end by itself.
+func (s *Shell) beside(ctx context.Context, what string, c proc.Command) (proc.Exit, io.Reader, *escalation.Failure) {
+	s.Announce(what)
+	from := s.log.size()
+	exit, err := s.spawn(ctx, c, true)
+	switch h := haltOf(ctx); {
+	case err != nil:
+		return exit, nil, SetupFailure(err)
+	case !exit.Stopped:
+		return exit, s.printed(from), nil
+	case h.Type == escalation.Budget:
+		return exit, nil, h.Failure()
+	default:
+		return exit, nil, new(escalation.Analyze(h.Type, h.Why+", in "+what, s.printed(from)))
+	}
+}
+
+func label(kind, script string) string { return fmt.Sprintf("%s `%s`", kind, Brief(script)) }
+
+// Brief shortens a script to one line, for a message.
+func Brief(script string) string { return text.Head(text.Line(script), 120) }

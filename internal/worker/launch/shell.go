@@ -1,0 +1,133 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/proc"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/text/secret"
+)
+
+// maxInlineScript keeps a script within what Linux lets one argument hold.
+const maxInlineScript = 100 << 10
+
+// Shell runs one job's processes in one folder.
+type Shell struct {
+	Host *Host
+	Job  *protocol.Job
+	// Project is the project's root, or on a cluster the worker's, and Dir is where processes start.
+	Project, Dir string
+	// Masker hides the job's secrets.
+	Masker secret.Masker
+
+	// The job's shells in all folders share these.
+	owner   proc.Owner
+	peers   *proc.Peers
+	scratch *scratch
+	env     environment
+	log     *jobLog
+}
+
+func (s *Shell) prepare() (err error) {
+	if info, err := os.Stat(s.Dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("the project's folder %s is gone", s.Dir)
+	}
+	s.env, err = s.Host.environment(s.Job)
+	if err != nil {
+		return err
+	}
+	s.env[resultVariable], err = s.scratch.resultFile(s.Job.Agent != nil)
+	if err != nil {
+		return err
+	}
+	s.Masker = secret.New(append(s.env.list(), s.Host.Env...), s.Job.Secrets)
+	if past := diagnostics(s.Host.Store, s.Job); past != "" {
+		s.env["RALPH_DIAGNOSTICS_FILE"], err = s.scratch.write("diagnostics.md", past)
+	}
+	return err
+}
+
+// Close finishes the job's log, and removes its scratch files.
+func (s *Shell) Close() {
+	s.WarnIf(s.log.close(), "the attempt's log is incomplete")
+	s.Host.clear(*s.scratch, false)
+}
+
+// In returns a shell of the same job in another folder.
+func (s *Shell) In(dir string) *Shell {
+	moved := *s
+	moved.Dir = dir
+	return &moved
+}
+
+// Path returns where a file is that a step names, from the shell's folder or absolutely.
+func (s *Shell) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(s.Dir, name)
+}
+
+// Getenv reads the environment of the shell's processes.
+func (s *Shell) Getenv(name string) string {
+	if name == "PWD" {
+		return s.Dir
+	}
+	return s.env[name]
+}
+
+// WriteScratch writes a file that lasts as long as the job, and returns its path.
+func (s *Shell) WriteScratch(name, content string) (string, error) {
+	return s.scratch.write(name, content)
+}
+
+// Announce adds a line of the factory's own to the job's log.
+func (s *Shell) Announce(line string) { s.log.write([]byte("--- " + line + "\n")) }
+
+// spawn runs a command as the job's, with its standard error, and its standard
+// output if logStdout is set, copied to the log. No process of a job starts elsewhere.
+func (s *Shell) spawn(ctx context.Context, c proc.Command, logStdout bool) (proc.Exit, error) {
+	if len(c.Script) > maxInlineScript {
+		file, err := s.scratch.write("script.sh", c.Script)
+		if err != nil {
+			return proc.Exit{}, err
+		}
+		c.Script = ". " + text.ShellWord(file)
+	}
+	stdout, stderr := s.logStream(), s.logStream()
+	defer stderr.finish()
+	defer stdout.finish()
+	c.Stderr = tee(stderr, c.Stderr)
+	if logStdout {
+		c.Stdout = tee(stdout, c.Stdout)
+	}
+	c.Owner, c.Peers, c.Dir, c.Hurry = s.owner, s.peers, s.Dir, s.Host.Hurry
+	c.Env = slices.Concat(s.env.list(), []string{"PWD=" + s.Dir}, c.Env)
+	return proc.Run(ctx, c)
+}
+
+func (s *Shell) logStream() *logStream { return &logStream{log: s.log, masker: s.Masker} }
+
+// printed reads the log back from an offset, with paths made relative, so that
+// one error reads the same in every worktree.
+func (s *Shell) printed(from int64) io.Reader {
+	return text.Replacing(s.log.since(from), s.Dir+"/", "./")
+}
+
+func tee(w, other io.Writer) io.Writer {
+	if other == nil {
+		return w
+	}
+	return io.MultiWriter(w, other)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
