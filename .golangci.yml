@@ -35,7 +35,7 @@ linters:
       default-signifies-exhaustive: false
       # Only beads.Mode and workflows.StepKind are checked. The linter has no list
       # of types to include, so this matches every name that ends in another way.
-      ignore-enum-types: '([^ed]|([^d]|[^o]d|[^M]od|[^.]Mod|[^s]\.Mod|[^d]s\.Mod)e|([^n]|[^i]n|[^K]in|[^p]Kin)d)$'
+      ignore-types: '([^ed]|([^d]|[^o]d|[^M]od|[^.]Mod|[^s]\.Mod|[^d]s\.Mod)e|([^n]|[^i]n|[^K]in|[^p]Kin)d)$'
     gosec:
       excludes:
         - G104 # errcheck's job

@@ -22,7 +22,7 @@ const (
 	PipelineReleased  EventType = "pipeline.released"
 	PipelinePaused    EventType = "pipeline.paused"    // By
 	PipelineResumed   EventType = "pipeline.resumed"   // By
-	PipelineUnblocked EventType = "pipeline.unblocked" // Commits: those of the pipelines that it came after
+	PipelineUnblocked EventType = "pipeline.unblocked" // Commits: the last commit of each pipeline that it came after
 	PipelineCompleted EventType = "pipeline.completed"
 	PipelineAborted   EventType = "pipeline.aborted" // By, Text: why
 )

@@ -12,7 +12,7 @@ type Tree int
 // MainTree is the worktree of the pipeline's own branch.
 const MainTree Tree = 0
 
-// Name returns the name of its folder, in the pipeline with that id.
+// Name returns the name of the worktree's folder, in the pipeline with that id.
 func (t Tree) Name(pipeline string) string {
 	if t == MainTree {
 		return pipeline
@@ -23,10 +23,11 @@ func (t Tree) Name(pipeline string) string {
 // Checkpoint is a worktree's state as a cluster keeps it, for another worker to go on from.
 type Checkpoint struct {
 	Tree Tree `json:"tree"`
-	// Head is its commit, and Work a commit on top of that with all that is uncommitted, or Head again.
+	// Head is the worktree's commit. Work is a commit on top of Head with all
+	// that is uncommitted, or Head again.
 	Head string `json:"head"`
 	Work string `json:"work"`
-	// Bundle names the file that holds them, or is "" if they are the pipeline's base.
+	// Bundle names the file that holds both commits, or is "" if they are the pipeline's base.
 	Bundle string `json:"bundle,omitempty"`
 	// Ignored lists the steps' declared files that Work holds although git ignores them.
 	Ignored []string `json:"ignored,omitempty"`

@@ -23,7 +23,7 @@ type spentBudget struct {
 	time bool
 }
 
-// spentBudgets returns those of b's budgets that are spent, counting what
+// spentBudgets returns the budgets that cover b and are spent, counting what
 // running jobs have used so far.
 func (c *core) spentBudgets(p *fold.Pipeline, b *fold.Bead) (spent []spentBudget) {
 	check := func(scope beads.Scope, budget workflows.Budget, tally fold.Tally, within func(protocol.JobID) bool) {

@@ -19,6 +19,7 @@ func (c *core) dispatch() {
 	c.handOut()
 }
 
+// fill starts jobs on w until it has no free slot, or no bead can start.
 func (c *core) fill(w *worker) {
 	for w.room() > 0 {
 		switch p, b := c.choose(w); {
@@ -33,8 +34,8 @@ func (c *core) fill(w *worker) {
 }
 
 // choose takes from w's queue the pipeline that has the fewest jobs running,
-// and of those the one that has waited longest, with its first bead that can
-// start. So a wide pipeline cannot crowd out a narrow one.
+// and among equals the pipeline that has waited longest, with its first bead that
+// can start. So a wide pipeline cannot crowd out a narrow one.
 func (c *core) choose(w *worker) (*fold.Pipeline, *fold.Bead) {
 	var (
 		best *fold.Pipeline
@@ -74,6 +75,7 @@ func (c *core) admits(p *fold.Pipeline, b *fold.Bead) bool {
 
 func callsAgent(b *fold.Bead) bool { return b.Mode().Launches() && b.Agent() != "" }
 
+// start gives b's next job to w.
 func (c *core) start(w *worker, p *fold.Pipeline, b *fold.Bead) {
 	e := beads.Event{Type: beads.AttemptStarted, Attempt: b.Executed + 1, Mode: b.Mode()}
 	switch {

@@ -33,11 +33,10 @@ func newBench(t fataler, pooled bool) *bench {
 
 func (b *bench) step(in input) { b.core.step(b.now, in) }
 
-// ask makes a request, and returns what the reply will be once it is committed.
-func (b *bench) ask(r protocol.Request) (any, error) {
+// ask makes a request, and returns the refusal that it will get, if any.
+func (b *bench) ask(r protocol.Request) error {
 	b.step(request{Request: r})
-	reply := b.core.out.replies[len(b.core.out.replies)-1]
-	return reply.value, reply.err
+	return b.core.out.replies[len(b.core.out.replies)-1].err
 }
 
 // commit ends the batch and journals the core's output, through JSON as the shell does.

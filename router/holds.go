@@ -15,7 +15,7 @@ const probeTime = 30 * time.Second
 
 func account(p *fold.Pipeline, agent string) string { return p.Workflow.Agents[agent].Account() }
 
-// candidates returns b's agents in order of preference, less those that have
+// candidates returns b's agents in order of preference, less the agents that have
 // proved unable to work in this round.
 func candidates(p *fold.Pipeline, b *fold.Bead) []string {
 	chain := p.Workflow.Chain(b.Agent())
@@ -28,7 +28,7 @@ func candidates(p *fold.Pipeline, b *fold.Bead) []string {
 }
 
 // pickAgent returns the agent for b's next attempt. If all are held it returns
-// the hold that ends first, and neither if a probe must be waited for.
+// the hold that ends first, and it returns neither if a probe must be waited for.
 func (c *core) pickAgent(p *fold.Pipeline, b *fold.Bead) (agent string, first *beads.Hold) {
 	chain := candidates(p, b)
 	if slices.Contains(chain, b.Fallback) {

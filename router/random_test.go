@@ -88,9 +88,11 @@ func success(job *protocol.Job) beads.Result {
 		return beads.Result{Chunks: []string{"a", "b"}}
 	case beads.Plan:
 		return beads.Result{Units: job.Step.Units}
-	default:
-		return beads.Result{Dirty: job.Place != nil && job.Mode == beads.Work}
+	case beads.Work:
+		return beads.Result{Dirty: job.Place != nil}
+	case beads.When, beads.Check, beads.Commit, beads.Shelve, beads.Land, beads.Resolve:
 	}
+	return beads.Result{}
 }
 
 func randomCompletion(t *rapid.T, job *protocol.Job, now time.Time) protocol.Completion {

@@ -25,7 +25,7 @@ func (r *Router) receive(msg *nats.Msg) {
 	in, err := r.workersInput(msg.Subject, data)
 	switch {
 	case errors.Is(err, protocol.ErrVersion):
-		r.noteStranger(err)
+		r.noteStranger(protocol.FirstVersionWorker(data), err)
 	case err != nil:
 		r.opts.Logger.Warn().Err(err).Str("subject", msg.Subject).Msg("dropped an unreadable message")
 	default:
@@ -73,11 +73,17 @@ func (r *Router) workersInput(subject string, data []byte) (input, error) {
 	}
 }
 
-// noteStranger logs the refusal of a worker of another release once, although the worker repeats itself.
-func (r *Router) noteStranger(refusal error) {
-	if advice := refusal.Error(); !r.strangers[advice] {
-		r.strangers[advice] = true
-		r.opts.Logger.Warn().Err(refusal).Msg("a worker gets no job")
+// noteStranger gives the advice about a worker of another release once, although
+// the worker repeats itself. Its id is known only if it speaks version 1.
+func (r *Router) noteStranger(worker string, advice error) {
+	key := worker + advice.Error()
+	if r.strangers[key] {
+		return
+	}
+	r.strangers[key] = true
+	r.opts.Logger.Warn().Err(advice).Msg("a worker gets no job")
+	if worker != "" {
+		r.sent(r.subjects.Dismiss(r.opts.Conn, worker, advice))
 	}
 }
 

@@ -74,7 +74,7 @@ func (s *simulation) submitOne(t *rapid.T) {
 		}
 	}
 	submit := protocol.Submit{Worker: s.owner(rapid.SampledFrom(s.living()).Draw(t, "worker")), Pipelines: []protocol.Submission{sub}}
-	if _, err := s.ask(protocol.Request{Submit: &submit}); err != nil {
+	if err := s.ask(protocol.Request{Submit: &submit}); err != nil {
 		t.Fatalf("submit: %v", err)
 	}
 }
@@ -141,7 +141,7 @@ func (s *simulation) answerAll(t *rapid.T) {
 			answer.Reload = new(p.Definition)
 		}
 		if open := ask.Open; open && answer.Answer.Action != beads.Abort || rapid.Bool().Draw(t, "means it") {
-			if _, err := s.ask(protocol.Request{Answer: &answer}); err != nil && open && answer.Answer.Action != beads.Reassign {
+			if err := s.ask(protocol.Request{Answer: &answer}); err != nil && open && answer.Answer.Action != beads.Reassign {
 				t.Fatalf("answer: %v", err)
 			}
 		}
@@ -155,7 +155,7 @@ func (s *simulation) operate(t *rapid.T) {
 	requests := []protocol.Request{
 		resume, resume, resume, {Pause: &protocol.Pause{Pipeline: id}}, {Release: &protocol.Release{Worker: worker}}, {Cancel: &protocol.Cancel{Pipeline: id}},
 	}
-	_, _ = s.ask(requests[rapid.IntRange(0, len(requests)-1).Draw(t, "request")])
+	_ = s.ask(requests[rapid.IntRange(0, len(requests)-1).Draw(t, "request")])
 }
 
 func (s *simulation) sayHello() {
@@ -219,7 +219,7 @@ func (s *simulation) obey(out output) {
 
 // drain lets everything succeed from here on. Each pipeline must then end, or wait on an Ask.
 func (s *simulation) drain(t *rapid.T) {
-	if _, err := s.ask(protocol.Request{Adopt: &protocol.Adopt{Worker: s.owner(s.living()[0]), Unpause: true}}); err != nil {
+	if err := s.ask(protocol.Request{Adopt: &protocol.Adopt{Worker: s.owner(s.living()[0]), Unpause: true}}); err != nil {
 		t.Fatalf("adopt: %v", err)
 	}
 	for rounds, idle := 0, 0; idle < 3; rounds++ {

@@ -20,13 +20,13 @@ type worker struct {
 	// slots is 0 until the worker has said hello to this Router.
 	slots int
 	offer protocol.Offer
-	// leaving is set once it has withdrawn its slots.
+	// leaving is set once the worker has withdrawn its slots.
 	leaving bool
-	// jobs are those that it has been given and has not completed, with what they have used so far.
+	// jobs holds the jobs that the worker has been given and has not completed, with their usage so far.
 	jobs map[protocol.JobID]*meter.Usage
-	// drives holds the pipelines whose Driver it is.
+	// drives holds the pipelines whose Driver the worker is.
 	drives map[*fold.Pipeline]*share
-	// queue holds those of them that may have work, longest waiting first.
+	// queue holds the driven pipelines that may have work, longest waiting first.
 	queue list.List
 }
 
@@ -119,6 +119,7 @@ func (c *core) lose(id string) {
 	delete(c.workers, id)
 }
 
+// releaseAll takes all of w's pipelines from it.
 func (c *core) releaseAll(w *worker) {
 	for _, p := range oldestFirst(slices.Collect(maps.Keys(w.drives))) {
 		if c.pooled {
@@ -131,6 +132,7 @@ func (c *core) releaseAll(w *worker) {
 	}
 }
 
+// release carries out a [protocol.Release] on one machine.
 func (c *core) release(r protocol.Release) bool {
 	w := c.workers[r.Worker]
 	if w == nil {
@@ -145,12 +147,14 @@ func (c *core) release(r protocol.Release) bool {
 	return true
 }
 
+// drive gives p, which has no job running, to a worker.
 func (c *core) drive(p *fold.Pipeline, worker string) {
 	c.emit(p, nil, beads.Event{Type: beads.PipelineDriven, Worker: worker})
 	c.worker(worker).take(p)
 	c.advance(p)
 }
 
+// adopt carries out a [protocol.Adopt] for the operator named by.
 func (c *core) adopt(a protocol.Adopt, by string) (protocol.Adopted, error) {
 	wanted := c.state.Pipelines
 	if len(a.Pipelines) > 0 {

@@ -14,7 +14,7 @@ type Ask struct {
 	Kind   beads.AskKind
 	Step   string
 	Opened time.Time
-	// Seq is that of the event that opened it.
+	// Seq is the number of the event that opened it.
 	Seq uint64
 	// Text is the error, or the question.
 	Text string

@@ -23,7 +23,7 @@ type Bead struct {
 	Parent string
 	Chunk  *Chunk
 	Unit   *workflows.Unit
-	// Children are those of its last split.
+	// Children holds the ids of the beads that its last split or fan-out made.
 	Children []string
 
 	// Active is the job that a worker holds. It outlasts an abort, until the
@@ -31,7 +31,7 @@ type Bead struct {
 	Active *Job
 	// Stale reports that the bead has been reset since, so that the job's result does not count.
 	Stale bool
-	// Jobs are those that have ended, oldest first, less when tests that gave an answer.
+	// Jobs holds the jobs that have ended, oldest first. A when test is among them only if it failed to run.
 	Jobs []*Job
 	// Executed counts the attempts that have started.
 	Executed int
@@ -43,7 +43,7 @@ type Bead struct {
 	Since            time.Time
 	// Own reports that it was given a worktree of its own then.
 	Own bool
-	// Tally includes its children's jobs. A child's own stays empty.
+	// Tally includes its children's jobs. A child's own tally stays empty.
 	Tally Tally
 
 	// Next is what its next job does, and Continues whether that is part of the last attempt.
@@ -54,24 +54,24 @@ type Bead struct {
 	RunsOnce bool
 	// Fate is its final state, once its work has been shelved.
 	Fate beads.BeadState
-	// Iterations counts those that its loop has finished.
+	// Iterations counts the iterations that its loop has finished.
 	Iterations int
 	// WhenPassed is set once the step's test has passed. It is not run again:
 	// a failed attempt's leftovers must not turn a retry into a skip.
 	WhenPassed bool
-	// RetryAt is when a wait ends, or zero. OnHold reports that it is for a provider.
+	// RetryAt is when a wait ends, or zero. OnHold reports that the wait is for a provider.
 	RetryAt time.Time
 	OnHold  bool
 	// Waited is how long providers have kept it from working, since they last let it.
 	Waited time.Duration
 	// Reassigned is the agent that the operator chose in place of the step's,
-	// and Fallback the one that the ladder chose for the next attempt.
+	// and Fallback is the agent that the ladder chose for the next attempt.
 	Reassigned, Fallback string
-	// Reworks counts those that its own rejections have caused, and Findings
+	// Reworks counts the reworks that its own rejections have caused, and Findings
 	// are why it was itself sent back.
 	Reworks  int
 	Findings []Finding
-	// Notes are the operator's, oldest first.
+	// Notes holds the operator's notes, oldest first.
 	Notes []string
 }
 
@@ -132,7 +132,7 @@ func (b *Bead) Executions() []*Job {
 	return slices.DeleteFunc(append(slices.Clone(b.Jobs), b.Active), func(j *Job) bool { return j == nil || j.Attempt == 0 })
 }
 
-// LastJob returns the last that has ended, or nil.
+// LastJob returns the last job that has ended, or nil.
 func (b *Bead) LastJob() *Job {
 	if len(b.Jobs) == 0 {
 		return nil
@@ -140,7 +140,7 @@ func (b *Bead) LastJob() *Job {
 	return b.Jobs[len(b.Jobs)-1]
 }
 
-// Usage returns the sum over its own jobs.
+// Usage returns what the bead's own jobs have used.
 func (b *Bead) Usage() (sum meter.Usage) {
 	for _, j := range b.Jobs {
 		sum = sum.Add(j.Result.Usage)
@@ -148,5 +148,5 @@ func (b *Bead) Usage() (sum meter.Usage) {
 	return sum
 }
 
-// begun reports whether the step that it is, or is part of, has started.
+// begun reports whether the step that the bead is, or is part of, has started.
 func (b *Bead) begun() bool { return len(b.Jobs) > b.LifeStart || b.Parent != "" }

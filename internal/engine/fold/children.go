@@ -33,7 +33,7 @@ func (p *Pipeline) Top(b *Bead) *Bead {
 	return b
 }
 
-// descendants returns b's children, theirs, and those of any earlier split.
+// descendants returns all the beads below b, including the children of earlier splits.
 func (p *Pipeline) descendants(b *Bead) []*Bead {
 	rest := p.Beads[slices.Index(p.Beads, b)+1:]
 	if end := slices.IndexFunc(rest, func(c *Bead) bool { return !strings.HasPrefix(c.Step.ID, b.Step.ID+"/") }); end >= 0 {
@@ -59,7 +59,7 @@ func (p *Pipeline) split(b *Bead, chunks []string) {
 	p.adopt(b, children)
 }
 
-// fanOut gives b a child for each unit. One from before a rework starts over.
+// fanOut gives b a child for each unit. A child from before a rework starts over.
 func (p *Pipeline) fanOut(b *Bead, units []workflows.Unit) {
 	var children []*Bead
 	for _, unit := range units {

@@ -59,7 +59,7 @@ func stepsOf(d *beads.Definition) []*workflows.Step {
 	return append(steps, &landing)
 }
 
-// redefine gives a step's bead, or a child of that, the step's new definition.
+// redefine gives a step's bead, or a child of that bead, the step's new definition.
 func (b *Bead) redefine(step *workflows.Step, w *workflows.Workflow) {
 	if b.State == beads.Cancelled && b.Parent == "" { // An earlier reload removed it.
 		b.restart()

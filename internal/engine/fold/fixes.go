@@ -5,7 +5,7 @@ import "github.com/ralphfactory/ralph-factory/beads"
 // Fix is an operator's note that once led to success after a failure.
 type Fix struct {
 	Note, By string
-	// Ask is the id of the Ask that it answered, and Step the step of that.
+	// Ask is the id of the Ask that the note answered, and Step is that Ask's step.
 	Ask, Step string
 }
 

@@ -61,8 +61,8 @@ func (h History) add(p *Pipeline, b *Bead) {
 }
 
 // Precedent returns the most telling resolution of a fingerprint before a
-// moment, or nil: the operator's last that worked, else the last that worked,
-// else the last. The zero moment admits all.
+// moment, or nil: the operator's last resolution that worked, else the last that
+// worked, else the last of all. The zero moment admits all.
 func (h History) Precedent(fingerprint string, before time.Time) *beads.Resolution {
 	var best *beads.Resolution
 	for _, r := range h[fingerprint] {

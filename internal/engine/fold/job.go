@@ -15,13 +15,13 @@ type Job struct {
 	Number int
 	// Attempt counts the bead's executions from 1. It is 0 for a refusal and a when test.
 	Attempt int
-	// Iteration counts a loop's from 1, and is 0 outside one.
+	// Iteration counts a loop's iterations from 1, and is 0 outside a loop.
 	Iteration int
 	Mode      beads.Mode
 	Agent     string
 	// Ended is zero while it runs.
 	Started, Ended time.Time
-	// Seq is that of the event that ended it.
+	// Seq is the number of the event that ended it.
 	Seq    uint64
 	Result beads.Result
 	// Decision is set if it failed.

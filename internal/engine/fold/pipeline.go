@@ -15,13 +15,13 @@ type Pipeline struct {
 	Started, Ended time.Time
 	// Outcome is completed or aborted once the pipeline has ended, and "" before.
 	Outcome beads.PipelineState
-	// EndSeq is that of the event that ended it, or 0.
+	// EndSeq is the number of the event that ended it, or 0.
 	EndSeq uint64
 	// AbortReason says why it was aborted. AbortedBy is "" if no operator did it.
 	AbortReason, AbortedBy string
 	// Driver is the worker that its attempts go to, or "".
 	Driver string
-	// Handovers counts its changes of driver. On a cluster, Checkpoints are what the next one starts from.
+	// Handovers counts its changes of driver. On a cluster, Checkpoints are what the next driver starts from.
 	Handovers   int
 	Checkpoints map[beads.Tree]beads.Checkpoint
 	// PausedByHand is set while the operator has paused it by hand.
@@ -35,12 +35,12 @@ type Pipeline struct {
 	Uncommitted []Credit
 	// Abandoned is nil unless the main worktree is to be swept before it is used again.
 	Abandoned *Abandoned
-	// Commit is its last, once it has landed, and URL its pull request.
+	// Commit is its last commit, once it has landed, and URL its pull request.
 	Commit, URL string
 	// Beads are in the workflow's order, each followed by its children. Steps
 	// that a reload removed after they had started come last.
 	Beads []*Bead
-	// Asks are open and closed ones, oldest first.
+	// Asks holds both open and closed Asks, oldest first.
 	Asks []*Ask
 	// Jobs is the last job number given out.
 	Jobs int
@@ -53,7 +53,7 @@ type Pipeline struct {
 	Tally  Tally
 
 	byStep map[string]*Bead // built on first use
-	front  *frontier        // the same
+	front  *frontier        // built on first use
 	stored *stored          // nil once it is loaded
 }
 

@@ -10,7 +10,7 @@ import (
 
 // Tally is what has been used of a budget since it was last granted.
 type Tally struct {
-	// Usage is that of the jobs that have ended.
+	// Usage is what the jobs that have ended used.
 	Usage meter.Usage
 	// Busy is how long any job was running, up to the moment At.
 	Busy    time.Duration

@@ -13,18 +13,18 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 )
 
-// State is the fold of a journal. The zero value is that of an empty one.
+// State is the fold of a journal. The zero value is the state of an empty journal.
 // Only [State.Apply] may change it, or anything reached from it.
 type State struct {
-	// Seq is that of the last event applied.
+	// Seq is the number of the last event applied.
 	Seq uint64
 	// Pipelines are oldest first. In a state that was restored, one that has
 	// ended may have only the fields of its [Outline], until [State.Pipeline]
 	// has returned it or [State.Load] has been called.
 	Pipelines []*Pipeline
-	// Holds are by account. One stays, past its end, until the provider has taken a call.
+	// Holds are by account. A hold stays, past its end, until the provider has taken a call.
 	Holds map[string]*beads.Hold
-	// Charges are those of about the last day, oldest first.
+	// Charges holds the costs of about the last day, oldest first.
 	Charges []Charge
 	// Fixes are by the fingerprint of the failure that they fixed.
 	Fixes map[string]Fix
@@ -51,7 +51,7 @@ func (s *State) Doing(source, id string) *Pipeline {
 	return nil
 }
 
-// StateOf is [Pipeline.State], except that one which waits for others stands as they do.
+// StateOf is [Pipeline.State], except that a pipeline which waits for others stands as they do.
 func (s *State) StateOf(p *Pipeline) beads.PipelineState {
 	own := p.State()
 	seen := map[string]bool{}

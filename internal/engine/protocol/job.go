@@ -10,14 +10,14 @@ import (
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
-// Job is all that a worker needs to do one. It reads nothing else of the
+// Job is all that a worker needs to do one job. The worker reads nothing else of the
 // pipeline's state.
 type Job struct {
 	ID   JobID
 	Mode beads.Mode
 	// Root and Home are as in [beads.Definition].
 	Root, Home string
-	// Workflow is the name of that, and Source its file.
+	// Workflow is the workflow's name, and Source is its file.
 	Workflow, Source string
 	Step             workflows.Step
 	AgentName        string                     `json:",omitempty"`
@@ -42,9 +42,9 @@ type Job struct {
 	// Output is what the step is to report, if the job only finishes what others have done.
 	Output string `json:",omitempty"`
 
-	// Try counts the attempts of the round from 1. Free ones do not raise it.
+	// Try counts the attempts of the round from 1. Free attempts do not raise it.
 	Try int
-	// Iteration counts a loop's from 1. Feedback is what the one before left unmet.
+	// Iteration counts a loop's iterations from 1. Feedback is what the previous iteration left unmet.
 	Iteration int                 `json:",omitempty"`
 	Feedback  *escalation.Failure `json:",omitempty"`
 	// Since is when the bead started or was last reset, and First the number of the job that did so.
@@ -59,9 +59,9 @@ type Job struct {
 	Changed bool `json:",omitempty"`
 	// Unjudged reports that an agent's job was lost with its worker, and that no agent has run to its end since.
 	Unjudged bool `json:",omitempty"`
-	// Conversation is one that is worth carrying on.
+	// Conversation is the last attempt's conversation, if it is worth carrying on.
 	Conversation *beads.Conversation `json:",omitempty"`
-	// History holds the latest failures and Notes the operator's latest, oldest first.
+	// History holds the latest failures and Notes the operator's latest notes, oldest first.
 	History []Setback `json:",omitempty"`
 	Notes   []string  `json:",omitempty"`
 	// Orphans are the pipeline's jobs whose processes must be ended first.

@@ -27,7 +27,7 @@ type Offer struct {
 // Needs are what a job asks of its worker.
 type Needs struct {
 	Labels []string
-	// Adapters has those of which one must be installed, or is empty.
+	// Adapters lists the adapters of which at least one must be installed. It may be empty.
 	Adapters []string
 	// Home is set for a landing, which changes the submitter's repository or uses its credentials.
 	Home string

@@ -17,15 +17,15 @@ type Place struct {
 	// Trees lead from the main one to the job's own. Each is made from the one
 	// before it, and merged back there.
 	Trees []beads.Tree
-	// Own reports that the last is this bead's, and no parent's.
+	// Own reports that the last of Trees is this bead's own, and not a parent's.
 	Own         bool           `json:",omitempty"`
 	Copy, Setup []string       `json:",omitempty"`
 	Land        workflows.Land `json:",omitempty"`
 	LandCheck   []string       `json:",omitempty"`
-	// Handovers is as [fold.Pipeline.Handovers], and Checkpoints are those of Trees.
+	// Handovers is as [fold.Pipeline.Handovers], and Checkpoints holds the last checkpoint of each of Trees.
 	Handovers   int                             `json:",omitempty"`
 	Checkpoints map[beads.Tree]beads.Checkpoint `json:",omitempty"`
-	// Credit is whose work the job commits, and Waiting whose else lies uncommitted in its tree.
+	// Credit is whose work the job commits, and Waiting is who else has work that lies uncommitted in its tree.
 	Credit  fold.Credit
 	Waiting []fold.Credit `json:",omitempty"`
 	// SharesTree reports that another step's half-written files may be there too.

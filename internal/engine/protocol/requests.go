@@ -27,7 +27,7 @@ type Request struct {
 }
 
 // Submit starts pipelines, all or none, and gives them to a worker. The reply
-// is the id of each: its own, or that of an earlier pipeline with the same task.
+// is the id of each pipeline: its own id, or the id of an earlier pipeline with the same task.
 type Submit struct {
 	Worker    string
 	Pipelines []Submission
@@ -37,7 +37,7 @@ type Submit struct {
 type Submission struct {
 	ID         string
 	Definition beads.Definition
-	// Depends holds the ids of the tasks that its own depends on. Those that
+	// Depends holds the ids of the tasks that its own task depends on. Tasks that
 	// are submitted with it come before it.
 	Depends []string `json:",omitempty"`
 }
@@ -66,7 +66,7 @@ type Release struct {
 	Worker string
 	// OnlyEnded keeps them while any waits for the operator.
 	OnlyEnded bool
-	// Pipelines are those meant on a cluster, where they stay with the pool.
+	// Pipelines names the pipelines to look at on a cluster, where they stay with the pool.
 	Pipelines []string `json:",omitempty"`
 }
 
@@ -79,7 +79,7 @@ type Answer struct {
 	Answer        beads.Answer
 	// Reload is the pipeline's new definition, if it is to have one.
 	Reload *beads.Definition `json:",omitempty"`
-	// Commit goes with done for a landing: it is the pipeline's last.
+	// Commit goes with done for a landing: it is the pipeline's last commit.
 	Commit string `json:",omitempty"`
 	// DryRun only finds out whether the answer would be taken.
 	DryRun bool `json:",omitempty"`
@@ -91,7 +91,7 @@ type Answered struct {
 	Saved bool
 }
 
-// Pause holds a pipeline by hand.
+// Pause keeps a pipeline from starting new steps.
 type Pause struct{ Pipeline string }
 
 // Cancel aborts a pipeline.
@@ -106,7 +106,7 @@ type Sync struct{}
 type Synced struct {
 	// Seq is the number of the last event that the Router has committed.
 	Seq uint64
-	// Offers are those of a cluster's workers that have slots, for [Unmet].
+	// Offers holds the offer of each of a cluster's workers that has slots, for [Unmet].
 	// On one machine there are none.
 	Offers []Offer `json:",omitempty"`
 }

@@ -132,3 +132,18 @@ func (s Subjects) WatchVersion(ctx context.Context, conn *nats.Conn, warn func(e
 		cancel()
 	}
 }
+
+// Dismiss has a worker of version 1 log the advice that it is given. That worker
+// has no order for a refusal, but it logs why an order cannot be read, and the
+// error for a time quotes the text.
+// Later workers find out by [Subjects.WatchVersion].
+func (s Subjects) Dismiss(conn *nats.Conn, worker string, advice error) error {
+	return Send(conn, s.Work(worker), map[string]any{"Start": map[string]string{"Since": advice.Error()}})
+}
+
+// FirstVersionWorker returns the id of the worker that sent data, if that is a message of version 1, or else "".
+func FirstVersionWorker(data []byte) string {
+	var bare struct{ Worker string }
+	_ = json.Unmarshal(data, &bare) // What cannot be read names no worker.
+	return bare.Worker
+}

@@ -96,7 +96,11 @@ func send(conn *nats.Conn, subject string, v any, label func(*nats.Msg)) error {
 	if err != nil {
 		return err
 	}
-	for _, part := range Split(subject, nats.NewInbox(), data) {
+	var id string
+	if len(data) > partSize {
+		id = nats.NewInbox()
+	}
+	for _, part := range Split(subject, id, data) {
 		label(part)
 		if err := conn.PublishMsg(part); err != nil {
 			return err

@@ -24,7 +24,7 @@ type Hello struct {
 
 // Order is one instruction to a worker. One pointer is set.
 type Order struct {
-	// Epoch is the Router's. A worker ignores one that is older than it has seen.
+	// Epoch is the sending Router's epoch. A worker ignores an order whose epoch is older than one it has seen.
 	Epoch uint64 `json:",omitempty"`
 
 	Start *Job   `json:",omitempty"`
@@ -65,6 +65,6 @@ type Completion struct {
 type Verdict struct {
 	// Problem is "" if the evidence holds.
 	Problem string
-	// Commit is the pipeline's last, if its landing was checked.
+	// Commit is the pipeline's last commit, if its landing was checked.
 	Commit string `json:",omitempty"`
 }
