@@ -68,7 +68,7 @@ func (s Survey) Since(earlier Survey) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(path string) bool { return s.Files[path] == earlier.Files[path] })
 }
 
-// UnknownState, as a file's state in a survey, differs from every state that the file can have.
+// UnknownState stands in a survey for a file that counts as changed, whatever it holds.
 const UnknownState = "unknown"
 
 // TouchedSince returns the files at root that match the globs, and were written after a
