@@ -48,7 +48,7 @@ func (d *decoder) gate(n *yaml.Node, s *draft) *Gate {
 		"pass": func(n *yaml.Node) { g.Pass = d.verdicts(n, "pass") },
 		"fail": func(n *yaml.Node) { g.Fail = d.verdicts(n, "fail") },
 	}})
-	// A word given for one list leaves the other's defaults.
+	// A word given for one list leaves the other list's defaults.
 	for _, word := range slices.Concat(g.Pass, g.Fail) {
 		is := func(other string) bool { return other == word }
 		switch {

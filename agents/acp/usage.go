@@ -32,11 +32,12 @@ func (t *turn) countTokens(response sdk.PromptResponse) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var used meter.Usage
-	if response.Usage == nil {
+	switch {
+	case response.Usage == nil:
 		used = t.usage.geminiTokens(response.Meta)
-	} else if t.openCode { // OpenCode tells only of its last request.
+	case t.openCode: // OpenCode tells only of its last request.
 		used = tokens(*response.Usage)
-	} else {
+	default:
 		total := tokens(*response.Usage)
 		used = total.Since(t.usage.earlier)
 		total.CostUSD = t.report.Conversation.Reported.CostUSD

@@ -173,9 +173,9 @@ func drawn(sent string) string {
 		sent = sent[size:]
 		first, _ := utf8.DecodeRuneInString(piece)
 		switch final := piece[len(piece)-1:]; {
-		case ansi.HasCsiPrefix(piece) && strings.Contains("CG", final):
+		case ansi.HasCsiPrefix(piece) && strings.ContainsAny(final, "CG"):
 			b.WriteByte(' ')
-		case ansi.HasCsiPrefix(piece) && strings.Contains("ABEFH", final), piece == "\r", piece == "\n":
+		case ansi.HasCsiPrefix(piece) && strings.ContainsAny(final, "ABEFH"), piece == "\r", piece == "\n":
 			b.WriteByte('\n')
 		case first >= ' ' && (first < '─' || first > '▟'):
 			b.WriteString(piece)

@@ -179,7 +179,7 @@ func (s *stream) Outcome(ending headless.Ending) agents.Outcome {
 
 var statusCode = regexp.MustCompile(`(?:unexpected status|last status:) (\d{3})`)
 
-// wordings are Codex's own for the errors whose status it does not give.
+// wordings are Codex's own words for the errors whose status it does not give.
 var wordings = []struct {
 	status int
 	words  *regexp.Regexp

@@ -16,7 +16,7 @@ import (
 type Context struct {
 	// MaxTokens is the most that a request contains. The default is 150,000.
 	MaxTokens int
-	// KeepIterations is how many before the current one stay whole, as far as
+	// KeepIterations is how many iterations before the current one stay whole, as far as
 	// they fit. The default is 2.
 	KeepIterations int
 	// ChangeLogTokens bounds the log of what the tools did. The default is 5,000.
@@ -107,7 +107,7 @@ func (r *run) notesRoom(room int) int {
 	return min(room/summaryShare, maxSummaryTokens) + min(room/changeLogShare, r.Context.ChangeLogTokens) + headingTokens
 }
 
-// compact replaces the old exchanges with a memo, which fits in room beside the kept ones.
+// compact replaces the old exchanges with a memo, which fits in room beside the kept exchanges.
 func (r *run) compact(ctx context.Context, old, kept []exchange, room int) {
 	fixed := r.Context.MaxTokens - r.budget()
 	summary := Summary{Text: r.history.summary, TokensBefore: fixed + r.history.tokens()}

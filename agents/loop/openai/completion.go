@@ -65,7 +65,7 @@ func (c *completion) add(chunk sdk.ChatCompletionChunk) string {
 }
 
 // call returns the call that a piece belongs to. Some servers give every call
-// the same index, so a new id starts a new one too.
+// the same index, so a new id starts a new call too.
 func (c *completion) call(index int64, id string) *partialCall {
 	for _, call := range slices.Backward(c.calls) {
 		if call.index == index && (id == "" || id == call.id) {

@@ -127,7 +127,7 @@ func (c *courier) step(ctx context.Context, wanted func(notice) bool) progress {
 	return p
 }
 
-// claim picks a notice and takes the right to send it. Without one it says why.
+// claim picks a notice and takes the right to send it. Without a notice it says why.
 func (c *courier) claim(ctx context.Context, wanted func(notice) bool) (*notice, progress, error) {
 	if c.unrecorded != nil {
 		if err := c.release(ctx); err != nil {

@@ -26,7 +26,7 @@ type Origin struct {
 }
 
 // Message is the JSON that receivers get. Fields are added, never changed.
-// In a message about several pipelines or Asks, the fields for a single one describe the first.
+// In a message about several pipelines or Asks, the singular fields describe the first.
 type Message struct {
 	// ID is the same when a message is sent again.
 	ID string `json:"id"`

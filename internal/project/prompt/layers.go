@@ -1,4 +1,4 @@
-// Package prompt writes what an agent reads, in layers. The standing ones are
+// Package prompt writes what an agent reads, in layers. The standing layers are
 // the same for every task and attempt of a step, so that providers can cache
 // them. The request contains the codebase, the task and what went wrong before.
 package prompt

@@ -30,7 +30,7 @@ func untilUnchanged(write func() error) error {
 	return err
 }
 
-// reworded reports whether two titles are near enough to be one task's.
+// reworded reports whether two titles are near enough to belong to one task.
 func reworded(a, b string) bool {
 	a, b = fold(a), fold(b)
 	return strings.Contains(a, b) || strings.Contains(b, a) ||

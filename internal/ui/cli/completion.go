@@ -50,7 +50,7 @@ func (a *app) completePipelines(most int) cobra.CompletionFunc {
 	}
 }
 
-// completeAnswer offers the open Asks, and then the chosen one's actions.
+// completeAnswer offers the open Asks, and then the chosen Ask's actions.
 func (a *app) completeAnswer(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	f, err := a.open(cmd.Context(), 0)
 	if err != nil {
