@@ -15,6 +15,9 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
+	"github.com/ralphfactory/ralph-factory/internal/operator/handoff"
+	"github.com/ralphfactory/ralph-factory/internal/operator/notify"
+	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 )
 
@@ -97,44 +100,80 @@ func (p cachedProject) grow() {
 
 func (p cachedProject) cache() string { return filepath.Join(p.dir, "state", "journal.cache") }
 
-// questions returns one of each kind or more.
-func (p cachedProject) questions() []question {
-	f, ctx := open(p.t, p.dir), p.t.Context()
-	all := []question{
-		{Pipelines: &selection{}}, {Asks: &selection{}}, {Failures: &FailureFilter{}}, {Causes: &FailureFilter{}}, {Report: &ReportOptions{}},
-		{Audiences: true}, {Usage: &time.Time{}}, {Hourly: &time.Time{}}, {Recent: true}, {LastSeq: true}, {Board: new(uint64)}, {Board: new(uint64(math.MaxUint64))},
-		{Pipelines: &selection{[]string{"flaky", "paid"}}}, {Failures: &FailureFilter{Pipeline: "flaky"}}, {Detail: &lookup{Name: "paid"}},
+// view reads something of a factory.
+type view func(*Factory) (any, error)
+
+// views returns one of each kind or more, by name.
+func (p cachedProject) views() map[string]view {
+	ctx := p.t.Context()
+	board := func(after uint64) view {
+		return func(f *Factory) (any, error) {
+			return site.Read(ctx, f.site.Client, func(v site.View) (any, error) { return notify.BoardOf(v.State, after), nil })
+		}
 	}
-	for _, pipeline := range must(f.Pipelines(ctx)) {
-		all = append(all, question{Snapshot: &lookup{Name: pipeline.ID[:10]}})
-		if pipeline.Name == "fails" {
-			all = append(all, question{Page: &pageRequest{Ask: pipeline.ID + "-1"}})
+	all := map[string]view{
+		"pipelines":      func(f *Factory) (any, error) { return f.Pipelines(ctx) },
+		"some pipelines": func(f *Factory) (any, error) { return f.Pipelines(ctx, "flaky", "paid") },
+		"asks":           func(f *Factory) (any, error) { return f.Asks(ctx) },
+		"failures":       func(f *Factory) (any, error) { return f.Failures(ctx, FailureFilter{}) },
+		"some failures":  func(f *Factory) (any, error) { return f.Failures(ctx, FailureFilter{Pipeline: "flaky"}) },
+		"causes":         func(f *Factory) (any, error) { return f.Causes(ctx, FailureFilter{}) },
+		"usage":          func(f *Factory) (any, error) { return f.Usage(ctx, time.Time{}) },
+		"hourly usage":   func(f *Factory) (any, error) { return f.HourlyUsage(ctx, time.Time{}) },
+		"recent":         func(f *Factory) (any, error) { return f.Recent(ctx) },
+		"detail":         func(f *Factory) (any, error) { return f.Detail(ctx, "paid") },
+		"last event":     func(f *Factory) (any, error) { return f.site.Client.LastSeq(ctx) },
+		"whole board":    board(0),
+		"board of Asks":  board(math.MaxUint64),
+		"report": func(f *Factory) (any, error) {
+			report, err := f.Report(ctx, ReportOptions{})
+			report.Time = time.Time{}
+			return report, err
+		},
+		"lessons' readers": func(f *Factory) (any, error) {
+			_, err := f.AddLesson(ctx, Lesson{Scope: "workflow", Name: "unknown", Text: "advice"})
+			return err.Error(), nil
+		},
+	}
+	for _, pipeline := range must(open(p.t, p.dir).Pipelines(ctx)) {
+		all["pipeline "+pipeline.ID] = func(f *Factory) (any, error) { return f.site.Client.Pipeline(ctx, pipeline.ID[:10]) }
+		if pipeline.Name != "fails" {
+			continue
+		}
+		all["handoff "+pipeline.ID] = func(f *Factory) (any, error) {
+			return site.Read(ctx, f.site.Client, func(v site.View) (any, error) {
+				failed := v.Pipeline(pipeline.ID)
+				ask := failed.Asks[0]
+				return handoff.Page(failed, ask, v.History().Precedent(ask.Fingerprint, ask.Opened), "", ""), nil
+			})
 		}
 	}
 	return all
 }
 
-// answers asks each question of a Router of its own, which has loaded nothing for another.
-func (p cachedProject) answers(questions []question, before func()) (answers []string) {
-	f := open(p.t, p.dir)
-	for _, q := range questions {
-		before()
-		answers = append(answers, string(must(query[json.RawMessage](p.t.Context(), f, q))))
-	}
-	return answers
+// read takes a view from a factory of its own, which has loaded nothing for another.
+func (p cachedProject) read(v view) string {
+	return string(must(json.Marshal(must(v(open(p.t, p.dir))))))
 }
 
 func (p cachedProject) compareViews(when string) {
 	p.t.Helper()
-	questions, cache := p.questions(), must(os.ReadFile(p.cache()))
-	with := p.answers(questions, func() {})
-	without := p.answers(questions, func() { _ = os.Remove(p.cache()) })
-	for i, q := range questions {
-		if with[i] != without[i] {
-			p.t.Errorf("%s, %s gives\n%.2000s\nwith the cache, and without it\n%.2000s", when, must(json.Marshal(q)), with[i], without[i])
+	views, cache := p.views(), string(must(os.ReadFile(p.cache())))
+	for name, v := range views {
+		testkit.Write(p.t, p.cache(), cache)
+		with := p.read(v)
+		// A folder in the cache's place keeps the Router from writing one for the reader.
+		if err := errors.Join(os.Remove(p.cache()), os.Mkdir(p.cache(), 0o700)); err != nil {
+			p.t.Fatal(err)
+		}
+		if without := p.read(v); with != without {
+			p.t.Errorf("%s, %s gives\n%.2000s\nwith the cache, and without it\n%.2000s", when, name, with, without)
+		}
+		if err := os.Remove(p.cache()); err != nil {
+			p.t.Fatal(err)
 		}
 	}
-	testkit.Write(p.t, p.cache(), string(cache))
+	testkit.Write(p.t, p.cache(), cache)
 }
 
 func TestViewsAreTheSameWithAndWithoutTheCache(t *testing.T) {
@@ -153,13 +192,14 @@ func TestViewsAreTheSameWithAndWithoutTheCache(t *testing.T) {
 
 func TestDamagedCacheIsRebuilt(t *testing.T) {
 	p := newCachedProject(t)
-	questions, cache := []question{{Report: &ReportOptions{}}}, must(os.ReadFile(p.cache()))
-	want := p.answers(questions, func() {})
+	report, cache := p.views()["report"], must(os.ReadFile(p.cache()))
+	want := p.read(report)
 	flipped := bytes.Clone(cache)
 	flipped[len(flipped)-10] ^= 1
 	foreign := must(os.ReadFile(newCachedProject(t).cache()))
 	for name, bad := range map[string][]byte{"empty": nil, "cut": cache[:len(cache)/2], "flipped": flipped, "another store's": foreign} {
-		if got := p.answers(questions, func() { testkit.Write(t, p.cache(), string(bad)) }); !slices.Equal(got, want) {
+		testkit.Write(t, p.cache(), string(bad))
+		if got := p.read(report); got != want {
 			t.Errorf("%s: got %.2000s", name, got)
 		}
 		if bytes.Equal(must(os.ReadFile(p.cache())), bad) {

@@ -9,6 +9,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -35,7 +36,7 @@ func (f *Factory) Causes(ctx context.Context, filter FailureFilter) ([]Cause, er
 	if err := filter.validate(); err != nil {
 		return nil, err
 	}
-	return query[[]Cause](ctx, f, question{Causes: &filter})
+	return site.Read(ctx, f.site.Client, func(v site.View) ([]Cause, error) { return viewCauses(v.State, filter) })
 }
 
 func viewCauses(state *fold.State, filter FailureFilter) ([]Cause, error) {
@@ -101,54 +102,4 @@ func openByFingerprint(state *fold.State) map[string]int {
 		}
 	}
 	return open
-}
-
-// Outcome is what became of one of several Asks that were answered together.
-type Outcome struct {
-	Receipt
-	// Err says why it could not be answered, or is nil.
-	Err error
-}
-
-// AnswerAlike gives one answer to every open Ask that has the fingerprint of
-// a.Ask, oldest first. One that cannot be answered holds up no other. An
-// approval is like no other Ask. An error means that none was tried.
-func (f *Factory) AnswerAlike(ctx context.Context, a Answer) ([]Outcome, error) {
-	if err := cmp.Or(a.validate(), f.mayChange()); err != nil {
-		return nil, err
-	}
-	found, err := query[snapshot](ctx, f, question{Snapshot: &lookup{Name: a.Ask, IsAsk: true}})
-	if err != nil {
-		return nil, err
-	}
-	release, err := f.link.Acquire(ctx) // Otherwise each answer would replay the journal.
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	asks, err := f.Asks(ctx)
-	if err != nil {
-		return nil, err
-	}
-	fingerprint := found.Pipeline.Ask(found.Ask).Fingerprint
-	asks = slices.DeleteFunc(asks, func(ask Ask) bool { return fingerprint == "" || ask.Fingerprint != fingerprint })
-	if !slices.ContainsFunc(asks, func(ask Ask) bool { return slices.Contains(ask.Actions, a.Action) }) {
-		a.Ask = found.Ask // It is an approval, or else its own refusal says what is wrong.
-		receipt, err := f.Answer(ctx, a)
-		if err != nil {
-			return nil, err
-		}
-		return []Outcome{{Receipt: receipt}}, nil
-	}
-	outcomes := make([]Outcome, len(asks))
-	for i, ask := range asks {
-		a.Ask = ask.ID
-		o := &outcomes[i]
-		o.Receipt, o.Err = f.answer(ctx, a)
-		o.Ask, o.Pipeline, o.Step = ask.ID, ask.Pipeline, ask.Step
-	}
-	if a.mayAbort() {
-		f.tellEnds(ctx)
-	}
-	return outcomes, nil
 }

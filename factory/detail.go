@@ -9,7 +9,10 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/replica"
+	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/meter"
+	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // Detail is a pipeline with its step graph and all that it has run.
@@ -62,22 +65,21 @@ type Job struct {
 
 // Detail returns one pipeline, named as for [Factory.Pipelines].
 func (f *Factory) Detail(ctx context.Context, pipeline string) (Detail, error) {
-	return query[Detail](ctx, f, question{Detail: &lookup{Name: pipeline}})
+	return site.Read(ctx, f.site.Client, func(v site.View) (Detail, error) { return viewDetail(v, pipeline) })
 }
 
-func viewDetail(state *fold.State, name string) (Detail, error) {
-	views, err := viewPipelines(state, []string{name})
+func viewDetail(v site.View, name string) (Detail, error) {
+	p, err := replica.Find(v.State, name)
 	if err != nil {
 		return Detail{}, err
 	}
-	p := state.Pipeline(views[0].ID)
-	detail := Detail{Pipeline: views[0], Source: p.Source, Agents: slices.Sorted(maps.Keys(p.Workflow.Agents)), Steps: map[string]StepDetail{}}
+	detail := Detail{Pipeline: viewStanding(v, p), Source: p.Source, Agents: slices.Sorted(maps.Keys(p.Workflow.Agents)), Steps: map[string]StepDetail{}}
 	if p.Task != nil {
 		detail.Title = p.Task.Title
 	}
 	for _, shown := range detail.Beads {
 		b := p.Bead(shown.Step)
-		step := StepDetail{Parent: b.Parent, Needs: b.Step.Needs, Approval: b.Step.Approve != "", Output: b.Output, RetryAt: b.RetryAt}
+		step := StepDetail{Parent: b.Parent, Needs: slices.Clone(b.Step.Needs), Approval: b.Step.Kind() == workflows.ApproveStep, Output: b.Output, RetryAt: b.RetryAt}
 		if b.Step.OnReject != nil {
 			step.ReworkFrom = b.Step.OnReject.Goto
 		}

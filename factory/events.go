@@ -4,11 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
+	"github.com/ralphfactory/ralph-factory/internal/operator/describe"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -42,85 +41,60 @@ type EventFilter struct {
 	Follow bool
 }
 
-// eventsPerVisit bounds how much is read while the store may be locked.
-const eventsPerVisit = 100_000
-
 // Events calls visit with the journal's events, in order, until it returns an
 // error. The store is not held during those calls, so visit may be slow.
 func (f *Factory) Events(ctx context.Context, filter EventFilter, visit func(Event) error) error {
-	defer f.stayConnected(ctx)()
-	r := eventReader{factory: f}
-	if filter.Pipeline != "" {
-		p, err := f.one(ctx, filter.Pipeline)
+	defer f.site.Client.StayConnected(ctx)()
+	id := filter.Pipeline
+	if id != "" {
+		p, err := f.one(ctx, id)
 		if err != nil {
 			return err
 		}
-		r.pipeline = p.ID
+		id = p.ID
 	}
+	history, ended := f.site.Client.History(), false
 	for {
-		page, full, err := r.next(ctx)
+		page, more, err := history.Next(ctx, func(e beads.Event) bool { return id == "" || e.Pipeline == id })
 		for _, e := range page {
-			if err := visit(e); err != nil {
+			if err := visit(viewEvent(e, f.site.Store)); err != nil {
 				return err
 			}
+			ended = ended || id != "" && (e.Type == beads.PipelineCompleted || e.Type == beads.PipelineAborted)
 		}
-		if err != nil || !full && (!filter.Follow || r.ended) {
+		switch {
+		case err != nil:
 			return err
-		}
-		for !full && !r.grown(ctx) {
-			if err := pause(ctx); err != nil {
+		case more:
+		case !filter.Follow || ended:
+			return nil
+		default:
+			if err := history.Await(ctx); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-type eventReader struct {
-	factory *Factory
-	// pipeline is an id, or "" for all.
-	pipeline string
-	cursor   journal.Cursor
-	seen     uint64
-	// ended is set once that pipeline's end has been read.
-	ended bool
+// TailOptions configure [Factory.Tail]. Both functions must be set.
+type TailOptions struct {
+	// OnStart is called first, with the Seq of the last event so far, or 0.
+	OnStart func(seq uint64)
+	// OnEvent gets each later event once, in order. Being slow holds up no step.
+	OnEvent func(Event)
 }
 
-// grown reports whether there may be more to read. On one machine it leaves the store alone to find out.
-func (r *eventReader) grown(ctx context.Context) bool {
-	if !r.factory.OnCluster() {
-		return journal.Mark(r.factory.store.Mark()).Read() > r.seen
-	}
-	end, err := r.factory.journalEnd(ctx)
-	return err != nil || r.cursor.Behind(end)
+// Tail follows the journal from its present end until ctx ends, and returns
+// why it stopped. Unlike [Factory.Events] it reads no history and never polls
+// a journal, but it stays connected, so this process may come to host the Router.
+func (f *Factory) Tail(ctx context.Context, opts TailOptions) error {
+	return f.site.Client.Tail(ctx, opts.OnStart, func(e beads.Event) { opts.OnEvent(viewEvent(e, f.site.Store)) })
 }
 
-// next reads on, and reports whether it stopped short of the journal's end.
-func (r *eventReader) next(ctx context.Context) (page []Event, full bool, err error) {
-	f := r.factory
-	if !f.exists() {
-		return nil, false, nil
-	}
-	err = f.link.Do(ctx, func(ctx context.Context, conn *nats.Conn) error {
-		return r.cursor.Read(ctx, conn, f.subjects, func(commit []beads.Event) error {
-			for _, e := range commit {
-				if r.seen = e.Seq; r.pipeline == "" || r.pipeline == e.Pipeline {
-					page = append(page, f.describe(e))
-					r.ended = r.ended || r.pipeline != "" && (e.Type == beads.PipelineCompleted || e.Type == beads.PipelineAborted)
-				}
-			}
-			if full = len(page) >= eventsPerVisit; full {
-				return journal.Stop
-			}
-			return nil
-		})
-	})
-	return page, full, err
-}
-
-func (f *Factory) describe(e beads.Event) Event {
+func viewEvent(e beads.Event, dir store.Dir) Event {
 	event := Event{
 		Seq: e.Seq, Time: e.Time, Type: e.Type, Pipeline: e.Pipeline, Step: e.Step,
-		Attempt: e.Attempt, Agent: e.Agent, Ask: e.Ask, Message: f.message(e),
+		Attempt: e.Attempt, Agent: e.Agent, Ask: e.Ask, Message: describe.Event(e, dir),
 	}
 	if e.Result != nil {
 		event.Usage = e.Result.Usage

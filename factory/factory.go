@@ -11,20 +11,21 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"os/user"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
 	"github.com/ralphfactory/ralph-factory/agents/loop"
+	"github.com/ralphfactory/ralph-factory/internal/admin"
+	"github.com/ralphfactory/ralph-factory/internal/driver"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/project"
-	"github.com/ralphfactory/ralph-factory/internal/site/bus"
+	"github.com/ralphfactory/ralph-factory/internal/project/builtin"
+	"github.com/ralphfactory/ralph-factory/internal/project/loader"
+	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 	"github.com/ralphfactory/ralph-factory/internal/worker"
 )
@@ -37,8 +38,6 @@ var (
 	// ErrAnswered is a second answer to an Ask. It changed nothing.
 	ErrAnswered = protocol.ErrAnswered
 )
-
-var errClosed = errors.New("the factory is closed")
 
 // NoSlots is a value for [Options.Slots].
 const NoSlots = -1
@@ -68,36 +67,73 @@ type Options struct {
 	Logger zerolog.Logger
 }
 
+// Cluster names a factory on an external NATS JetStream cluster, in place of
+// the project's own. Its pipelines are run by workers, wherever they are, and
+// go on without the process that submitted them.
+type Cluster struct {
+	// URLs are separated by commas.
+	URLs string
+	// Options add credentials and TLS.
+	Options []nats.Option
+	// Name tells factories on one cluster apart. The default is "default".
+	Name string
+	// Labels are those that this process offers, if it works or serves.
+	Labels []string
+}
+
 // Factory is an open project. It is safe for concurrent use.
 type Factory struct {
-	opts     Options
-	project  project.Project
-	store    store.Dir
-	subjects protocol.Subjects
-	link     *bus.Link
-	runner   *worker.Runner
+	opts   Options
+	site   *site.Site
+	loader loader.Loader
+	admin  admin.Admin
+	driver *driver.Lazy
 	// hurry has stopped processes killed without grace.
 	hurry func()
-	// works is set in a process that makes attempts for a cluster.
-	works atomic.Bool
-
-	mu     sync.Mutex
-	driver *driver // nil until there is something to drive
-	closed bool
 }
 
 // Open finds the project and its state folder. Nothing is written until a
 // workflow is submitted.
 func Open(ctx context.Context, opts Options) (*Factory, error) {
 	if opts.Slots < NoSlots {
-		return nil, invalidf("slots must be at least 1, not %d", opts.Slots)
+		return nil, protocol.Invalidf("slots must be at least 1, not %d", opts.Slots)
 	}
 	if opts.Env == nil {
 		opts.Env = os.Environ()
 	}
+	root, dir, err := locate(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	hurry := make(chan struct{})
+	runner := &worker.Runner{Store: dir, Env: opts.Env, BuiltIn: builtin.Files, Executable: opts.Executable, Hurry: hurry, Logger: opts.Logger}
+	agents := loader.Agents{Project: root, Getenv: runner.Getenv, OpenModel: opts.OpenModel}
+	runner.Adapter = agents.New
+	host := site.Host{Project: root, Store: dir, Env: opts.Env, Runner: runner, Logger: opts.Logger}
+	f := &Factory{
+		opts:   opts,
+		loader: loader.Loader{Project: root, Dir: opts.Dir, Store: dir, Env: opts.Env, Agents: agents, OnCluster: opts.Cluster != nil},
+		hurry:  sync.OnceFunc(func() { close(hurry) }),
+	}
+	if c := opts.Cluster; c != nil {
+		f.site, err = site.Cluster(host, site.ClusterOptions{URLs: c.URLs, Options: c.Options, Name: c.Name, Labels: c.Labels, MissingCLIs: agents.Missing})
+		if err != nil {
+			return nil, err
+		}
+		f.admin = admin.Cluster(f.site, f.loader)
+	} else {
+		f.site = site.Local(host)
+		f.admin = admin.Local(f.site, f.loader)
+	}
+	f.driver = &driver.Lazy{Site: f.site, Slots: opts.Slots}
+	return f, nil
+}
+
+// locate finds the project and its state folder.
+func locate(ctx context.Context, opts Options) (project.Project, store.Dir, error) {
 	root, err := project.Find(opts.Dir)
 	if err != nil {
-		return nil, invalid{err}
+		return "", "", protocol.Invalid(err)
 	}
 	state := cmp.Or(opts.StateDir, os.Getenv("RALPH_STATE"))
 	if state == "" {
@@ -110,82 +146,34 @@ func Open(ctx context.Context, opts Options) (*Factory, error) {
 		err = dir.Check()
 	}
 	if errors.Is(err, store.ErrForeign) {
-		return nil, invalid{err}
-	} else if err != nil {
-		return nil, err
+		err = protocol.Invalid(err)
 	}
-
-	hurry := make(chan struct{})
-	f := &Factory{
-		opts:     opts,
-		project:  root,
-		store:    dir,
-		subjects: protocol.DefaultFactory,
-		runner:   &worker.Runner{Store: dir, Env: opts.Env, Adapter: opts.adapter, BuiltIn: builtIn, Executable: opts.Executable, Hurry: hurry, Logger: opts.Logger},
-		hurry:    sync.OnceFunc(func() { close(hurry) }),
-	}
-	if opts.Cluster != nil {
-		return f, f.joinCluster(*opts.Cluster)
-	}
-	f.link = bus.New(bus.Options{Dir: dir, Service: f.startRouter, Prepare: f.journalFiles().Prepare, Logger: opts.Logger})
-	return f, nil
+	return root, dir, err
 }
 
 // StateDir returns the absolute path of the state folder.
-func (f *Factory) StateDir() string { return string(f.store) }
+func (f *Factory) StateDir() string { return string(f.site.Store) }
+
+// OnCluster reports whether the factory was opened with [Options.Cluster].
+func (f *Factory) OnCluster() bool { return f.opts.Cluster != nil }
 
 // Close interrupts the attempts that this Factory is making, waits for their
 // processes to end, and leaves its unfinished pipelines to be resumed. The
 // processes get a few seconds to end by themselves, and the notifications that
 // are owed a few to be delivered, unless ctx ends first.
 func (f *Factory) Close(ctx context.Context) error {
-	f.mu.Lock()
-	d := f.driver
-	f.driver, f.closed = nil, true
-	f.mu.Unlock()
-	if d == nil {
-		return nil
-	}
 	defer context.AfterFunc(ctx, f.hurry)()
-	return d.stop(ctx)
+	return f.driver.Close(ctx)
 }
 
 // Suspend calls pause with the store let go of. A process that is about to be
 // stopped, as by Ctrl-Z, uses it so as not to hold up the project's others.
-func (f *Factory) Suspend(pause func()) { f.link.StepAside(pause) }
+func (f *Factory) Suspend(pause func()) { f.site.Client.Link.StepAside(pause) }
 
-// ask sends a request to the Router, wherever that runs, until it is answered.
-func (f *Factory) ask(ctx context.Context, request protocol.Request, value any) error {
-	return f.link.Do(ctx, func(ctx context.Context, conn *nats.Conn) error {
-		return f.call(ctx, conn, request, value)
-	})
-}
-
-// mayChange keeps an agent from approving itself. It is a guard, not a sandbox.
-func (f *Factory) mayChange() error {
-	if f.runner.Inside(os.Environ()) {
-		return errors.New("refused: a step cannot change the factory that runs it")
+// convert returns nil for no items.
+func convert[From, To any](items []From, each func(From) To) (converted []To) {
+	for _, item := range items {
+		converted = append(converted, each(item))
 	}
-	return nil
-}
-
-// operator names the user of this process, for the journal.
-func operator() string {
-	name := cmp.Or(os.Getenv("USER"), fmt.Sprint("uid ", os.Getuid()))
-	if u, err := user.Current(); err == nil {
-		name = u.Username
-	}
-	if host, err := os.Hostname(); err == nil {
-		return name + "@" + host
-	}
-	return name
-}
-
-// invalid makes an error match ErrInvalid, and leaves its message alone.
-type invalid struct{ error }
-
-func (e invalid) Unwrap() []error { return []error{e.error, ErrInvalid} }
-
-func invalidf(format string, args ...any) error {
-	return protocol.Refuse(ErrInvalid, format, args...)
+	return converted
 }

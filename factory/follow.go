@@ -1,13 +1,15 @@
 package factory
 
 import (
+	"cmp"
 	"context"
-
-	"github.com/nats-io/nats.go"
+	"slices"
 
 	"github.com/ralphfactory/ralph-factory/beads"
-	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
+	"github.com/ralphfactory/ralph-factory/internal/driver"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
 // FollowOptions configure [Factory.Follow].
@@ -31,106 +33,96 @@ type FollowOptions struct {
 // It then lets go of them, so that another process can resume them. To go on
 // here, answer and call Follow again.
 func (f *Factory) Follow(ctx context.Context, opts FollowOptions) ([]Pipeline, error) {
-	f.mu.Lock()
-	d, closed := f.driver, f.closed
-	f.mu.Unlock()
-	if closed {
-		return nil, errClosed
-	}
+	d, err := f.driver.Current()
 	if d == nil {
-		return nil, nil
+		return nil, err
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(d.life, func() { cancel(context.Cause(d.life)) })()
-
-	d.following.Lock()
-	defer d.following.Unlock()
-	if ids := d.all(); d.released && len(ids) > 0 {
-		if _, err := d.adopt(ctx, protocol.Adopt{Pipelines: ids}); err != nil {
-			return nil, err
-		}
-	}
-	d.released = false
-	if err := f.persist(ctx, follower{d, opts}.follow); err != nil {
+	// What has been seen to end need not be folded a second time.
+	ended := map[string]Pipeline{}
+	if err := d.Follow(ctx, opts.Wait, opts.listener(f.site.Store, ended)); err != nil {
 		return nil, err
 	}
 	if err := f.Collect(ctx); err != nil {
 		return nil, err
 	}
-	return f.some(ctx, d.all())
+	var (
+		pipelines []Pipeline
+		others    []string
+	)
+	for _, id := range d.Pipelines() {
+		if p, seen := ended[id]; seen {
+			pipelines = append(pipelines, p)
+		} else {
+			others = append(others, id)
+		}
+	}
+	rest, err := f.some(ctx, others)
+	return inOrderOfStart(append(pipelines, rest...), d.Pipelines()), err
 }
 
-type follower struct {
-	*driver
-	opts FollowOptions
+// inOrderOfStart sorts pipelines oldest first, and those that were submitted together as ids has them.
+func inOrderOfStart(pipelines []Pipeline, ids []string) []Pipeline {
+	place := make(map[string]int, len(ids))
+	for i, id := range ids {
+		place[id] = i
+	}
+	slices.SortFunc(pipelines, func(a, b Pipeline) int { return cmp.Or(a.Started.Compare(b.Started), place[a.ID]-place[b.ID]) })
+	return pipelines
 }
 
-// follow reads the journal until the Router agrees that nothing can move.
-func (f follower) follow(ctx context.Context, conn *nats.Conn) error {
-	subjects := f.factory.subjects
-	tryRelease := func() error {
-		release := &protocol.Release{Worker: f.id, OnlyEnded: f.opts.Wait}
-		if f.factory.OnCluster() {
-			release.Pipelines = f.all()
-		}
-		return f.factory.call(ctx, conn, protocol.Request{Release: release}, &f.released)
-	}
-	between, stop := f.interleave()
-	defer stop()
-	deliver := func(commit []beads.Event) (resting bool, err error) {
-		between(func() { resting, err = f.deliver(ctx, conn, commit) })
-		return resting, err
-	}
-	if _, err := deliver(f.untold); err != nil {
-		return err
-	}
-	f.untold = nil
-	if err := tryRelease(); err != nil {
-		return err
-	}
-	if !f.released {
-		err := f.cursor.Follow(ctx, conn, subjects, func(commit []beads.Event) error {
-			if resting, err := deliver(commit); !resting {
-				return err
+// listener calls the options' functions, and puts each pipeline that ends in ended.
+func (o FollowOptions) listener(dir store.Dir, ended map[string]Pipeline) driver.Listener {
+	l := driver.Listener{
+		OnEvent: func(e beads.Event, p *fold.Pipeline, cycles map[string]beads.Cycles) {
+			if o.OnEvent == nil {
+				return
 			}
-			if err := tryRelease(); err != nil || !f.released {
-				return err
+			event := viewEvent(e, dir)
+			if b := p.Bead(e.Step); b != nil {
+				event.Bead = new(viewBead(p, b, cycles))
 			}
-			return journal.Stop
-		})
-		if err != nil {
-			return err
-		}
+			o.OnEvent(event)
+		},
+		OnEnd: func(p *fold.Pipeline) {
+			ended[p.ID] = viewPipeline(p, p.Outcome)
+			if o.OnEnd != nil {
+				o.OnEnd(ended[p.ID])
+			}
+		},
 	}
-	return f.cursor.Read(ctx, conn, subjects, func(commit []beads.Event) error {
-		_, err := deliver(commit)
-		return err
-	})
+	if o.OnOutput != nil {
+		l.OnOutput = eachOutput(o.OnOutput)
+	}
+	return l
 }
 
-// deliver hands on a commit's events, and reports whether it may have brought
-// the pipelines to rest: it touched them, and started nothing.
-func (f follower) deliver(ctx context.Context, conn *nats.Conn, commit []beads.Event) (bool, error) {
-	var touched, started bool
-	for i, e := range commit {
-		if e.Worker == f.id {
-			f.take(e.Pipeline)
-		}
-		if !f.has(e.Pipeline) {
-			continue
-		}
-		touched = true
-		started = started || e.Type == beads.AttemptStarted || e.Type == beads.AttemptContinued
-		if f.stories[e.Pipeline] == nil && e.Type != beads.PipelineStarted {
-			if err := f.recall(ctx, conn, e.Seq); err != nil {
-				f.untold = commit[i:]
-				return false, err
-			}
-		}
-		if err := f.tell(e); err != nil {
-			return false, err
-		}
+// Serve drives the pipelines that nobody else does, as they come free, until
+// ctx ends; it then returns nil. It leaves alone a pause made by hand. On a
+// cluster it works as [Factory.Work] does, and is the Router whenever no other
+// process is. Call [Factory.Close] afterwards.
+func (f *Factory) Serve(ctx context.Context) error {
+	if err := f.site.MayChange(); err != nil {
+		return err
 	}
-	return touched && !started, nil
+	d, err := f.driver.Start(ctx, true)
+	if err == nil {
+		err = d.Serve(ctx)
+	}
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // That is how it is told to stop.
+	}
+	return err
+}
+
+// Work makes attempts for a cluster until ctx ends. It then takes no more, and
+// returns when those under way have ended, or [Factory.Close] has interrupted them.
+func (f *Factory) Work(ctx context.Context) error {
+	if !f.OnCluster() {
+		return protocol.Invalidf("a worker needs a cluster: give --nats URL, or set RALPH_NATS_URL")
+	}
+	d, err := f.driver.Start(ctx, true)
+	if err != nil {
+		return err
+	}
+	return d.Work(ctx)
 }

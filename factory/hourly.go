@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -23,7 +24,7 @@ type HourUsage struct {
 // HourlyUsage returns the usage of the jobs that have ended since a moment, by
 // hour and then by agent. Hours with none are left out.
 func (f *Factory) HourlyUsage(ctx context.Context, since time.Time) ([]HourUsage, error) {
-	return query[[]HourUsage](ctx, f, question{Hourly: &since})
+	return site.Read(ctx, f.site.Client, func(v site.View) ([]HourUsage, error) { return viewHourly(v.State, since), nil })
 }
 
 func viewHourly(state *fold.State, since time.Time) []HourUsage {

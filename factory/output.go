@@ -2,10 +2,7 @@ package factory
 
 import (
 	"context"
-	"encoding/json"
 	"time"
-
-	"github.com/nats-io/nats.go"
 
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
@@ -31,56 +28,20 @@ type Output struct {
 	Omitted int
 }
 
-// outputBacklog is how many batches wait for a reader before more are dropped.
-const outputBacklog = 512
-
 // Outputs calls visit with what any pipeline's steps say from now on, until ctx
 // ends. It keeps the store in use for that long.
 func (f *Factory) Outputs(ctx context.Context, visit func(Output)) error {
-	for !f.exists() {
-		if err := pause(ctx); err != nil {
-			return err
-		}
-	}
-	batches := make(chan *nats.Msg, outputBacklog)
-	return f.persist(ctx, f.listening(batches, func(ctx context.Context, _ *nats.Conn) error {
-		for {
-			select {
-			case msg := <-batches:
-				_, outputs := decodeOutputs(msg)
-				for _, o := range outputs {
-					visit(o)
-				}
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
-	}))
+	return f.site.Client.Outputs(ctx, eachOutput(visit))
 }
 
-// listening has work done with every pipeline's output going to batches.
-func (f *Factory) listening(batches chan *nats.Msg, work func(context.Context, *nats.Conn) error) func(context.Context, *nats.Conn) error {
-	return func(ctx context.Context, conn *nats.Conn) error {
-		sub, err := conn.ChanSubscribe(f.subjects.Output("*"), batches)
-		if err != nil {
-			return err
+// eachOutput returns a function that calls visit with each entry of a batch.
+func eachOutput(visit func(Output)) func(protocol.Batch) {
+	return func(batch protocol.Batch) {
+		for _, e := range batch.Entries {
+			visit(Output{
+				Time: e.Time, Pipeline: batch.Job.Pipeline, Step: batch.Job.Step, Kind: agents.EventKind(e.Kind),
+				Text: e.Text, Tool: e.Tool, Failed: e.Failed, Usage: e.Usage, Partial: e.Partial, Omitted: e.Omitted,
+			})
 		}
-		defer sub.Unsubscribe() //nolint:errcheck // It fails only if the connection is gone.
-		return work(ctx, conn)
 	}
-}
-
-// decodeOutputs returns nothing for a message that it cannot read.
-func decodeOutputs(msg *nats.Msg) (job protocol.JobID, outputs []Output) {
-	var batch protocol.Batch
-	if json.Unmarshal(msg.Data, &batch) != nil {
-		return job, nil
-	}
-	for _, s := range batch.Entries {
-		outputs = append(outputs, Output{
-			Time: s.Time, Pipeline: batch.Job.Pipeline, Step: batch.Job.Step, Kind: agents.EventKind(s.Kind),
-			Text: s.Text, Tool: s.Tool, Failed: s.Failed, Usage: s.Usage, Partial: s.Partial, Omitted: s.Omitted,
-		})
-	}
-	return batch.Job, outputs
 }

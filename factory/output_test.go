@@ -10,7 +10,6 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
-	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // narrate follows, and returns a line for each start, output and end.
@@ -115,28 +114,5 @@ steps:
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
-	}
-}
-
-// BenchmarkNarration is what following adds to a pipeline of 2,000 trivial steps.
-func BenchmarkNarration(b *testing.B) {
-	workflow, events := &workflows.Workflow{}, []beads.Event{{Type: beads.PipelineStarted}}
-	for i := range 2000 {
-		step := workflows.Step{ID: fmt.Sprint(i), Run: "true"}
-		if i > 0 {
-			step.Needs = []string{fmt.Sprint(i - 1)}
-		}
-		workflow.Steps = append(workflow.Steps, step)
-		events = append(events, beads.Event{Type: beads.AttemptStarted, Step: step.ID, Attempt: 1, Mode: beads.Work},
-			beads.Event{Type: beads.StepDone, Step: step.ID, Attempt: 1, Result: &beads.Result{}})
-	}
-	events[0].Definition = &beads.Definition{Workflow: workflow}
-	for b.Loop() {
-		f := follower{driver: &driver{factory: &Factory{}, narrator: narrator{stories: map[string]*story{}}}}
-		for _, e := range events {
-			if err := f.tell(e); err != nil {
-				b.Fatal(err)
-			}
-		}
 	}
 }

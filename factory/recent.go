@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/site"
 )
 
 // Recent is the pipelines that are of interest now.
@@ -23,22 +24,22 @@ const (
 
 // Recent is quick however long the history is, which [Factory.Pipelines] is only if it is given names.
 func (f *Factory) Recent(ctx context.Context) (Recent, error) {
-	return query[Recent](ctx, f, question{Recent: true})
+	return site.Read(ctx, f.site.Client, func(v site.View) (Recent, error) { return viewRecent(v), nil })
 }
 
-func viewRecent(state *fold.State) (recent Recent) {
-	ended := slices.DeleteFunc(slices.Clone(state.Pipelines), func(p *fold.Pipeline) bool { return p.Outcome == "" })
+func viewRecent(v site.View) (recent Recent) {
+	ended := slices.DeleteFunc(slices.Clone(v.Pipelines), func(p *fold.Pipeline) bool { return p.Outcome == "" })
 	slices.SortStableFunc(ended, func(a, b *fold.Pipeline) int { return a.Ended.Compare(b.Ended) })
 	latest, steps := map[*fold.Pipeline]bool{}, 0
 	for _, p := range slices.Backward(ended) {
 		if len(latest) == recentPipelines || steps >= recentSteps {
 			break
 		}
-		latest[p], steps = true, steps+len(state.Pipeline(p.ID).Beads)
+		latest[p], steps = true, steps+len(v.Pipeline(p.ID).Beads)
 	}
-	for _, p := range state.Pipelines {
+	for _, p := range v.Pipelines {
 		if p.Outcome == "" || latest[p] {
-			recent.Pipelines = append(recent.Pipelines, viewPipeline(p, state.StateOf(p)))
+			recent.Pipelines = append(recent.Pipelines, viewStanding(v, p))
 		}
 	}
 	recent.Earlier = len(ended) - len(latest)

@@ -2,13 +2,14 @@ package factory
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
-	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/operator/describe"
+	"github.com/ralphfactory/ralph-factory/internal/operator/inspect"
+	"github.com/ralphfactory/ralph-factory/internal/site"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -42,47 +43,54 @@ type Standing struct {
 	Why string
 }
 
+// Branch is a finished pipeline's, with changes that are not merged.
+type Branch struct {
+	Pipeline, Name string
+	// Target is the branch that it began on, or "", and URL its pull request, if any.
+	Target, URL string
+	// Files counts those that it changes, and Added and Deleted their lines.
+	Files, Added, Deleted int
+}
+
 // Report sums up the project's pipelines.
 func (f *Factory) Report(ctx context.Context, opts ReportOptions) (Report, error) {
 	if err := f.Collect(ctx); err != nil {
 		return Report{}, err
 	}
-	view, err := query[reportView](ctx, f, question{Report: &opts})
+	var candidates []inspect.Candidate
+	report, err := site.Read(ctx, f.site.Client, func(v site.View) (Report, error) {
+		candidates = inspect.Candidates(v.State, opts.Since)
+		return viewReport(v, f.site.Store, opts.Since)
+	})
 	if err != nil {
 		return Report{}, err
 	}
-	view.Time = time.Now()
-	view.Branches, err = f.toReview(ctx, view.Candidates)
-	return view.Report, err
+	branches, err := inspect.Unmerged(ctx, f.site.Host, candidates)
+	report.Time, report.Branches = time.Now(), convert(branches, func(b inspect.Branch) Branch { return Branch(b) })
+	return report, err
 }
 
-// reportView is as much of a report as the journal tells.
-type reportView struct {
-	Report
-	Candidates []candidate
-}
-
-func (f *Factory) viewReport(state *fold.State, since time.Time) (view reportView, err error) {
-	view.Since, view.Steps = since, viewUsage(state, since)
-	if view.Asks, err = f.viewAsks(state, nil); err != nil {
-		return view, err
+// viewReport returns as much of a report as the journal tells.
+func viewReport(v site.View, dir store.Dir, since time.Time) (r Report, err error) {
+	r.Since, r.Steps = since, viewUsage(v.State, since)
+	if r.Asks, err = viewAsks(v.State, dir, nil); err != nil {
+		return r, err
 	}
-	if view.Causes, err = viewCauses(state, FailureFilter{Since: since}); err != nil {
-		return view, err
+	if r.Causes, err = viewCauses(v.State, FailureFilter{Since: since}); err != nil {
+		return r, err
 	}
-	pipelines, err := viewPipelines(state, nil)
-	for _, summary := range pipelines {
-		p := state.Pipeline(summary.ID)
-		view.count(p)
-		switch standing := (Standing{summary, why(state, p)}); {
-		case p.Outcome == "":
-			view.Unfinished = append(view.Unfinished, standing)
-		case !p.Ended.Before(since):
-			view.Finished, view.Candidates = append(view.Finished, standing), append(view.Candidates, candidatesOf(p)...)
+	v.Load()
+	for _, p := range v.Pipelines {
+		r.count(p)
+		standing := Standing{viewPipeline(p, v.StateOf(p)), describe.Standing(v.State, p)}
+		if p.Outcome == "" {
+			r.Unfinished = append(r.Unfinished, standing)
+		} else if !p.Ended.Before(since) {
+			r.Finished = append(r.Finished, standing)
 		}
 	}
-	slices.SortStableFunc(view.Finished, func(a, b Standing) int { return a.Ended.Compare(b.Ended) })
-	return view, err
+	slices.SortStableFunc(r.Finished, func(a, b Standing) int { return a.Ended.Compare(b.Ended) })
+	return r, nil
 }
 
 func (r *Report) count(p *fold.Pipeline) {
@@ -99,41 +107,4 @@ func (r *Report) count(p *fold.Pipeline) {
 			r.Usage, r.SavedAttempts, r.SavedUSD = r.Usage.Add(j.Result.Usage), r.SavedAttempts+j.Spared, r.SavedUSD+usd*float64(j.Spared)
 		}
 	}
-}
-
-func why(state *fold.State, p *fold.Pipeline) string {
-	switch open := p.OpenAsks(); {
-	case p.Outcome == beads.PipelineIsAborted && p.AbortedBy != "":
-		return p.AbortReason + ", by " + p.AbortedBy
-	case p.Outcome == beads.PipelineIsAborted:
-		return p.AbortReason
-	case p.Outcome != "":
-		return stepsIn(p, beads.Failed, beads.Skipped)
-	case len(open) > 0:
-		return fmt.Sprintf("%s waits for an answer to %s", open[0].Step, open[0].ID)
-	case p.PausedByHand:
-		return "paused by hand"
-	case p.Blocked:
-		unfinished := slices.DeleteFunc(slices.Clone(p.After), func(id string) bool { return state.Pipeline(id).Outcome != "" })
-		return "it comes after " + text.List(unfinished)
-	case p.Driver == "":
-		return "nothing drives it"
-	}
-	for _, b := range p.Beads {
-		if b.OnHold && b.State == beads.Waiting {
-			return fmt.Sprintf("%s waits for its provider until %s", b.Step.ID, b.RetryAt.Local().Format(time.DateTime))
-		}
-	}
-	return stepsIn(p, beads.Running, beads.Waiting)
-}
-
-// stepsIn lists those in the given states, as "lint failed, docs skipped".
-func stepsIn(p *fold.Pipeline, states ...beads.BeadState) string {
-	var steps []string
-	for _, b := range p.Beads {
-		if slices.Contains(states, b.State) {
-			steps = append(steps, b.Step.ID+" "+string(b.State))
-		}
-	}
-	return text.List(steps)
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
@@ -113,7 +115,7 @@ type FailureFilter struct {
 // first. A name is an id, a unique prefix of one, or a workflow's name, which
 // stands for the newest pipeline so named.
 func (f *Factory) Pipelines(ctx context.Context, names ...string) ([]Pipeline, error) {
-	return query[[]Pipeline](ctx, f, question{Pipelines: &selection{names}})
+	return site.Read(ctx, f.site.Client, func(v site.View) ([]Pipeline, error) { return viewPipelines(v, names) })
 }
 
 // some is Pipelines, except that no names give no pipelines.
@@ -134,12 +136,20 @@ func (f *Factory) one(ctx context.Context, name string) (Pipeline, error) {
 
 // Asks returns the open Asks of the named pipelines, or of all, oldest first.
 func (f *Factory) Asks(ctx context.Context, pipelines ...string) ([]Ask, error) {
-	defer f.stayConnected(ctx)()
-	asks, err := query[[]Ask](ctx, f, question{Asks: &selection{pipelines}})
+	defer f.site.Client.StayConnected(ctx)()
+	asks, err := site.Read(ctx, f.site.Client, func(v site.View) ([]Ask, error) { return viewAsks(v.State, f.site.Store, pipelines) })
 	if err != nil {
 		return nil, err
 	}
-	return asks, f.bringHandoffs(ctx, asks)
+	for _, ask := range asks {
+		if ask.Handoff == "" {
+			continue
+		}
+		if err := f.site.Transport.FetchHandoff(ctx, ask.ID); err != nil {
+			return asks, err
+		}
+	}
+	return asks, nil
 }
 
 // Failures returns failed attempts, oldest first, those that were recovered from too.
@@ -147,12 +157,12 @@ func (f *Factory) Failures(ctx context.Context, filter FailureFilter) ([]Failure
 	if err := filter.validate(); err != nil {
 		return nil, err
 	}
-	return query[[]Failure](ctx, f, question{Failures: &filter})
+	return site.Read(ctx, f.site.Client, func(v site.View) ([]Failure, error) { return viewFailures(v.State, filter) })
 }
 
 func (f FailureFilter) validate() error {
 	if f.Type != "" && !f.Type.Known() {
-		return invalidf("unknown failure type %q%s", f.Type, text.Choices(string(f.Type), escalation.Types()))
+		return protocol.Invalidf("unknown failure type %q%s", f.Type, text.Choices(string(f.Type), escalation.Types()))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -23,7 +24,7 @@ type StepUsage struct {
 // Usage returns the usage of each step, by the jobs that have ended since a
 // moment. The steps are in the order of their first runs.
 func (f *Factory) Usage(ctx context.Context, since time.Time) ([]StepUsage, error) {
-	return query[[]StepUsage](ctx, f, question{Usage: &since})
+	return site.Read(ctx, f.site.Client, func(v site.View) ([]StepUsage, error) { return viewUsage(v.State, since), nil })
 }
 
 func viewUsage(state *fold.State, since time.Time) (steps []StepUsage) {
@@ -57,7 +58,8 @@ func usageByStep(p *fold.Pipeline, since time.Time) (steps []StepUsage) {
 			if j.Ended.Before(since) {
 				continue
 			}
-			if s.Usage = s.Usage.Add(j.Result.Usage); j.Attempt > attempt {
+			s.Usage = s.Usage.Add(j.Result.Usage)
+			if j.Attempt > attempt {
 				s.Attempts, attempt = s.Attempts+1, j.Attempt
 			}
 		}

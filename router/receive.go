@@ -43,10 +43,6 @@ func (r *Router) receiveRequest(data []byte, replyTo string) {
 	if r.heard == nil {
 		r.rollCall()
 	}
-	if req.View != nil {
-		r.views = append(r.views, request{req, replyTo})
-		return
-	}
 	r.core.step(now(), request{req, replyTo})
 }
 

@@ -46,8 +46,6 @@ type Router struct {
 	inbox    chan *nats.Msg
 	subs     []*nats.Subscription
 	joiner   protocol.Joiner
-	// views are the batch's queries, answered after its commit.
-	views []request
 	// strangers holds the advice that has been logged about workers of other releases.
 	strangers map[string]bool
 
@@ -64,8 +62,7 @@ func New(ctx context.Context, opts routing.Options) (*Router, error) {
 		state fold.State
 		err   error
 	)
-	cache := journal.Cache{File: opts.CacheFile, Logger: opts.Logger}
-	r.journal, err = cache.Open(ctx, opts.Conn, r.subjects, journal.Mark(opts.MarkFile), &state)
+	r.journal, err = opts.Cache.Open(ctx, opts.Conn, r.subjects, journal.Mark(opts.MarkFile), &state)
 	if err != nil {
 		return nil, err
 	}
@@ -176,11 +173,6 @@ func (r *Router) commit(ctx context.Context) error {
 	for _, reply := range out.replies {
 		r.reply(reply.to, reply.value, reply.err)
 	}
-	for _, req := range r.views {
-		value, err := r.view(*req.View)
-		r.reply(req.replyTo, value, err)
-	}
-	r.views = nil
 	return nil
 }
 

@@ -5,21 +5,14 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/ralphfactory/ralph-factory/internal/adapter"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
-const (
-	acpAdapter     = "acp"
-	commandAdapter = "command"
-	loopAdapter    = "loop"
-)
-
-// cliAdapters can be used by name, with no entry under agents.
-var cliAdapters = []string{"claude", "codex", "opencode", "gemini", "antigravity"}
-
+// builtInAgents returns the CLIs, which a step can name with no entry under agents.
 func builtInAgents() map[string]Agent {
 	agents := map[string]Agent{}
-	for _, name := range cliAdapters {
+	for _, name := range adapter.CLIs() {
 		agents[name] = Agent{Use: name}
 	}
 	return agents
@@ -62,22 +55,22 @@ func (d *decoder) agent(e entry, fallbacks *[]located) Agent {
 	})
 
 	if found["use"] == nil {
-		if name := e.key.Value; slices.Contains(cliAdapters, name) {
+		if name := e.key.Value; slices.Contains(adapter.CLIs(), name) {
 			a.Use = name
 		} else {
-			d.fail(e.key, `the agent %q needs "use": one of %s`, name, text.List(adapters()))
+			d.fail(e.key, `the agent %q needs "use": one of %s`, name, text.List(adapter.All()))
 		}
 	}
 	switch a.Use {
 	case "":
-	case commandAdapter:
+	case adapter.Command:
 		if found["command"] == nil {
 			d.fail(e.key, `the agent %q needs "command": the shell script to run`, e.key.Value)
 		}
 		d.refuseKeys(found, "a command agent", "model", "bin", "args", "max_turns", "mode", "base_url", "mcp_servers")
-	case loopAdapter:
+	case adapter.Loop:
 		d.checkLoopAgent(e.key, a, found)
-	case acpAdapter:
+	case adapter.ACP:
 		if found["command"] != nil {
 			d.refuseKeys(found, `an acp agent that has "command"`, "bin", "args")
 		} else if found["bin"] == nil {
@@ -86,8 +79,9 @@ func (d *decoder) agent(e entry, fallbacks *[]located) Agent {
 		d.refuseKeys(found, "an acp agent", "mode", "base_url", "mcp_servers")
 	default:
 		d.refuseKeys(found, "a "+a.Use+" agent", "command", "base_url", "mcp_servers")
-		if a.Mode == "interactive" && a.Use != "claude" {
-			d.fail(found["mode"], "only claude has an interactive mode")
+		interactive := adapter.Names(func(a adapter.Adapter) bool { return a.NewInteractive != nil })
+		if a.Mode == "interactive" && !slices.Contains(interactive, a.Use) {
+			d.fail(found["mode"], "only %s has an interactive mode", text.List(interactive))
 		}
 	}
 	return a
@@ -108,18 +102,14 @@ func (d *decoder) permissions(n *yaml.Node) string {
 	return choice(d, n, "permissions", readOnly, "edit", "full")
 }
 
-func adapters() []string {
-	return append(slices.Clone(cliAdapters), acpAdapter, loopAdapter, commandAdapter)
-}
-
 // adapter returns the value of use, or "" if it is unfit.
 func (d *decoder) adapter(n *yaml.Node) string {
 	switch use, ok := d.word(n, "use"); {
 	case !ok:
-	case slices.Contains(adapters(), use):
+	case slices.Contains(adapter.All(), use):
 		return use
 	default:
-		d.fail(n, "unknown adapter %q%s", use, text.Choices(use, adapters()))
+		d.fail(n, "unknown adapter %q%s", use, text.Choices(use, adapter.All()))
 	}
 	return ""
 }

@@ -109,7 +109,7 @@ func fitsSchema(t *testing.T, name, source string) error {
 func shipped(t testing.TB) map[string]string {
 	t.Helper()
 	sources := map[string]string{}
-	for _, pattern := range []string{"../examples/*/*.yaml", "../factory/workflows/*.yaml"} {
+	for _, pattern := range []string{"../examples/*/*.yaml", "../internal/project/builtin/workflows/*.yaml"} {
 		files, _ := filepath.Glob(pattern)
 		if len(files) == 0 {
 			t.Fatal("nothing matches", pattern)

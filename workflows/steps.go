@@ -7,6 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/ralphfactory/ralph-factory/internal/adapter"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
@@ -143,7 +144,7 @@ func (d *decoder) checkComplete(step *yaml.Node, found map[string]*yaml.Node, ag
 	case found["run"] != nil, found["approve"] != nil:
 	case found["agent"] == nil:
 		d.fail(step, `the step needs one of "run", "agent" and "approve"`)
-	case found["prompt"] == nil && agent.Use != commandAdapter:
+	case found["prompt"] == nil && agent.Use != adapter.Command:
 		d.fail(step, `an agent step needs a "prompt"`)
 	}
 }

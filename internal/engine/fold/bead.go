@@ -132,6 +132,16 @@ func (b *Bead) Executions() []*Job {
 	return slices.DeleteFunc(append(slices.Clone(b.Jobs), b.Active), func(j *Job) bool { return j == nil || j.Attempt == 0 })
 }
 
+// Produced returns the declared files that the bead has written since it was last reset.
+func (b *Bead) Produced() []string {
+	for _, j := range slices.Backward(b.Jobs[b.LifeStart:]) {
+		if len(j.Result.Produced) > 0 {
+			return j.Result.Produced
+		}
+	}
+	return nil
+}
+
 // LastJob returns the last job that has ended, or nil.
 func (b *Bead) LastJob() *Job {
 	if len(b.Jobs) == 0 {

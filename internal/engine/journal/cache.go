@@ -3,7 +3,10 @@ package journal
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"maps"
 	"os"
+	"sync"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -22,67 +25,95 @@ const cacheLag = 128 << 10
 // that still holds the last of them. So it is never ahead of the journal. Damage
 // to the messages that it stands for is for [Files.Inspect] to find.
 //
-// The zero value is no cache.
+// The zero value is no cache. A Cache is safe for concurrent use.
 type Cache struct {
 	File   string
 	Logger zerolog.Logger
+
+	mu sync.Mutex
+	// loaded is the snapshot in the file that info describes. It is never
+	// changed, so a process's Router and readers all start from one copy.
+	loaded *snapshot
+	info   fs.FileInfo
+}
+
+// read returns the snapshot in the file as it now is.
+func (c *Cache) read() (*snapshot, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	info, err := os.Stat(c.File)
+	if err != nil {
+		return nil, err
+	}
+	if c.loaded == nil || !os.SameFile(info, c.info) || info.Size() != c.info.Size() || !info.ModTime().Equal(c.info.ModTime()) {
+		c.loaded, err = readSnapshot(c.File)
+		c.info = info
+	}
+	return c.loaded, err
 }
 
 // load returns an empty snapshot in place of one that cannot be trusted.
-func (c Cache) load(ctx context.Context, stream jetstream.Stream) *snapshot {
+func (c *Cache) load(ctx context.Context, stream jetstream.Stream) *snapshot {
 	if c.File == "" {
 		return &snapshot{}
 	}
-	s, err := readSnapshot(c.File)
+	s, err := c.read()
 	if err == nil {
-		err = s.check(ctx, stream)
+		err = s.cursor().check(ctx, stream)
 	}
 	if err == nil {
 		return s
 	}
-	if !errors.Is(err, os.ErrNotExist) {
+	if !errors.Is(err, fs.ErrNotExist) {
 		c.Logger.Debug().Err(err).Msg("ignored the journal's cache")
 	}
 	return &snapshot{}
 }
 
-// replay folds the journal into state, and brings the cache up to date if it
-// lags. Nothing may write the journal meanwhile.
-func (c Cache) replay(ctx context.Context, stream jetstream.Stream, state *fold.State) error {
+// Replay folds the journal into an empty state, and returns how far it has
+// read. A journal that no Router has made yet reads as empty.
+func (c *Cache) Replay(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, state *fold.State) (Cursor, error) {
+	stream, err := find(ctx, conn, factory)
+	if err != nil {
+		return Cursor{}, unlessAbsent(err)
+	}
+	return c.replay(ctx, stream, state)
+}
+
+// replay also brings the cache up to date, if it lags.
+func (c *Cache) replay(ctx context.Context, stream jetstream.Stream, state *fold.State) (Cursor, error) {
 	s := c.load(ctx, stream)
-	if restored, err := s.Summary.Restore(s.events); err == nil {
+	if restored, err := s.restore(); err == nil {
 		*state = *restored
 	} else {
 		c.Logger.Debug().Err(err).Msg("ignored the journal's cache")
 		s = &snapshot{}
 	}
-	cursor, apply, held := Cursor{s.After}, foldInto(state), stream.CachedInfo().State
-	if c.File == "" || held.Bytes < s.Bytes+cacheLag {
-		return read(ctx, stream, &cursor, false, apply)
+	cursor, apply, size := s.cursor(), FoldInto(state), stream.CachedInfo().State.Bytes
+	if c.File == "" || size < s.Bytes+cacheLag {
+		err := read(ctx, stream, &cursor, false, apply)
+		return cursor, err
 	}
+	next := &snapshot{packed: maps.Clone(s.packed)}
 	err := read(ctx, stream, &cursor, false, func(events []beads.Event) error {
 		if err := apply(events); err != nil {
 			return err
 		}
-		return s.add(events)
+		return next.add(events)
 	})
 	if err != nil {
-		return err
+		return cursor, err
 	}
-	last, err := stream.GetMsg(ctx, cursor.after)
-	if err == nil {
-		s.After, s.Stored, s.Bytes, s.Summary = cursor.after, last.Time, held.Bytes, state.Summary()
-		err = s.write(c.File)
-	}
-	if err != nil {
+	next.head = head{After: cursor.after, Stored: cursor.stored, Bytes: size, Summary: state.Summary()}
+	if err := next.write(c.File); err != nil {
 		c.Logger.Debug().Err(err).Msg("could not write the journal's cache")
 	}
-	return nil
+	return cursor, nil
 }
 
 // Recall calls visit with the events of the wanted pipelines that come before
 // the one numbered until. Each pipeline's are in order.
-func (c Cache) Recall(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, wanted func(pipeline string) bool, until uint64, visit func(beads.Event) error) error {
+func (c *Cache) Recall(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, wanted func(pipeline string) bool, until uint64, visit func(beads.Event) error) error {
 	each := func(events []beads.Event) error {
 		for _, e := range events {
 			if e.Seq >= until {
@@ -113,5 +144,6 @@ func (c Cache) Recall(ctx context.Context, conn *nats.Conn, factory protocol.Sub
 			return err
 		}
 	}
-	return (&Cursor{s.After}).Read(ctx, conn, factory, each)
+	cursor := s.cursor()
+	return cursor.Read(ctx, conn, factory, each)
 }

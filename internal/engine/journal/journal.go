@@ -46,11 +46,11 @@ type Writer struct {
 // new, and returns its writer. The mark lies in the journal's state folder, and
 // is "" on a cluster.
 func Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark, state *fold.State) (*Writer, error) {
-	return Cache{}.Open(ctx, conn, factory, mark, state)
+	return new(Cache).Open(ctx, conn, factory, mark, state)
 }
 
 // Open is [Open], with the cache's help.
-func (c Cache) Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark, state *fold.State) (*Writer, error) {
+func (c *Cache) Open(ctx context.Context, conn *nats.Conn, factory protocol.Subjects, mark Mark, state *fold.State) (*Writer, error) {
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (c Cache) Open(ctx context.Context, conn *nats.Conn, factory protocol.Subje
 		return nil, fmt.Errorf("open the journal: %w", err)
 	}
 
-	if err := c.replay(ctx, stream, state); err != nil {
+	if _, err := c.replay(ctx, stream, state); err != nil {
 		return nil, err
 	}
 	if state.Seq < committed {
@@ -108,7 +108,8 @@ func create(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (je
 	})
 }
 
-func foldInto(state *fold.State) func([]beads.Event) error {
+// FoldInto returns a visitor of commits that applies them to state.
+func FoldInto(state *fold.State) func([]beads.Event) error {
 	return func(events []beads.Event) error {
 		for _, e := range events {
 			if err := state.Apply(e); errors.Is(err, fold.ErrUnknown) {
@@ -119,12 +120,6 @@ func foldInto(state *fold.State) func([]beads.Event) error {
 		}
 		return nil
 	}
-}
-
-// Replay returns the fold of a journal, for a reader that has no Router to ask.
-func Replay(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (*fold.State, error) {
-	var state fold.State
-	return &state, new(Cursor).Read(ctx, conn, factory, foldInto(&state))
 }
 
 func lost(have, committed uint64) error {

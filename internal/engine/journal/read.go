@@ -23,6 +23,24 @@ var Stop = errors.New("stop reading") //nolint:revive,staticcheck // Like fs.Ski
 type Cursor struct {
 	// after is the stream's number for the last message read.
 	after uint64
+	// stored is when the server stored that message, or zero for a cursor from [End].
+	stored time.Time
+}
+
+// Valid reports whether the journal is still the one that the cursor has read
+// from, and has not been replaced or cut short. In doubt it says no.
+func (c Cursor) Valid(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) bool {
+	stream, err := find(ctx, conn, factory)
+	return err == nil && c.check(ctx, stream) == nil
+}
+
+// check fails unless the stream holds the last message that the cursor has read, and has lost none.
+func (c Cursor) check(ctx context.Context, stream jetstream.Stream) error {
+	last, err := stream.GetMsg(ctx, c.after)
+	if state := stream.CachedInfo().State; err == nil && (state.Msgs != state.LastSeq || !last.Time.Equal(c.stored)) {
+		return errors.New("the journal has changed")
+	}
+	return err
 }
 
 // End returns a cursor behind all that is in the journal now.
@@ -31,7 +49,7 @@ func End(ctx context.Context, conn *nats.Conn, factory protocol.Subjects) (Curso
 	if err != nil {
 		return Cursor{}, unlessAbsent(err)
 	}
-	return Cursor{stream.CachedInfo().State.LastSeq}, nil
+	return Cursor{after: stream.CachedInfo().State.LastSeq}, nil
 }
 
 // Read calls visit with the events of each commit behind the cursor, and moves it on.
@@ -132,7 +150,7 @@ func read(ctx context.Context, stream jetstream.Stream, c *Cursor, follow bool, 
 		if err != nil {
 			return err
 		}
-		c.after = at.Sequence.Stream
+		c.after, c.stored = at.Sequence.Stream, at.Timestamp
 		if err := visit(events); errors.Is(err, Stop) {
 			return nil
 		} else if err != nil {

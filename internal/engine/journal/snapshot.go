@@ -2,13 +2,13 @@ package journal
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/s2"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
@@ -60,13 +59,14 @@ var build = sync.OnceValue(func() uint32 {
 
 func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) }
 
-// check fails unless the stream is the one that s was made from, with none of its messages gone.
-func (s *snapshot) check(ctx context.Context, stream jetstream.Stream) error {
-	last, err := stream.GetMsg(ctx, s.After)
-	if held := stream.CachedInfo().State; err == nil && (held.Msgs != held.LastSeq || !last.Time.Equal(s.Stored)) {
-		return errors.New("the journal has changed")
-	}
-	return err
+// cursor returns the place in the journal that the snapshot stands for.
+func (s *snapshot) cursor() Cursor { return Cursor{s.After, s.Stored} }
+
+// restore returns the state at that place. It shares nothing with s that a fold changes.
+func (s *snapshot) restore() (*fold.State, error) {
+	sum := s.Summary
+	sum.Holds, sum.Fixes, sum.Charges = maps.Clone(sum.Holds), maps.Clone(sum.Fixes), slices.Clone(sum.Charges)
+	return sum.Restore(s.events)
 }
 
 func readSnapshot(path string) (*snapshot, error) {
@@ -144,7 +144,7 @@ func (s *snapshot) pack(pipeline string) error {
 	return nil
 }
 
-// events returns a pipeline's packed ones.
+// events returns the packed events of a pipeline.
 func (s *snapshot) events(pipeline string) (events []beads.Event, err error) {
 	if s.packed[pipeline] == nil {
 		return nil, nil

@@ -22,8 +22,6 @@ type Request struct {
 	Pause   *Pause   `json:",omitempty"`
 	Cancel  *Cancel  `json:",omitempty"`
 	Sync    *Sync    `json:",omitempty"`
-	// View is passed as it is to the function that reads the state.
-	View *json.RawMessage `json:",omitempty"`
 }
 
 // Submit starts pipelines, all or none, and gives them to a worker. The reply

@@ -7,6 +7,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
 )
 
 // Options configure a Router. Its functions are called on the Router's own
@@ -23,11 +24,8 @@ type Options struct {
 	// reports whether a worker still exists.
 	MarkFile string
 	Alive    func(worker string) bool
-	// CacheFile, if set, spares most of the replay.
-	CacheFile string
-	// View answers a query about the state with a value for JSON. Unmet says
-	// why no worker could take a bead's next job, or gives "".
-	View func(state *fold.State, unmet func(*fold.Pipeline, *fold.Bead) string, query []byte) (any, error)
+	// Cache spares most of the replay, if it has a file.
+	Cache *journal.Cache
 	// Handoff, if set, writes the page of an escalation. It is called again for
 	// each open one whenever a Router starts.
 	Handoff func(*fold.State, *fold.Pipeline, *fold.Ask) error

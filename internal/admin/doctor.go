@@ -1,0 +1,144 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ralphfactory/ralph-factory/internal/adapter"
+	"github.com/ralphfactory/ralph-factory/internal/git"
+	"github.com/ralphfactory/ralph-factory/internal/project/loader"
+	"github.com/ralphfactory/ralph-factory/internal/site"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// Finding is what [Admin.Diagnose] found out about one thing. Its fields are those of the Go API's Finding.
+type Finding struct {
+	Subject, Detail string
+	Problem         bool
+	Advice          string
+}
+
+// lowSpace is about what a night's logs and worktrees may need.
+const lowSpace = 200 << 20
+
+// Diagnose looks at git, the project's files, the state folder and the agents.
+// It runs each agent's program for its version, and calls no model.
+func (a Admin) Diagnose(ctx context.Context) []Finding {
+	definitions, files := a.diagnoseFiles()
+	findings := []Finding{a.diagnoseGit(ctx), files, a.diagnoseState(ctx)}
+	findings = append(findings, a.upkeep.diagnose(ctx)...)
+
+	config, _ := workflows.LoadConfig(a.site.Project.ConfigFile()) // Its errors are in files.
+	known, needed := map[string]workflows.Agent{}, map[string]bool{}
+	maps.Copy(known, config.Agents)
+	for _, w := range definitions {
+		for _, step := range w.Steps {
+			for _, name := range w.Chain(step.Agent) {
+				known[name], needed[name] = w.Agents[name], true
+			}
+		}
+	}
+	names := slices.Sorted(maps.Keys(known))
+	installed := make([]Finding, len(names))
+	var probes sync.WaitGroup
+	for i, name := range names {
+		probes.Go(func() { installed[i] = a.diagnoseAgent(ctx, name, known[name], needed[name]) })
+	}
+	probes.Wait()
+	return append(findings, installed...)
+}
+
+func (a Admin) diagnoseGit(ctx context.Context) Finding {
+	version, err := git.Output(ctx, string(a.site.Project), "--version")
+	if err != nil {
+		return Finding{"git", err.Error(), true, "install git"}
+	}
+	if _, err := git.Output(ctx, string(a.site.Project), "rev-parse", "--verify", "HEAD"); err != nil {
+		return Finding{Subject: "git", Detail: version + "; the project has no commit", Advice: "run git init and commit, so that agents' work can be reviewed and undone"}
+	}
+	return Finding{Subject: "git", Detail: version}
+}
+
+func (a Admin) diagnoseFiles() (loaded []*workflows.Workflow, _ Finding) {
+	definitions, err := a.loader.Validate(loader.Request{})
+	if err != nil {
+		return nil, Finding{"workflows", err.Error(), true, "mend these; factory validate checks them again"}
+	}
+	for _, d := range definitions {
+		loaded = append(loaded, d.Workflow)
+	}
+	return loaded, Finding{Subject: "workflows", Detail: fmt.Sprintf("%s in %s", text.Count(len(loaded), "named workflow"), a.site.Project)}
+}
+
+func (a Admin) diagnoseState(ctx context.Context) Finding {
+	dir := string(a.site.Store)
+	problem := func(detail, advice string) Finding { return Finding{"state", dir + ": " + detail, true, advice} }
+	nearest := dir
+	info, err := os.Stat(nearest)
+	for errors.Is(err, fs.ErrNotExist) {
+		nearest = filepath.Dir(nearest)
+		info, err = os.Stat(nearest)
+	}
+	var disk unix.Statfs_t
+	if err := errors.Join(err, unix.Access(nearest, unix.W_OK), unix.Statfs(nearest, &disk)); err != nil {
+		return problem(err.Error(), "make it writable, or choose another folder with --state")
+	}
+	if free := disk.Bavail * uint64(disk.Bsize); free < lowSpace { //nolint:gosec // A block's size is not negative.
+		return problem(fmt.Sprintf("only %d MiB are free", free>>20), "free some space")
+	}
+	if !a.site.Store.Exists() {
+		return Finding{Subject: "state", Detail: dir + ": the first run will make it"}
+	}
+	if info.Mode().Perm()&0o077 != 0 {
+		return problem("others can read it", "chmod 700 "+text.ShellWord(dir))
+	}
+	content, err := a.upkeep.describeStore(ctx)
+	if err != nil {
+		return problem(err.Error(), "restore it from a backup, or choose another folder with --state")
+	}
+	return Finding{Subject: "state", Detail: dir + ": " + content}
+}
+
+// describeStore folds every pipeline, to find one that cannot be.
+func (s stateFolder) describeStore(ctx context.Context) (string, error) {
+	return site.Read(ctx, s.Client, func(v site.View) (string, error) {
+		v.Load()
+		return text.Count(len(v.Pipelines), "pipeline"), nil
+	})
+}
+
+func (stateFolder) diagnose(context.Context) []Finding { return nil }
+
+// diagnoseAgent calls a missing agent a problem only if a workflow needs it.
+func (a Admin) diagnoseAgent(ctx context.Context, name string, definition workflows.Agent, needed bool) Finding {
+	finding := Finding{Subject: "agent " + name}
+	if err := a.loader.Agents.TryModel(definition, ""); err != nil && len(definition.Env) == 0 {
+		return Finding{finding.Subject, err.Error(), needed && !a.loader.OnCluster, "set that where the factory runs, or under the agent's env"}
+	}
+	agent, err := a.loader.Agents.New(definition)
+	if err == nil {
+		finding.Detail = "use: " + definition.Use
+		if program := agent.Profile().Program; program != "" {
+			finding.Detail, err = a.site.Runner.Version(ctx, program, string(a.site.Project))
+		}
+	}
+	if err != nil {
+		finding.Detail, _, _ = strings.Cut(err.Error(), "; install it")
+		finding.Problem, finding.Advice = needed, "install it, or name its executable with the agent's bin key"
+		if row, _ := adapter.Find(definition.Use); row.Package != "" && definition.Bin == "" {
+			finding.Advice = "to use it: npm install -g " + row.Package
+		}
+	}
+	return finding
+}

@@ -1,0 +1,164 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/replica"
+	"github.com/ralphfactory/ralph-factory/internal/site"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
+)
+
+// Garbage is a folder that [Admin.GC] has looked at. Its fields are those of the Go API's Garbage.
+type Garbage struct {
+	Pipeline, Path string
+	Kept           string
+}
+
+// GC removes what the pipelines that had ended by some moment have left, unless it holds work.
+func (a Admin) GC(ctx context.Context, endedBefore time.Time, dryRun bool) ([]Garbage, error) {
+	if err := a.site.MayChange(); err != nil {
+		return nil, err
+	}
+	defer a.site.Client.StayConnected(ctx)()
+	ended, err := site.Read(ctx, a.site.Client, func(v site.View) (ids []string, _ error) {
+		for _, p := range v.Pipelines {
+			if p.Outcome != "" && !p.Ended.After(endedBefore) {
+				ids = append(ids, p.ID)
+			}
+		}
+		return ids, nil
+	})
+	if err != nil || len(ended) == 0 {
+		return nil, err
+	}
+	var found []Garbage
+	for _, id := range ended {
+		logs := a.site.Store.Logs(id)
+		if isDir(logs) {
+			found = append(found, Garbage{Pipeline: id, Path: logs})
+		}
+		if !dryRun {
+			err = errors.Join(err, os.RemoveAll(logs), os.RemoveAll(a.site.Store.Notes(id)))
+		}
+	}
+	more, reclaimErr := a.upkeep.reclaim(ctx, ended, dryRun)
+	return append(found, more...), errors.Join(err, reclaimErr)
+}
+
+// reclaim keeps the last checkpoint of each worktree.
+func (r remote) reclaim(ctx context.Context, pipelines []string, dryRun bool) ([]Garbage, error) {
+	found := []Garbage{{Path: "the cluster's logs and earlier checkpoints of " + text.Count(len(pipelines), "pipeline")}}
+	if dryRun {
+		return found, nil
+	}
+	forget := map[string]bool{}
+	keep, err := site.Read(ctx, r.Client, func(v site.View) (map[string]bool, error) {
+		bundles := map[string]bool{}
+		for _, id := range pipelines {
+			forget[id] = true
+			for _, c := range v.Pipeline(id).Checkpoints {
+				bundles[c.Bundle] = true
+			}
+		}
+		return bundles, nil
+	})
+	if err != nil {
+		return found, err
+	}
+	return found, r.Runner.Remote.Forget(ctx, forget, keep)
+}
+
+func (s stateFolder) reclaim(ctx context.Context, pipelines []string, dryRun bool) (found []Garbage, _ error) {
+	withTrees, err := site.Read(ctx, s.Client, func(v site.View) (copies []*fold.Pipeline, _ error) {
+		for _, id := range pipelines {
+			if p := v.Pipeline(id); p.Git != nil && !p.CanMove() {
+				copied, err := replica.Copy(p)
+				if err != nil {
+					return nil, err
+				}
+				copies = append(copies, copied)
+			}
+		}
+		return copies, nil
+	})
+	for _, p := range withTrees {
+		trees, treeErr := s.removeTrees(ctx, p, dryRun)
+		found, err = append(found, trees...), errors.Join(err, treeErr)
+	}
+	return found, err
+}
+
+func (s stateFolder) removeTrees(ctx context.Context, p *fold.Pipeline, dryRun bool) (found []Garbage, _ error) {
+	main, err := s.Transport.Tree(ctx, p, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, tree := range main.Repo().Trees(p.ID) {
+		err = errors.Join(err, tree.Locked(ctx, func() error {
+			g := Garbage{p.ID, tree.Git().Dir, worthKeeping(ctx, p, tree)}
+			found = append(found, g)
+			if g.Kept != "" || dryRun {
+				return nil
+			}
+			return tree.Remove(ctx)
+		}))
+	}
+	return found, err
+}
+
+func worthKeeping(ctx context.Context, p *fold.Pipeline, tree *workspace.Tree) (why string) {
+	if tree.HalfRemoved() {
+		return ""
+	}
+	var produced []string
+	for _, b := range p.Beads {
+		produced = append(produced, b.Produced()...)
+	}
+	if tree.Dirty(ctx) {
+		return "it holds uncommitted work"
+	}
+	ignored, ignoredErr := tree.Ignored(ctx, produced)
+	merged, err := isMerged(ctx, tree, p.Git.Target)
+	switch err := errors.Join(ignoredErr, err); {
+	case err != nil:
+		return "git cannot tell what it holds: " + text.Line(err.Error())
+	case len(ignored) > 0:
+		return "it holds what a step produced and git ignores: " + text.Head(text.List(ignored), 200)
+	case merged:
+		return ""
+	default:
+		return "its work is not merged"
+	}
+}
+
+// isMerged reports whether a tree's commits are in the checkout's HEAD or in the target branch, which may be "".
+func isMerged(ctx context.Context, tree *workspace.Tree, target string) (bool, error) {
+	head, err := tree.Head(ctx)
+	if head == "" {
+		return false, err
+	}
+	g := tree.Repo().Git()
+	for _, name := range []string{"HEAD", "refs/heads/" + target} {
+		tip, err := g.Commit(ctx, name)
+		if err != nil {
+			return false, err
+		}
+		if tip == "" {
+			continue
+		}
+		if merged, err := g.Contains(ctx, tip, head); err != nil || merged {
+			return merged, err
+		}
+	}
+	return false, nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
