@@ -10,6 +10,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -92,5 +93,23 @@ func TestOneOfManyAnswersWins(t *testing.T) {
 	}
 	if won != 1 {
 		t.Errorf("%d answers won", won)
+	}
+}
+
+func TestAReaderHoldsUpNoPipeline(t *testing.T) {
+	host, err := submit(t, "steps: {id: a, run: 'true'}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The process that hosts the Router is in the middle of a view for as long as another runs a whole pipeline.
+	pipelines, err := site.Read(t.Context(), host.site.Client, func(site.View) ([]Pipeline, error) {
+		other := open(t, host.opts.Dir)
+		if _, err := other.Submit(t.Context(), Submission{Workflows: []string{"w.yaml"}}); err != nil {
+			return nil, err
+		}
+		return other.Follow(t.Context(), FollowOptions{})
+	})
+	if err != nil || pipelines[0].State != beads.PipelineIsCompleted {
+		t.Errorf("got %+v, %v", pipelines, err)
 	}
 }

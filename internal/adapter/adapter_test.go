@@ -1,0 +1,31 @@
+package adapter
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/ralphfactory/ralph-factory/agents"
+)
+
+func TestEveryCLIRunsTheProgramThatItIsGiven(t *testing.T) {
+	for _, name := range CLIs() {
+		row, _ := Find(name)
+		if usual := row.New(Settings{}).Profile().Program; usual == "" {
+			t.Errorf("%s names no program", name)
+		}
+		for _, build := range []func(Settings) agents.Agent{row.New, row.NewInteractive} {
+			if build != nil && build(Settings{Bin: "/opt/own"}).Profile().Program != "/opt/own" {
+				t.Errorf("%s ignores bin", name)
+			}
+		}
+	}
+}
+
+func TestNamesAreUnique(t *testing.T) {
+	if names := slices.Sorted(slices.Values(All())); len(slices.Compact(names)) != len(table) {
+		t.Errorf("the table has %v", All())
+	}
+	if _, found := Find("unknown"); found {
+		t.Error("an unknown adapter was found")
+	}
+}
