@@ -57,6 +57,13 @@ func (p project) start(ctx context.Context, program string, args ...string) (*ex
 	return cmd, cmd.Start()
 }
 
+// output runs the factory in the project, and returns what it printed.
+func (p project) output(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, p.factory, args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = p.dir, p.env(), os.Stderr
+	return cmd.Output()
+}
+
 // command times the factory from its start to its exit.
 func (p project) command(args ...string) trial {
 	return func(ctx context.Context) (sample, error) {
