@@ -120,18 +120,3 @@ func (r *Runner) Inside(env []string) bool { return r.host().Inside(env) }
 
 // Getenv reads the environment that steps start from.
 func (r *Runner) Getenv(name string) string { return r.host().Getenv(name) }
-
-// FindProgram is [launch.FindProgram].
-func FindProgram(name, searchPath, root string) (string, error) {
-	return launch.FindProgram(name, searchPath, root)
-}
-
-// Permissions is [launch.Permissions].
-func Permissions(step workflows.Step, agent workflows.Agent) agents.Permissions {
-	return launch.Permissions(step, agent)
-}
-
-// Delivery is [launch.Delivery].
-func Delivery(agent string, profile agents.Profile, file string) (agents.Delivery, error) {
-	return launch.Delivery(agent, profile, file)
-}

@@ -10,7 +10,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/adapter"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/text"
-	"github.com/ralphfactory/ralph-factory/internal/worker"
+	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -57,7 +57,7 @@ func (a Agents) Installed() []string {
 		if !row.CLI {
 			return false
 		}
-		_, err := worker.FindProgram(row.New(adapter.Settings{}).Profile().Program, searchPath, string(a.Project))
+		_, err := launch.FindProgram(row.New(adapter.Settings{}).Profile().Program, searchPath, string(a.Project))
 		return err == nil
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/internal/adapter"
 	"github.com/ralphfactory/ralph-factory/internal/text/template"
-	"github.com/ralphfactory/ralph-factory/internal/worker"
+	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -25,11 +25,11 @@ func (l Loader) vet(w *workflows.Workflow, step workflows.Step) error {
 			return fmt.Errorf("the agent %s: %w", name, err)
 		}
 		profile := agent.Profile()
-		if w.Agents[name].Use != adapter.Command && !profile.Restricts && worker.Permissions(step, w.Agents[name]) == agents.ReadOnly {
+		if w.Agents[name].Use != adapter.Command && !profile.Restricts && launch.Permissions(step, w.Agents[name]) == agents.ReadOnly {
 			return fmt.Errorf("the agent %s cannot be held to read-only permissions", name)
 		}
 		for _, path := range attachments {
-			if _, err := worker.Delivery(name, profile, path); err != nil {
+			if _, err := launch.Delivery(name, profile, path); err != nil {
 				return err
 			}
 		}
