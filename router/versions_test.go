@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/engine/routing"
@@ -35,7 +36,7 @@ type wire struct {
 func newWire(t *testing.T) wire {
 	t.Helper()
 	link := bus.New(bus.Options{Dir: store.Dir(t.TempDir()), Service: func(ctx context.Context, conn *nats.Conn) (func(context.Context) error, error) {
-		r, err := New(ctx, routing.Options{Conn: conn, Factory: "test", Leads: func() bool { return true }})
+		r, err := New(ctx, routing.Options{Conn: conn, Factory: "test", Cache: &journal.Cache{}, Leads: func() bool { return true }})
 		if err != nil {
 			return nil, err
 		}
@@ -130,7 +131,8 @@ func TestResultWithALaterKeyIsNoSuccess(t *testing.T) {
 	done := `{"Worker":"old","Job":{"Pipeline":"p","Step":"a","Number":1},"Result":{"doubts":["x"]}}`
 	w.must(w.conn.Publish(w.Completed("p"), sealed(protocol.Version, done)))
 	seq := w.sync().Seq
-	state, err := journal.Replay(t.Context(), w.conn, w.Subjects)
+	var state fold.State
+	_, err = new(journal.Cache).Replay(t.Context(), w.conn, w.Subjects, &state)
 	w.must(err)
 	if asks := state.Pipeline("p").OpenAsks(); state.Seq != seq || len(asks) != 1 || !strings.Contains(asks[0].Text, "upgrade") {
 		t.Errorf("%d of %d events, and the Asks %+v", state.Seq, seq, asks)

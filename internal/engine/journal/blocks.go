@@ -181,7 +181,8 @@ func parseMessage(b []byte, sum hash.Hash) (m message, size int) {
 		return damaged, 0
 	}
 	length, subjectEnd := le.Uint32(b), subjectAt+int(le.Uint16(b[subjectLengthAt:]))
-	if size = int(length &^ hasHeader); size > len(b) || size < subjectEnd+checksumSize {
+	size = int(length &^ hasHeader)
+	if size > len(b) || size < subjectEnd+checksumSize {
 		return damaged, 0
 	}
 	m.data = b[subjectEnd : size-checksumSize]
@@ -191,7 +192,8 @@ func parseMessage(b []byte, sum hash.Hash) (m message, size int) {
 		}
 		end := 4 + le.Uint32(m.data)
 		// The checksum does not cover the header's length.
-		if m.header, m.data = m.data[4:end], m.data[end:]; !bytes.HasSuffix(m.header, []byte("\r\n\r\n")) {
+		m.header, m.data = m.data[4:end], m.data[end:]
+		if !bytes.HasSuffix(m.header, []byte("\r\n\r\n")) {
 			return damaged, 0
 		}
 	}

@@ -35,7 +35,7 @@ func TestLaterEventsAreNoDamage(t *testing.T) {
 		record := fmt.Appendf(nil, `{"v":%d,"events":[%s,%s]}`, formatVersion, firstEvent, event)
 		events, err := decode(record)
 		if err == nil {
-			err = foldInto(new(fold.State))(events)
+			err = FoldInto(new(fold.State))(events)
 		}
 		if !errors.Is(err, ErrNewer) || !saysUpgrade(err) {
 			t.Errorf("%s, replayed: %v", name, err)
@@ -51,7 +51,7 @@ func TestLaterEventsAreNotImported(t *testing.T) {
 		lines := fmt.Sprintf("{\"kind\":%q,\"v\":%d}\n%s\n%s\n", archiveKind, formatVersion, firstEvent, event)
 		archive, err := ReadArchive(strings.NewReader(fmt.Sprintf(`%s{"events":2,"sha256":"%x"}`, lines, sha256.Sum256([]byte(lines)))))
 		if err == nil {
-			err = foldInto(new(fold.State))(archive.Events)
+			err = FoldInto(new(fold.State))(archive.Events)
 		}
 		if !saysUpgrade(err) {
 			t.Errorf("%s: %v", name, err)
