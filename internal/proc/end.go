@@ -36,7 +36,7 @@ type identity struct {
 	start uint64
 }
 
-// birth is that of a process, some time after a moment.
+// birth identifies a process by its pid and by a moment before it started.
 type birth struct {
 	pid   int
 	after time.Time
@@ -45,7 +45,7 @@ type birth struct {
 // family describes the processes to end.
 type family struct {
 	owners []Owner
-	// group is that of a child of ours that is running or has only just
+	// group is the process group of a child of ours that is running or has only just
 	// exited, or 0. Its id cannot be given out again while it has a member.
 	group int
 	// eldest, if set, is the process that all the others descend from.

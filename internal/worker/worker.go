@@ -37,7 +37,7 @@ type Worker struct {
 	// life is the parent of every job's context. It ends when the worker stops.
 	life    context.Context
 	end     context.CancelCauseFunc
-	running sync.WaitGroup
+	running *crew
 	// inFlight counts the bytes of output that the server has yet to take.
 	inFlight atomic.Int64
 
@@ -61,7 +61,7 @@ type activeJob struct {
 
 // New returns a worker that is not yet connected.
 func New(opts Options) *Worker {
-	w := &Worker{opts: opts, jobs: map[protocol.JobID]*activeJob{}, emptied: make(chan struct{}, 1)}
+	w := &Worker{opts: opts, running: newCrew(), jobs: map[protocol.JobID]*activeJob{}, emptied: make(chan struct{}, 1)}
 	w.life, w.end = context.WithCancelCause(context.Background())
 	return w
 }

@@ -151,10 +151,18 @@ func ids(pipelines []factory.Pipeline) []string {
 	return ids
 }
 
+// openAsks returns the open Asks of some pipelines. If all of them have ended it reads nothing.
+func openAsks(ctx context.Context, f *factory.Factory, pipelines []factory.Pipeline) ([]factory.Ask, error) {
+	if !slices.ContainsFunc(pipelines, func(p factory.Pipeline) bool { return p.Ended.IsZero() }) {
+		return nil, nil
+	}
+	return f.Asks(ctx, ids(pipelines)...)
+}
+
 // follow prints the transcript, and returns the exit status as an error.
 func (a *app) follow(ctx context.Context, f *factory.Factory, screen *console, out *transcript.Transcript, pipelines []factory.Pipeline, wait bool) error {
 	if wait { // Otherwise they come at the end.
-		asks, err := f.Asks(ctx, ids(pipelines)...)
+		asks, err := openAsks(ctx, f, pipelines)
 		if err != nil {
 			return err
 		}
@@ -167,7 +175,7 @@ func (a *app) follow(ctx context.Context, f *factory.Factory, screen *console, o
 		return err
 	}
 	pipelines = slices.Concat(followed, without(pipelines, followed))
-	asks, err := f.Asks(ctx, ids(pipelines)...)
+	asks, err := openAsks(ctx, f, pipelines)
 	if err != nil {
 		return err
 	}

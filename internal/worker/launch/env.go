@@ -31,6 +31,12 @@ var notInherited = []string{
 	"OPENCODE", "OPENCODE_PID",
 }
 
+// The variables that carry a job's inputs and its project's facts begin with these.
+var inputPrefix, projectPrefix = workflows.InputVariable(""), workflows.ProjectVariable("")
+
+// ownVariables is about how many the factory adds.
+const ownVariables = 10
+
 // environment maps names to values.
 type environment map[string]string
 
@@ -68,11 +74,14 @@ func (h *Host) factoryTag() string { return fmt.Sprintf("%.8x", sha256.Sum256([]
 // the worker's own, and the factory's over those.
 func (h *Host) environment(job *protocol.Job) (environment, error) {
 	own := parseEnvironment(h.Env)
-	env := maps.Clone(own)
-	maps.DeleteFunc(env, func(name, _ string) bool {
-		return slices.Contains(notInherited, name) || job.Place != nil && slices.Contains(git.Locators, name) ||
-			strings.HasPrefix(name, workflows.InputVariable("")) || strings.HasPrefix(name, workflows.ProjectVariable(""))
-	})
+	env := make(environment, len(own)+ownVariables)
+	for name, value := range own {
+		misleads := slices.Contains(notInherited, name) || job.Place != nil && slices.Contains(git.Locators, name) ||
+			strings.HasPrefix(name, inputPrefix) || strings.HasPrefix(name, projectPrefix)
+		if !misleads {
+			env[name] = value
+		}
+	}
 
 	declared := environment{}
 	maps.Copy(declared, job.Env)

@@ -58,12 +58,20 @@ func (s *scratch) resultFile(forAgent bool) (string, error) {
 		return filepath.Join(s.dir, "result.json"), s.make()
 	}
 	// A job's number is used again after a journal has lost its tail.
-	return s.result, errors.Join(os.MkdirAll(filepath.Dir(s.result), 0o700), os.RemoveAll(s.result))
+	return s.result, errors.Join(os.MkdirAll(filepath.Dir(s.result), 0o700), s.removeResult())
+}
+
+// removeResult looks first, since most scripts write none and a removal locks the folder for every other job.
+func (s *scratch) removeResult() error {
+	if _, err := os.Lstat(s.result); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return os.RemoveAll(s.result)
 }
 
 // clear removes what the job left. A job that was lost may have made its folder.
 func (h *Host) clear(s scratch, lost bool) {
-	err := os.RemoveAll(s.result)
+	err := s.removeResult()
 	if s.made || lost {
 		err = errors.Join(err, os.RemoveAll(s.dir))
 	}

@@ -138,7 +138,10 @@ func (j *judge) prove(op operation, c claim) (proofs []proof, f flaw) {
 			tried[e.request()] = true
 			if unread, ok := j.readBack(op, i); !ok {
 				f = unread
-			} else if proofs = append(proofs, proof{c, e}); len(proofs) == 3 {
+				continue
+			}
+			proofs = append(proofs, proof{c, e})
+			if len(proofs) == 3 {
 				return proofs, f // That is enough to find distinct writes among.
 			}
 		}
