@@ -2,9 +2,11 @@ package adapter
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/internal/testkit"
 )
 
 func TestEveryCLIRunsTheProgramThatItIsGiven(t *testing.T) {
@@ -27,5 +29,14 @@ func TestNamesAreUnique(t *testing.T) {
 	}
 	if _, found := Find("unknown"); found {
 		t.Error("an unknown adapter was found")
+	}
+}
+
+func TestTheSchemasListEveryAdapter(t *testing.T) {
+	want := `"enum": ["` + strings.Join(All(), `", "`) + `"]`
+	for _, schema := range []string{"config", "workflow"} {
+		if !strings.Contains(testkit.Read("../../schema/"+schema+".json"), want) {
+			t.Errorf("schema/%s.json lacks %s", schema, want)
+		}
 	}
 }
