@@ -161,7 +161,7 @@ func arrivalsAt(state *fold.State, home string) (arrivals []arrival) {
 			a.base = p.Git.Base
 		}
 		if p.Outcome == beads.PipelineIsCompleted && p.Task != nil {
-			a.task = &beads.Task{Source: p.Task.Source, ID: p.Task.ID}
+			a.task = &beads.Task{Source: p.Task.Source, ID: p.Task.ID, Title: p.Task.Title}
 		}
 		arrivals = append(arrivals, a)
 	}
@@ -177,10 +177,12 @@ func (f *clusterFiles) collect(ctx context.Context, a arrival) error {
 	if a.task == nil {
 		return nil
 	}
-	if err := tasks.MarkDone(f.host.Project.Path(a.task.Source), a.task.ID, a.task.Title); !errors.Is(err, tasks.ErrReplaced) {
-		return err
+	err := tasks.MarkDone(f.host.Project.Path(a.task.Source), a.task.ID, a.task.Title)
+	if errors.Is(err, tasks.ErrReplaced) {
+		f.host.Logger.Warn().Err(err).Str("pipeline", a.id).Msg("its task is not ticked")
+		return nil
 	}
-	return nil
+	return err
 }
 
 func (f *clusterFiles) fetchBranch(ctx context.Context, repo *workspace.Repo, a arrival) error {
