@@ -36,3 +36,29 @@ func TestOnlyRecentBirthsSpareTheSearch(t *testing.T) {
 		t.Error("a younger process was missed")
 	}
 }
+
+func TestFrequentReadingsShowThatPidsHaveNotGoneRound(t *testing.T) {
+	type reading struct{ second, pid int }
+	// The process was born in second 5, and a round takes at least 10.
+	for name, c := range map[string]struct {
+		readings []reading
+		sure     bool
+	}{
+		"within a round of its birth": {[]reading{{14, 90}}, true},
+		"one reading, too late":       {[]reading{{16, 90}}, false},
+		"rising throughout":           {[]reading{{1, 10}, {9, 20}, {17, 20}, {25, 90}}, true},
+		"watched only after":          {[]reading{{9, 20}, {17, 30}, {25, 90}}, false},
+		"unwatched for a round":       {[]reading{{1, 10}, {9, 20}, {20, 30}, {25, 90}}, false},
+		"gone round":                  {[]reading{{1, 10}, {9, 80}, {17, 5}, {25, 90}}, false},
+		"unreadable once":             {[]reading{{1, 10}, {9, 0}, {17, 30}, {25, 90}}, false},
+	} {
+		counter, sure := pidCounter{round: 10 * time.Second}, false
+		for _, r := range c.readings {
+			at := time.Unix(int64(r.second), 0)
+			sure = counter.note(r.pid, at, at, time.Unix(5, 0))
+		}
+		if sure != c.sure {
+			t.Errorf("%s: sure is %v", name, sure)
+		}
+	}
+}
