@@ -78,7 +78,7 @@ func (r *Router) noteStranger(worker string, advice error) {
 	}
 	r.strangers[key] = true
 	r.opts.Logger.Warn().Err(advice).Msg("a worker gets no job")
-	if worker != "" {
+	if worker != "" && r.opts.Leads != nil { // On one machine the worker's own command is refused, and says why.
 		r.sent(r.subjects.Dismiss(r.opts.Conn, worker, advice))
 	}
 }

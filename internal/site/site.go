@@ -1,8 +1,9 @@
 // Package site is where a factory runs: on this machine, with an embedded
 // server and a state folder, or on a cluster whose hosts share no disk.
 //
-// [Local] and [Cluster] each return a [Site]. All that differs between the two
-// is behind its interfaces, so no other package asks which one it has.
+// [Local] and [Cluster] each return a [Site]. How the two reach the Router,
+// place work and carry files is behind its interfaces. Package admin has a
+// like pair for upkeep.
 package site
 
 import (
