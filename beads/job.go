@@ -64,8 +64,12 @@ type Result struct {
 	// Commit is the commit that the job made or landed, and URL is its pull request.
 	Commit string `json:"commit,omitempty"`
 	URL    string `json:"url,omitempty"`
+	// Landed reports that the job merged the pipeline's work into its target, or opened its pull request.
+	Landed bool `json:"landed,omitempty"`
 	// Dirty reports that the job's worktree was left with work that the factory has not committed.
 	Dirty bool `json:"dirty,omitempty"`
+	// Warnings are what the operator should know, though it has not failed the job.
+	Warnings []string `json:"warnings,omitempty"`
 	// Checkpoints hold the state of each worktree that the job changed, on a cluster.
 	Checkpoints []Checkpoint `json:"checkpoints,omitempty"`
 	// Usage is zero if the job reported none.

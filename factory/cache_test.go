@@ -144,7 +144,7 @@ func (p cachedProject) views() map[string]view {
 			return site.Read(ctx, f.site.Client, func(v site.View) (any, error) {
 				failed := v.Pipeline(pipeline.ID)
 				ask := failed.Asks[0]
-				return handoff.Page(failed, ask, v.History().Precedent(ask.Fingerprint, ask.Opened), "", ""), nil
+				return handoff.Page(failed, ask, v.History().Precedent(ask.Fingerprint, ask.Opened), "", "", ""), nil
 			})
 		}
 	}

@@ -2,6 +2,7 @@ package factory
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
@@ -28,6 +29,8 @@ type Event struct {
 	Ask string
 	// Message says it in words, for people. It may hold a step's own text.
 	Message string
+	// Warnings has a line for each warning of the job that it ends.
+	Warnings string
 	// Bead is where the step stood just then. Only [Factory.Follow] sets it.
 	Bead *Bead
 }
@@ -97,7 +100,7 @@ func viewEvent(e beads.Event, dir store.Dir) Event {
 		Attempt: e.Attempt, Agent: e.Agent, Ask: e.Ask, Message: describe.Event(e, dir),
 	}
 	if e.Result != nil {
-		event.Usage = e.Result.Usage
+		event.Usage, event.Warnings = e.Result.Usage, strings.Join(e.Result.Warnings, "\n")
 	}
 	if e.Type == beads.AttemptFailed || e.Type == beads.AttemptRefused {
 		event.FailureType = e.Result.Failure.Type

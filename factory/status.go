@@ -20,6 +20,8 @@ type Pipeline struct {
 	// Branch is "" in a shared workspace, and URL that of its pull request, if any.
 	Branch, URL string
 	State       beads.PipelineState
+	// Landed reports that its work was merged or became a pull request, which a late cancel cannot stop.
+	Landed bool `json:",omitzero"`
 	// Stalled says, on a cluster, why a step that could start has no worker.
 	Stalled string
 	// Ended is zero until it is completed or aborted.

@@ -28,6 +28,7 @@ type Config struct {
 	budget   Budget
 	dailyUSD float64
 	prices   meter.Prices
+	git      Git
 }
 
 const defaultSlots = 8
@@ -54,14 +55,16 @@ func readConfig(file string, agents map[string]Agent) (Config, Errors) {
 			name:       "the configuration",
 			extensions: true,
 			keys: keys{
-				"agents":   func(n *yaml.Node) { d.agents(n, config.Agents) },
-				"defaults": func(n *yaml.Node) { d.defaults(n, &config.defaults) },
-				"budget":   func(n *yaml.Node) { d.configBudget(n, &config) },
-				"project":  func(n *yaml.Node) { config.Project = d.project(n) },
-				"notify":   func(n *yaml.Node) { config.Notify = d.notify(n) },
-				"prices":   func(n *yaml.Node) { config.prices = d.prices(n) },
-				"secrets":  func(n *yaml.Node) { config.Secrets = d.variableNames(n, "secrets") },
-				"slots":    func(n *yaml.Node) { config.Slots = d.count(n, "slots") },
+				"agents":    func(n *yaml.Node) { d.agents(n, config.Agents) },
+				"defaults":  func(n *yaml.Node) { d.defaults(n, &config.defaults) },
+				"budget":    func(n *yaml.Node) { d.configBudget(n, &config) },
+				"project":   func(n *yaml.Node) { config.Project = d.project(n) },
+				"notify":    func(n *yaml.Node) { config.Notify = d.notify(n) },
+				"prices":    func(n *yaml.Node) { config.prices = d.prices(n) },
+				"secrets":   func(n *yaml.Node) { config.Secrets = d.variableNames(n, "secrets") },
+				"git":       func(n *yaml.Node) { d.git(n, &config.git) },
+				"worktrees": func(n *yaml.Node) { config.git.Worktrees, _ = d.word(n, "worktrees") },
+				"slots":     func(n *yaml.Node) { config.Slots = d.count(n, "slots") },
 			},
 		})
 	}

@@ -16,7 +16,7 @@ func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workfl
 	base := filepath.Base(d.file)
 	w := &Workflow{
 		Name: strings.TrimSuffix(base, filepath.Ext(base)), Agents: maps.Clone(config.Agents),
-		Budget: config.budget, DailyUSD: config.dailyUSD, Prices: config.prices, Secrets: config.Secrets,
+		Budget: config.budget, DailyUSD: config.dailyUSD, Prices: config.prices, Secrets: config.Secrets, Git: config.git,
 		Project: config.Project, Protect: slices.Clone(defaultProtect),
 	}
 	defaults := config.defaults

@@ -68,6 +68,8 @@ func (d *decoder) globs(n *yaml.Node, what string) (globs []string) {
 		switch {
 		case !doublestar.ValidatePattern(glob):
 			d.fail(word.node, "%q is not a valid glob", word.value)
+		case alternatives(glob) > maxAlternatives:
+			d.fail(word.node, tooManyAlternatives, word.value, maxAlternatives)
 		case !filepath.IsLocal(glob):
 			d.fail(word.node, "%q must be a path within the project", word.value)
 		}

@@ -22,6 +22,8 @@ func (d *decoder) produces(n *yaml.Node, s *draft) {
 			path = d.templated(n, "an entry of produces", s)
 			if !doublestar.ValidatePattern(template.Fill(path, nil)) {
 				d.fail(n, `%q is not a valid glob; put \ before a [ or { that is part of the name`, path)
+			} else if alternatives(template.Fill(path, nil)) > maxAlternatives {
+				d.fail(n, tooManyAlternatives, path, maxAlternatives)
 			}
 		}
 		if isMap(item) && !startsWithBraces(item) {

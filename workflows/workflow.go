@@ -43,6 +43,8 @@ type Workflow struct {
 	// Protect contains globs of what agents may not change. A glob that starts with !
 	// lifts the globs before it.
 	Protect []string `json:"protect,omitempty"`
+	// Git is what the configuration says about worktrees and commits.
+	Git Git `json:"git,omitzero"`
 	// Landing is the step that follows all others where there is something to
 	// land. Its Verify is land_check, and its Agent resolves conflicts.
 	Landing Step `json:"landing,omitzero"`

@@ -41,7 +41,7 @@ func TestSixteenPipelinesAllLand(t *testing.T) {
 			p.expect("what has landed", p.shell("git grep changed main -- '*.txt'"), each("main:%s.txt:changed\n"))
 			p.expect("the checkout", p.shell("git status --porcelain"), "")
 			p.expect("refs", p.shell("git for-each-ref --format='%(refname)'"), "refs/heads/main\n"+each("refs/heads/ralph/%s\n"))
-			p.expect("worktrees", p.shell("ls .ralph/worktrees"), each("%s\n"))
+			p.expect("worktrees", p.shell("ls ~/.local/state/ralph/*/worktrees"), each("%s\n"))
 		})
 	}
 }

@@ -90,7 +90,7 @@ func TestRealCLICompletesAStepOnItsSecondAttempt(t *testing.T) {
 		settings := p.settings()
 
 		p.run(0, "run", "w.yaml")
-		p.expect("the repository", p.shell("git status --porcelain; git -C .ralph/worktrees/* status --porcelain --ignored; git log --format=%s%n%b | grep -v -e Ralph- -e '^$'; cat out.txt"),
+		p.expect("the repository", p.shell("git status --porcelain; git -C ~/.local/state/ralph/*/worktrees/* status --porcelain --ignored; git log --format=%s%n%b | grep -v -e Ralph- -e '^$'; cat out.txt"),
 			"a: Greeted.\n- Greet\nStart\nhello\n")
 		p.expect("the user's settings", p.settings(), settings)
 		p.expect("the usage of five replies", p.fields("beads.attempts usage.input_tokens usage.output_tokens", "status", "--json"), "2 5000 250\n")

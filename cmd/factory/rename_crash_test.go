@@ -71,7 +71,7 @@ func TestGCFinishesARemovalThatWasCutShort(t *testing.T) {
 	p.with("F="+factoryPath(), "STRACE="+linuxTool(t, "strace")).shell(`
 		git init -q; git add .; git -c user.name=t -c user.email=t@example.com commit -qm first
 		$F run w.yaml
-		tree=$(echo "$PWD"/.ralph/worktrees/*)
+		tree=$(echo ~/.local/state/ralph/*/worktrees/*)
 		$STRACE -f -qq -P "$tree" -e inject=unlinkat:signal=KILL $F gc --older-than 0s && exit 1
 		[ -d "$tree" ]
 		$F gc --older-than 0s

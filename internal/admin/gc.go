@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/replica"
 	"github.com/ralphfactory/ralph-factory/internal/site"
@@ -100,10 +102,17 @@ func (s stateFolder) removeTrees(ctx context.Context, p *fold.Pipeline, dryRun b
 	}
 	for _, tree := range main.Repo().Trees(p.ID) {
 		err = errors.Join(err, tree.Locked(ctx, func() error {
+			if tree.Exists() && !dryRun {
+				_ = tree.Relink(ctx) // Only submodules need it, and git will say if they do.
+			}
 			g := Garbage{p.ID, tree.Git().Dir, worthKeeping(ctx, p, tree)}
 			found = append(found, g)
 			if g.Kept != "" || dryRun {
 				return nil
+			}
+			// A pipeline of format 1 has its reports only in the worktree.
+			if err := tree.Files.CopyReports(s.Store.Reports(p.ID)); err != nil && !tree.HalfRemoved() {
+				return err
 			}
 			return tree.Remove(ctx)
 		}))
@@ -119,31 +128,46 @@ func worthKeeping(ctx context.Context, p *fold.Pipeline, tree *workspace.Tree) (
 	for _, b := range p.Beads {
 		produced = append(produced, b.Produced()...)
 	}
-	if tree.Dirty(ctx) {
+	produced = slices.DeleteFunc(produced, func(path string) bool { return workspace.Within(path, workspace.ReportsFolder) })
+	if tree.Files.Dirty(ctx) {
 		return "it holds uncommitted work"
 	}
-	ignored, ignoredErr := tree.Ignored(ctx, produced)
-	merged, err := isMerged(ctx, tree, p.Git.Target)
-	switch err := errors.Join(ignoredErr, err); {
+	ignored, ignoredErr := tree.Files.Ignored(ctx, produced)
+	unpushed, unpushedErr := tree.Submodules.Unpushed(ctx)
+	held, err := isHeld(ctx, tree, holders(p))
+	switch err := errors.Join(ignoredErr, unpushedErr, err); {
 	case err != nil:
 		return "git cannot tell what it holds: " + text.Line(err.Error())
 	case len(ignored) > 0:
 		return "it holds what a step produced and git ignores: " + text.Head(text.List(ignored), 200)
-	case merged:
+	case len(unpushed) > 0:
+		return "it holds commits of submodules that are not pushed: " + text.Head(text.List(unpushed), 200)
+	case held:
 		return ""
 	default:
 		return "its work is not merged"
 	}
 }
 
-// isMerged reports whether a tree's commits are in the checkout's HEAD or in the target branch, which may be "".
-func isMerged(ctx context.Context, tree *workspace.Tree, target string) (bool, error) {
+// holders returns the names of the commits whose history makes a pipeline's worktrees needless. Its own
+// branch is one if all of its steps were done. Otherwise someone may yet want to finish the work there.
+func holders(p *fold.Pipeline) []string {
+	names := []string{"HEAD", "refs/heads/" + p.Git.Target}
+	givenUp := func(b *fold.Bead) bool { return b.State == beads.Skipped && b.First != 0 }
+	if p.Outcome == beads.PipelineIsCompleted && !slices.ContainsFunc(p.Beads, givenUp) {
+		names = append(names, "refs/heads/"+p.Branch())
+	}
+	return names
+}
+
+// isHeld reports whether a tree's commits are in the history of one of the named commits, which need not exist.
+func isHeld(ctx context.Context, tree *workspace.Tree, names []string) (bool, error) {
 	head, err := tree.Head(ctx)
 	if head == "" {
 		return false, err
 	}
 	g := tree.Repo().Git()
-	for _, name := range []string{"HEAD", "refs/heads/" + target} {
+	for _, name := range names {
 		tip, err := g.Commit(ctx, name)
 		if err != nil {
 			return false, err

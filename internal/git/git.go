@@ -10,9 +10,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
-	"syscall"
-	"time"
+
+	"github.com/ralphfactory/ralph-factory/internal/proc"
 )
 
 // Locators would point git at another repository than the one it is run in.
@@ -31,11 +32,15 @@ type Git struct {
 	Env []string
 	// Top says that Dir is the top of a work tree, so that a repository above it is never used.
 	Top bool
+	// Folder, if set, is git's own folder for the work tree whose top is Dir. It is
+	// used whatever Dir's .git says.
+	Folder string
 	// Index, if set, is a file to use in place of the index.
 	Index string
-	Stdin string
-	// Lock, if set, is a locked file that git keeps locked if this process is
-	// killed. Git is then never stopped: what it has begun, it finishes.
+	// Refresh lets git save in the index what it learns of the files' times.
+	Refresh bool
+	Stdin   string
+	// Lock, if set, is a locked file that git keeps locked if this process is killed.
 	Lock *os.File
 }
 
@@ -44,37 +49,52 @@ func Output(ctx context.Context, dir string, args ...string) (string, error) {
 	return Git{Dir: dir}.Output(ctx, args...)
 }
 
-// Output returns what git printed, without the last newline.
+// Output returns what git printed, without the last newline. Git is stopped when ctx
+// ends, or after [Limit] if ctx has no deadline. None of its hooks and filters outlives it.
 func (g Git) Output(ctx context.Context, args ...string) (string, error) {
-	if g.Lock != nil {
-		ctx = context.WithoutCancel(ctx)
+	program, err := exec.LookPath("git")
+	if err != nil {
+		return "", err
 	}
-	cmd := exec.CommandContext(ctx, "git", slices.Concat(Quiet, args)...)
-	cmd.Dir, cmd.Env = g.Dir, g.environment()
-	if g.Stdin != "" {
-		cmd.Stdin = strings.NewReader(g.Stdin)
+	if _, bounded := ctx.Deadline(); !bounded {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, Limit, errTooLong)
+		defer cancel()
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C must not leave it half done.
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, hookDelay
-	if g.Lock != nil {
-		cmd.ExtraFiles = []*os.File{g.Lock}
+	by := callerOf(ctx)
+	c := proc.Command{
+		Owner: by.Owner, Peers: by.Peers, Hurry: by.Hurry, Script: `exec "$@"`, Args: slices.Concat([]string{program}, Quiet, args),
+		Dir: g.Dir, Env: g.environment(), Stdout: &stdout, Stderr: &stderr, Inherit: g.Lock,
 	}
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return "", &failure{command: subcommand(args), cause: err, stderr: stderr.String(), stdout: stdout.String()}
+	if g.Stdin != "" {
+		c.Stdin = strings.NewReader(g.Stdin)
+	}
+	exit, err := proc.Run(ctx, c)
+	if exit.Stopped {
+		err = context.Cause(ctx)
+	}
+	if err != nil || exit.Code != 0 {
+		return "", &failure{command: subcommand(args), cause: err, exit: exit, stderr: stderr.String(), stdout: stdout.String()}
 	}
 	return strings.TrimSuffix(stdout.String(), "\n"), nil
 }
 
 // failure is a git command that did not exit 0.
 type failure struct {
-	command        string
+	command string
+	// cause is nil if git ran, and came to an end by itself.
 	cause          error
+	exit           proc.Exit
 	stderr, stdout string
 }
 
 func (f *failure) Error() string {
-	return fmt.Sprintf("git %s: %v: %s", f.command, f.cause, strings.TrimSpace(f.stderr+f.stdout))
+	how := f.exit.String()
+	if f.cause != nil {
+		how = f.cause.Error()
+	}
+	return fmt.Sprintf("git %s: %s: %s", f.command, how, strings.TrimSpace(f.stderr+f.stdout))
 }
 
 func (f *failure) Unwrap() error { return f.cause }
@@ -82,8 +102,13 @@ func (f *failure) Unwrap() error { return f.cause }
 // meansNo reports whether git answered a question with no, which is exit status 1.
 // Some commands give that status for an object that they cannot read, and then print an error too.
 func (f *failure) meansNo() bool {
-	exit, ok := errors.AsType[*exec.ExitError](f.cause)
-	return ok && exit.ExitCode() == 1 && !strings.Contains("\n"+f.stderr, "\nerror: ")
+	return f.cause == nil && f.exit.Code == 1 && !strings.Contains("\n"+f.stderr, "\nerror: ")
+}
+
+// Refused reports whether an error is that of a git command which exited by itself, and so has cleaned up.
+func Refused(err error) bool {
+	f, ok := errors.AsType[*failure](err)
+	return ok && f.cause == nil && f.exit.Signal == 0
 }
 
 // subcommand skips the options that come before it.
@@ -95,9 +120,6 @@ func subcommand(args []string) string {
 	}
 	return args[0]
 }
-
-// hookDelay bounds the wait for output that something started by a hook holds open.
-const hookDelay = 2 * time.Second
 
 // Run is Output for a command whose output does not matter.
 func (g Git) Run(ctx context.Context, args ...string) error {
@@ -173,8 +195,24 @@ func (g Git) environment() []string {
 	if g.Top {
 		ceilings = append(ceilings, filepath.Dir(g.Dir))
 	}
+	if g.Folder != "" {
+		env = append(env, "GIT_DIR="+g.Folder, "GIT_WORK_TREE="+g.Dir)
+	}
 	if g.Index != "" {
 		env = append(env, "GIT_INDEX_FILE="+g.Index)
 	}
-	return append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_CEILING_DIRECTORIES="+strings.Join(ceilings, ":"))
+	return append(env, "GIT_OPTIONAL_LOCKS="+strconv.FormatBool(g.Refresh), "GIT_CEILING_DIRECTORIES="+strings.Join(ceilings, ":"))
+}
+
+// Getenv reads the environment that git is given.
+func (g Git) Getenv(name string) string {
+	if g.Env == nil {
+		return os.Getenv(name)
+	}
+	for _, entry := range slices.Backward(g.Env) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
 }

@@ -2,8 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -54,7 +52,7 @@ func TestNoDiffersFromCouldNotTell(t *testing.T) {
 func TestErrorNamesTheCommandAndQuotesGit(t *testing.T) {
 	repo := gitrepo.New(t, "")
 	err := Git{Dir: repo.Dir, Env: repo.Env}.Run(t.Context(), "-c", "a.b=c", "checkout", "elsewhere")
-	if _, exited := errors.AsType[*exec.ExitError](err); !exited || !strings.HasPrefix(err.Error(), "git checkout: ") || !strings.Contains(err.Error(), "elsewhere") {
+	if !Refused(err) || !strings.HasPrefix(err.Error(), "git checkout: ") || !strings.Contains(err.Error(), "elsewhere") {
 		t.Error(err)
 	}
 }

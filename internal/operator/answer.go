@@ -84,6 +84,9 @@ func (a Answer) Give(ctx context.Context, s *site.Site, l loader.Loader) (Receip
 	if a.MayAbort() {
 		err = awaitStop(ctx, s, p.ID)
 	}
+	if err == nil && (a.MayAbort() || a.Action == beads.MarkDone) {
+		releaseBranch(ctx, s, p.ID)
+	}
 	return receipt, err
 }
 

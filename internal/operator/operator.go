@@ -14,6 +14,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/site"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
 // Name names the user of this process, for the journal.
@@ -46,7 +47,31 @@ func Cancel(ctx context.Context, s *site.Site, pipeline string) (id string, err 
 	if err != nil {
 		return "", err
 	}
-	return id, awaitStop(ctx, s, id)
+	if err := awaitStop(ctx, s, id); err != nil {
+		return id, err
+	}
+	releaseBranch(ctx, s, id)
+	return id, nil
+}
+
+// releaseBranch lets the user check out the branch of a pipeline that has ended without its landing.
+func releaseBranch(ctx context.Context, s *site.Site, id string) {
+	p, err := s.Client.Pipeline(ctx, id)
+	if err != nil || p.Outcome == "" || p.Git == nil {
+		return
+	}
+	root, here := s.Transport.Checkout(p)
+	repo, err := workspace.Open(ctx, string(root), s.Env)
+	if err != nil || !here {
+		return
+	}
+	if tree := repo.Tree(p.ID, p.Branch()); tree.Exists() {
+		ctx, cancel := context.WithTimeout(ctx, stopTimeout)
+		defer cancel()
+		if err := tree.Locked(ctx, func() error { return tree.History.Release(ctx) }); err != nil {
+			s.Logger.Warn().Err(err).Str("pipeline", id).Msg("could not let go of its branch")
+		}
+	}
 }
 
 // toChange returns the id of a pipeline that this process may change.

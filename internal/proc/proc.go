@@ -56,6 +56,8 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Terminal gives it a pseudo-terminal: Stdin is typed, Stdout gets the screen, and Stderr is not used.
 	Terminal bool
+	// Inherit, if set, is a file that stays open in the command.
+	Inherit *os.File
 	// Hurry, when closed, cuts short the grace between SIGTERM and SIGKILL.
 	Hurry <-chan struct{}
 	Peers *Peers
@@ -99,6 +101,9 @@ func Run(ctx context.Context, c Command) (Exit, error) {
 	p.connect(cmd, c)
 	release, held := p.pipe(writeEnd, false)
 	cmd.ExtraFiles = []*os.File{held}
+	if c.Inherit != nil {
+		cmd.ExtraFiles = append(cmd.ExtraFiles, c.Inherit)
+	}
 	if p.err != nil {
 		return Exit{}, p.err
 	}

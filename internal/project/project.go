@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
@@ -31,8 +30,8 @@ func Find(dir string) (Project, error) {
 	} else if err != nil {
 		return "", err
 	}
-	if i := strings.LastIndex(start, "/"+workspace.Folder+"/"); i > 0 {
-		return Project(start[:i]), nil
+	if root := workspace.ProjectOf(start); root != "" {
+		return Project(root), nil
 	}
 	home, _ := os.UserHomeDir()
 	home, _ = filepath.EvalSymlinks(home)

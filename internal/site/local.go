@@ -68,7 +68,31 @@ func (h Host) writeHandoff(state *fold.State, p *fold.Pipeline, ask *fold.Ask) e
 }
 
 func (h Host) handoffPage(state *fold.State, p *fold.Pipeline, ask *fold.Ask, command string) []byte {
-	return handoff.Page(p, ask, state.History().Precedent(ask.Fingerprint, ask.Opened), h.Store, command)
+	var tree string
+	if p.Git != nil && p.Home == "" {
+		if repo, err := h.repoOf(context.Background(), p); err == nil { // Otherwise the page's commands lead there.
+			tree = repo.Tree(p.Tree(p.Bead(ask.Step)).Name(p.ID), "").Root()
+		}
+	}
+	return handoff.Page(p, ask, state.History().Precedent(ask.Fingerprint, ask.Opened), h.Store, command, tree)
+}
+
+// repoOf returns the repository that has a local pipeline's worktrees. If the folder that it was
+// started in is gone, that is this project's, provided that it has the pipeline's first commit.
+func (h Host) repoOf(ctx context.Context, p *fold.Pipeline) (*workspace.Repo, error) {
+	repo, err := workspace.Open(ctx, h.Store.FindRoot(p.Root, p.Git.Prefix), h.Env)
+	if err != nil {
+		own, ownErr := workspace.Open(ctx, string(h.Project), h.Env)
+		if ownErr != nil {
+			return nil, err
+		}
+		if has, _ := own.Has(ctx, p.Git.Base); !has || own.Prefix != p.Git.Prefix {
+			return nil, err
+		}
+		repo = own
+	}
+	repo.PlaceTrees(p.Workflow.Git.Worktrees)
+	return repo, nil
 }
 
 // command returns how a local factory is called from a project's root.
@@ -143,7 +167,7 @@ func (f localFiles) Checkout(p *fold.Pipeline) (root project.Project, here bool)
 }
 
 func (f localFiles) Tree(ctx context.Context, p *fold.Pipeline, b *fold.Bead) (*workspace.Tree, error) {
-	repo, err := workspace.Open(ctx, f.host.Store.DecodeRoot(p.Root), f.host.Env)
+	repo, err := f.host.repoOf(ctx, p)
 	if err != nil {
 		return nil, err
 	}

@@ -1,12 +1,14 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/worker/evidence"
+	"github.com/ralphfactory/ralph-factory/internal/worker/gitflow"
 	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/internal/worker/qa"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -29,13 +31,20 @@ func (a attempt) make(ctx context.Context) beads.Result {
 	if err != nil {
 		return beads.Result{Output: carried(a.job), Failure: launch.SetupFailure(err)}
 	}
+	takeBack, err := gitflow.LendGit(ctx, a.w)
+	if err != nil {
+		return beads.Result{Output: carried(a.job), Failure: a.w.Shell.Fail(ctx, err)}
+	}
+	defer takeBack()
 	observer, err := evidence.Observe(ctx, a.w)
 	if err != nil {
 		return beads.Result{Output: carried(a.job), Failure: a.w.Shell.Fail(ctx, err)}
 	}
 	ending, err := assignment.Run(ctx, a.watch, a.unfinished)
 	untick(a.input)
+	dropped := gitflow.KeepEarlierWork(ctx, a.w)
 	seen := observer.End(ending, a.proxy)
+	seen.Offence = cmp.Or(dropped, seen.Offence)
 
 	result := ending.Result
 	result.Changed = seen.Changed

@@ -36,7 +36,7 @@ func landWith(ctx context.Context, in input, resolver gitflow.Resolver) beads.Re
 	result := beads.Result{Output: carried(in.job)}
 	if in.w.Tree != nil {
 		landing, failure := gitflow.Land(ctx, in.w, resolver)
-		result = beads.Result{Output: landing.Summary, Commit: landing.Commit, URL: landing.URL, Failure: failure}
+		result = beads.Result{Output: landing.Summary, Commit: landing.Commit, URL: landing.URL, Landed: landing.Left, Failure: failure}
 	}
 	if result.Failure == nil {
 		result.Output, result.Failure = tick(in, result.Output)
@@ -67,6 +67,7 @@ func resolve(ctx context.Context, in input) protocol.Completion {
 	merge := again(ctx, in, agent)
 	result := agent.last
 	result.Output, result.Commit, result.URL, result.Failure = merge.Output, merge.Commit, merge.URL, merge.Failure
+	result.Landed = merge.Landed
 	return completion(result)
 }
 

@@ -66,6 +66,7 @@ func handlerOf(job *protocol.Job) (handler, error) {
 func (h handler) run(ctx context.Context, sh *launch.Shell, site site, watch launch.Watch) (*gitflow.Workspace, protocol.Completion) {
 	defer sh.Close()
 	job := sh.Job
+	ctx = sh.OwnGit(ctx)
 	// Making a worktree takes none of a step's time.
 	entering, cancel := launch.WithTimeout(ctx, max(job.Step.Timeout, minSetupTimeout))
 	defer cancel()
@@ -82,6 +83,7 @@ func (h handler) run(ctx context.Context, sh *launch.Shell, site site, watch lau
 	defer cancel()
 	done := h.do(ctx, input{job, w, site, watch})
 
+	w.KeepReports()
 	root := w.Root()
 	if h.merges {
 		root = w.Destination()

@@ -68,7 +68,8 @@ func (r *Runner) Run(ctx context.Context, job *protocol.Job, watch launch.Watch)
 	}
 	finishShipping := site.ship(ctx, job)
 	w, done := h.run(ctx, sh, site, watch)
-	done.Result.Start, done.Result.Dirty = w.Start, w.Dirty(ctx, done.Result.Failure != nil)
+	done.Result.Start, done.Result.Dirty = w.Start, w.Dirty(sh.OwnGit(ctx), done.Result.Failure != nil)
+	done.Result.Warnings = sh.Warnings()
 	finishShipping(w, &done.Result)
 	return done
 }

@@ -48,7 +48,12 @@ func (s localSite) factory() string { return string(s.store) }
 // helloEvery only has to make up for a message that was lost while the connection held.
 func (localSite) helloEvery() time.Duration { return 5 * time.Second }
 
-func (s localSite) project(job *protocol.Job) string { return s.store.DecodeRoot(job.Root) }
+func (s localSite) project(job *protocol.Job) string {
+	if job.Place == nil {
+		return s.store.DecodeRoot(job.Root)
+	}
+	return s.store.FindRoot(job.Root, job.Place.Prefix)
+}
 
 func (s localSite) rules(_ context.Context, job *protocol.Job) (project.Project, error) {
 	return project.Project(s.project(job)), nil

@@ -26,7 +26,7 @@ func when(ctx context.Context, in input) protocol.Completion {
 // work runs the step's script or agent, beside its application if it has one, and judges the work.
 func work(ctx context.Context, in input) protocol.Completion {
 	result := workBesideApp(ctx, in)
-	commitRejection(ctx, in, result)
+	conclude(ctx, in, result)
 	return completion(result)
 }
 
@@ -78,7 +78,7 @@ func findUnits(sh *launch.Shell) ([]workflows.Unit, error) {
 // check judges the work that the step's chunks or units have done.
 func check(ctx context.Context, in input) protocol.Completion {
 	result := judged(beads.Result{Output: carried(in.job)}, evidence.Judge(ctx, evidence.Claim{Occasion: evidence.Joined, Workspace: in.w}))
-	commitRejection(ctx, in, result)
+	conclude(ctx, in, result)
 	return completion(result)
 }
 
@@ -90,9 +90,12 @@ func answered(ctx context.Context, in input) protocol.Completion {
 	return completion(judged(beads.Result{}, evidence.Judge(ctx, evidence.Claim{Occasion: evidence.Answered, Workspace: in.w})))
 }
 
-// commitRejection commits the report of a review that rejects. That is finished
-// work too, and is not left for another step to commit.
-func commitRejection(ctx context.Context, in input, result beads.Result) {
+// conclude remarks on work that has passed, and commits the report of a review that
+// rejects. That is finished work too, and is not left for another step to commit.
+func conclude(ctx context.Context, in input, result beads.Result) {
+	if result.Failure == nil {
+		gitflow.Remark(ctx, in.w)
+	}
 	if place := in.job.Place; result.Findings != "" && place != nil && !place.Own && in.job.Agent != nil {
 		_ = gitflow.Commit(ctx, in.w, gitflow.Rejection) // If a hook refuses it, the next commit takes it along.
 	}

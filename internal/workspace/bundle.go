@@ -19,6 +19,7 @@ func Mirror(ctx context.Context, dir, prefix string, env []string) (*Repo, error
 		return nil, err
 	}
 	r := &Repo{Root: root, Prefix: prefix, common: filepath.Join(dir, ".git"), git: git.Git{Dir: root, Env: env}}
+	r.checkoutAdmin, r.places = r.common, places{repo: r, configured: InsideFolder}
 	made := filepath.Join(r.common, "ralph-mirror")
 	if exists(made) {
 		return r, nil
@@ -41,7 +42,7 @@ func (r *Repo) EmptyCommit(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.git.Output(ctx, append(r.Identity(ctx), "commit-tree", "-m", "Start from nothing", nothing)...)
+	return r.commitTree(ctx, nothing, "Start from nothing\n")
 }
 
 // Has reports whether the repository holds a commit.
@@ -98,36 +99,10 @@ func (r *Repo) Receive(ctx context.Context, name, commit string) error {
 	})
 }
 
-// Rebuild replaces the tree by one at the commit head, with the files of the
-// commit work. The caller holds its lock.
-func (t *Tree) Rebuild(ctx context.Context, head, work string) error {
-	if err := t.remove(ctx); err != nil {
-		return err
+// CommitOf returns the commit that a name stands for or, for one of git's trees, a new commit of that tree on top of parent.
+func (r *Repo) CommitOf(ctx context.Context, name, parent string) (string, error) {
+	if kind, err := r.git.Output(ctx, "cat-file", "-t", name); err != nil || kind != "tree" {
+		return name, err
 	}
-	if t.Branch != "" {
-		t.RemoveStaleLocks()
-		if err := t.repo.git.Run(ctx, "update-ref", "refs/heads/"+t.Branch, head); err != nil {
-			return err
-		}
-	}
-	if err := t.Make(ctx, head); err != nil || work == head {
-		return err
-	}
-	for _, args := range [][]string{{"read-tree", "--reset", "-u", work}, {"reset", "--quiet"}} {
-		if err := t.git.Run(ctx, args...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Note returns what [Tree.SetNote] has kept under a name, or "". It goes with the tree.
-func (t *Tree) Note(name string) string {
-	content, _ := os.ReadFile(t.admin(name))
-	return string(content)
-}
-
-// SetNote keeps a fact about the tree outside its files.
-func (t *Tree) SetNote(name, content string) error {
-	return store.WriteFile(t.admin(name), []byte(content))
+	return r.commitTree(ctx, name, "The files of a workspace\n", "-p", parent)
 }

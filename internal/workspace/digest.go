@@ -1,5 +1,9 @@
 // Package workspace keeps the files that pipelines work on: it makes their git
 // worktrees, tells what has changed, and commits and merges that.
+//
+// Three rules keep work from being lost. The files are the truth: [Files] reads them with an
+// index that no step touches. An agent's git is its own: [AgentGit] stands in for the real
+// repository while it works. And a worktree lies outside the user's checkout.
 package workspace
 
 import (
@@ -37,6 +41,20 @@ func Digest(ctx context.Context, root, stateDir string) string {
 	}
 	if !d.repository(root) {
 		d.walk(root)
+	}
+	return hex.EncodeToString(d.sum.Sum(nil))
+}
+
+// Digest is the function of that name for a worktree. It returns "" if git cannot tell.
+func (f *Files) Digest(ctx context.Context) string {
+	s, err := f.scan(ctx)
+	if err != nil {
+		return ""
+	}
+	d := digester{ctx: ctx, sum: sha256.New(), budget: readBudget}
+	fmt.Fprintln(d.sum, s.content)
+	for _, path := range slices.Sorted(slices.Values(pathsOf(slices.Concat(s.work, s.rest)))) {
+		d.walk(f.tree.path(path))
 	}
 	return hex.EncodeToString(d.sum.Sum(nil))
 }
@@ -87,7 +105,7 @@ func (d *digester) walk(from string) {
 		switch {
 		case err != nil:
 			fmt.Fprintf(d.sum, "%q is gone\n", path)
-		case entry.IsDir() && (entry.Name() == ".git" || path == d.stateDir || strings.HasSuffix(path, "/"+Folder) && path != from):
+		case entry.IsDir() && (entry.Name() == ".git" || path == d.stateDir || strings.HasSuffix(path, "/"+InsideFolder) && path != from):
 			return fs.SkipDir
 		case !entry.IsDir():
 			d.file(path)

@@ -2,16 +2,15 @@ package workspace
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
-	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
 // move is the fast-forward of one of the user's branches. It is noted while git
@@ -29,41 +28,59 @@ const (
 	lockLife = time.Second
 )
 
-func (r *Repo) moveNote() string { return r.lockFile("landing-move") }
+func moveNote(r *Repo) string { return r.lockFile("landing-move") }
 
-// make moves the branch. The caller holds the landing lock, and g has it.
+// make moves the branch. The caller holds the lock of moves, and g has it.
 func (m move) make(ctx context.Context, r *Repo, g git.Git) error {
-	if r.rebasing(m.Ref) {
+	if (&branch{r, m.Ref}).rebasing() {
 		return errors.New("it is being rebased")
 	}
-	note, _ := json.Marshal(m) // It holds only text.
-	if err := store.WriteFile(r.moveNote(), note); err != nil {
+	if err := writeJSON(moveNote(r), m); err != nil {
 		return err
 	}
+	began := changeTime(moveNote(r))
+	// A checkout that is half updated is worse than a late stop.
+	moving, cancel := git.Linger(ctx)
+	defer cancel()
 	var err error
 	if m.Checkout == "" {
-		err = g.Run(ctx, "update-ref", "-m", "land", m.Ref, m.To, m.From)
+		err = g.Run(moving, "update-ref", "-m", "land", m.Ref, m.To, m.From)
 	} else {
 		g.Dir = m.Checkout
-		err = fastForward(ctx, g, m.To)
+		err = fastForward(moving, g, m.To)
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.Exited() {
-		_ = os.Remove(r.moveNote()) // Left, it finds nothing to finish.
+	looking, cancel := git.Linger(ctx)
+	defer cancel()
+	if err != nil {
+		if at, _ := g.Commit(looking, m.Ref); at == m.To { // Only a hook that runs afterwards has failed.
+			err = nil
+		}
+	}
+	switch {
+	case err != nil && m.Checkout != "" && len(m.touched(looking, g, began)) > 0:
+		return fmt.Errorf("%w\nThe checkout is half updated. Leave its files as they are: the next landing finishes the update", err)
+	case err == nil || git.Refused(err):
+		_ = os.Remove(moveNote(r)) // Left, it finds nothing to finish.
 	}
 	return err
 }
 
-// finishMove deals with a move that was cut short. Its git is gone, or it would
-// still hold the landing lock. What cannot be mended, git refuses the next move for.
-func (r *Repo) finishMove(ctx context.Context, g git.Git) {
-	info, err := os.Stat(r.moveNote())
-	if err != nil {
-		return
-	}
+// touched returns the files of the move that have been written since it began. G is at the checkout's top.
+func (m move) touched(ctx context.Context, g git.Git, began time.Time) []string {
+	paths, _ := g.Paths(ctx, "diff-tree", "-r", "--name-only", "-z", m.From, m.To) // If git cannot tell, it cannot mend either.
+	return slices.DeleteFunc(paths, func(path string) bool {
+		file := filepath.Join(g.Dir, path)
+		return !isFile(file) || changeTime(file).Before(began)
+	})
+}
+
+// finishMove deals with a move that was cut short. Its git is gone, or it would still
+// hold the lock of moves. What cannot be mended, git refuses the next move for.
+func finishMove(ctx context.Context, r *Repo, g git.Git) error {
 	var m move
-	note, _ := os.ReadFile(r.moveNote())
-	if json.Unmarshal(note, &m) != nil {
-		return
+	info, err := os.Stat(moveNote(r))
+	if err != nil || !readJSON(moveNote(r), &m) {
+		return nil //nolint:nilerr // There is no note of one.
 	}
 	locks := []string{m.Ref}
 	if m.Checkout != "" {
@@ -74,15 +91,39 @@ func (r *Repo) finishMove(ctx context.Context, g git.Git) {
 		path, err := g.Output(ctx, "rev-parse", "--path-format=absolute", "--git-path", name)
 		begun = err == nil && removeLock(gitLock(path), info.ModTime()) || begun
 	}
-	_ = os.Remove(r.moveNote())
 	ref, refErr := g.HeadRef(ctx)
-	at, err := g.Commit(ctx, m.Ref)
-	if errors.Join(refErr, err) != nil || m.Checkout == "" || ref != m.Ref || at != m.From {
-		return
+	at, atErr := g.Commit(ctx, m.Ref)
+	top, topErr := g.Output(ctx, "rev-parse", "--show-toplevel")
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	if adoptWritten(ctx, g, m.To) || begun {
+	if errors.Join(refErr, atErr, topErr) != nil || m.Checkout == "" || ref != m.Ref || at != m.From {
+		return os.Remove(moveNote(r))
+	}
+	g.Dir, m.Checkout = top, top
+	begun = m.removeCutShort(ctx, g, info.ModTime()) || begun
+	adopted, err := adoptWritten(ctx, g, m.To)
+	if err != nil {
+		return fmt.Errorf("finish the update of the checkout that an earlier landing began: %w", err)
+	}
+	if adopted || begun {
 		_ = m.make(ctx, r, g)
+		return nil
 	}
+	return os.Remove(moveNote(r))
+}
+
+// removeCutShort removes the files of which the move has written only the beginning, as on a full disk. It reports whether there were any.
+func (m move) removeCutShort(ctx context.Context, g git.Git, began time.Time) (removed bool) {
+	for _, path := range m.touched(ctx, g, began) {
+		file := filepath.Join(g.Dir, path)
+		written, readErr := os.ReadFile(file)
+		whole, err := fileAt(ctx, g, m.To, path)
+		if errors.Join(readErr, err) == nil && whole != "" && strings.HasPrefix(whole, string(written)) {
+			removed = os.Remove(file) == nil || removed
+		}
+	}
+	return removed
 }
 
 // removeLock removes a lock file if it dates from a move that began at that time.
@@ -96,22 +137,20 @@ func removeLock(path string, began time.Time) bool {
 	return err == nil && now.ModTime().Equal(lock.ModTime()) && os.Remove(path) == nil
 }
 
-// adoptWritten stages the files that a fast-forward had written when it was
-// killed, which git would take for someone's work. It reports whether there were any.
-func adoptWritten(ctx context.Context, g git.Git, to string) bool {
+// adoptWritten stages the files that a fast-forward had written when it was cut short, which
+// git would take for someone's work. It reports whether there were any. G is at a checkout's top.
+func adoptWritten(ctx context.Context, g git.Git, to string) (bool, error) {
 	dir, err := os.MkdirTemp("", "ralph-index-")
 	if err != nil {
-		return false
+		return false, err
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // It is a temporary folder.
-	g.Dir, err = g.Output(ctx, "rev-parse", "--show-toplevel")
-	if err != nil {
-		return false
-	}
 	target := g
 	target.Index = filepath.Join(dir, "index")
-	if target.Run(ctx, "read-tree", to) != nil || target.Run(ctx, "update-index", "-q", "--refresh") != nil {
-		return false
+	for _, args := range [][]string{{"read-tree", to}, {"update-index", "-q", "--refresh"}} {
+		if err := target.Run(ctx, args...); err != nil {
+			return false, err
+		}
 	}
 	unlike, unlikeErr := target.Paths(ctx, "diff-files", "--name-only", "-z")
 	written, err := g.Paths(ctx, "diff-tree", "-r", "--name-only", "-z", "--diff-filter=d", "HEAD", to)
@@ -120,8 +159,10 @@ func adoptWritten(ctx context.Context, g git.Git, to string) bool {
 		_, found := slices.BinarySearch(unlike, path)
 		return found
 	})
-	return errors.Join(unlikeErr, err) == nil && len(written) > 0 &&
-		g.With(written).Run(ctx, "update-index", "--add", "--replace", "-z", "--stdin") == nil
+	if err := errors.Join(unlikeErr, err); err != nil || len(written) == 0 {
+		return false, err
+	}
+	return true, g.With(written).Run(ctx, "update-index", "--add", "--replace", "-z", "--stdin")
 }
 
 func fastForward(ctx context.Context, g git.Git, to string) error {

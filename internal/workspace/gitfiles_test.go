@@ -54,7 +54,7 @@ func TestGitShowsAMergeAndARebaseUnderWay(t *testing.T) {
 	f := newFixture(t, "echo a > a")
 	f.checkout.Sh("echo ours > a; git commit -qam ours")
 	f.work.Sh("echo theirs > a; git commit -qam theirs; ! git merge main")
-	if !f.tree.Merging() {
+	if !f.tree.Merges.UnderWay() {
 		t.Error("the merge is not seen")
 	}
 	f.work.Sh("git merge --abort")
@@ -63,9 +63,9 @@ func TestGitShowsAMergeAndARebaseUnderWay(t *testing.T) {
 			in   gitrepo.Repo
 			onto string
 		}{"refs/heads/main": {f.checkout, "ralph/p"}, "refs/heads/ralph/p": {f.work, "main"}} {
-			before := f.repo.rebasing(ref)
+			before := (&branch{f.repo, ref}).rebasing()
 			c.in.Sh("! git rebase " + backend + " " + c.onto)
-			if before || !f.repo.rebasing(ref) || f.tree.Merging() {
+			if before || !(&branch{f.repo, ref}).rebasing() || f.tree.Merges.UnderWay() {
 				t.Errorf("rebase %s of %s is not told from none", backend, ref)
 			}
 			c.in.Sh("git rebase --abort")

@@ -1,16 +1,13 @@
 package workspace
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,86 +15,140 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
 
-// Merge merges a commit into the tree. If that conflicts it returns the paths,
+// Merges brings other commits into a worktree. Its callers hold the tree's lock. It is also that tree as a [Target].
+type Merges struct{ tree *Tree }
+
+// UnderWay reports whether a merge has been begun in the tree, and not concluded.
+func (m Merges) UnderWay() bool { return exists(m.tree.admin(mergeHead)) }
+
+// Begin merges a commit into the tree. If that conflicts it returns the paths,
 // from the project's root, and leaves the merge under way.
-func (t *Tree) Merge(ctx context.Context, commit, message string) (conflicts []string, err error) {
-	args := append(t.repo.Identity(ctx), "-c", "rerere.enabled=false",
-		"merge", "--quiet", "--ff", "--no-edit", "--no-verify", "--no-autostash", "--no-verify-signatures", "-m", message, commit)
-	refusal := t.git.Run(ctx, args...)
+func (m Merges) Begin(ctx context.Context, commit, message string) (conflicts []string, err error) {
+	t := m.tree
+	refusal := m.bringIn(ctx, commit, func() error {
+		return t.git.Run(ctx, append(t.repo.Identity(ctx), "-c", "rerere.enabled=false",
+			"merge", "--quiet", "--ff", "--no-edit", "--no-verify", "--no-autostash", "--no-verify-signatures", "-m", message, commit)...)
+	})
 	if refusal == nil {
 		return nil, nil
 	}
-	conflicts, err = t.unmerged(ctx)
+	conflicts, err = m.unmerged(ctx, t.git)
 	if len(conflicts) > 0 {
 		return conflicts, nil
 	}
 	return nil, errors.Join(refusal, err)
 }
 
-func (t *Tree) unmerged(ctx context.Context) ([]string, error) {
-	paths, err := t.git.Paths(ctx, "diff", "--name-only", "-z", "--diff-filter=U")
-	for i, path := range paths {
-		paths[i] = t.repo.inProject(path)
+// bringIn calls merge with the files ready for a commit's, and then has the submodules follow.
+// What setup has written gives way to the commit, or git would take it for someone's work.
+func (m Merges) bringIn(ctx context.Context, commit string, merge func() error) error {
+	t := m.tree
+	defer t.Files.forget()
+	incoming, err := t.git.Paths(ctx, "diff", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=none", "HEAD..."+commit, "--")
+	if err != nil {
+		return err
 	}
-	return paths, err
+	var yielding []string
+	left := t.Setup.left()
+	for _, path := range incoming {
+		if left(path) {
+			yielding = append(yielding, t.repo.inProject(path))
+		}
+	}
+	if err := t.Files.Restore(ctx, "HEAD", yielding); err != nil {
+		return err
+	}
+	if err := merge(); err != nil {
+		return err
+	}
+	return t.Submodules.follow(ctx, incoming)
 }
 
-// AbortMerge undoes a merge that is under way.
-func (t *Tree) AbortMerge(ctx context.Context) error { return t.git.Run(ctx, "merge", "--abort") }
+// unmerged returns the paths, from the project's root, that are in conflict in g's index.
+func (m Merges) unmerged(ctx context.Context, g git.Git) ([]string, error) {
+	entries, err := g.Paths(ctx, "ls-files", "--unmerged", "-z")
+	for i, entry := range entries {
+		_, path, _ := strings.Cut(entry, "\t")
+		entries[i] = m.tree.repo.inProject(path)
+	}
+	return slices.Compact(entries), err
+}
+
+// checkUnmarked refuses markers in the files that git's index has in conflict.
+func (m Merges) checkUnmarked(ctx context.Context) error {
+	t := m.tree
+	conflicts, err := m.unmerged(ctx, t.git)
+	for _, path := range conflicts {
+		if marked, err := hasMarkers(ctx, t.git, t.repo.inRepository(path), outerMarkers, "HEAD"); err != nil || marked {
+			return cmp.Or(err, fmt.Errorf("%s has conflict markers", path))
+		}
+	}
+	return err
+}
+
+// Abort undoes a merge that is under way.
+func (m Merges) Abort(ctx context.Context) error { return m.tree.git.Run(ctx, "merge", "--abort") }
 
 // Conflicts are the files of a merge that are in conflict, by their paths from
 // the project's root, with their times of change as the merge left them.
 type Conflicts map[string]time.Time
 
-// Conflicts looks at the files that [Tree.Merge] has just returned.
-func (t *Tree) Conflicts(conflicts []string) Conflicts {
+// Conflicts looks at the files that [Merges.Begin] has just returned.
+func (m Merges) Conflicts(conflicts []string) Conflicts {
 	noted := Conflicts{}
 	for _, path := range conflicts {
 		noted[path] = time.Time{}
-		if info, err := os.Lstat(filepath.Join(t.Root(), path)); err == nil {
+		if info, err := os.Lstat(filepath.Join(m.tree.Root(), path)); err == nil {
 			noted[path] = info.ModTime()
 		}
 	}
 	return noted
 }
 
-// untouched returns the conflicts that have been neither written nor staged. That
-// is the only sign that one without markers, as in a binary or deleted file, is left.
-func (t *Tree) untouched(ctx context.Context, conflicts Conflicts) ([]string, error) {
-	unmerged, err := t.unmerged(ctx)
-	now := t.Conflicts(unmerged)
-	return slices.DeleteFunc(unmerged, func(path string) bool { return !now[path].Equal(conflicts[path]) }), err
-}
-
 // Conclude returns the commit that merges theirs into ours, with the tree's
-// files as their conflicts have been resolved. It refuses one that is left.
-func (t *Tree) Conclude(ctx context.Context, ours, theirs, message string, conflicts Conflicts) (string, error) {
-	if err := t.checkResolved(ctx, ours, theirs, conflicts); err != nil {
+// files as their conflicts have been resolved. It refuses one that is left, and then whatever vet refuses.
+func (m Merges) Conclude(ctx context.Context, ours, theirs, message string, conflicts Conflicts, vet func() error) (string, error) {
+	t := m.tree
+	if err := m.checkResolved(ctx, ours, theirs, conflicts); err != nil {
 		return "", err
 	}
-	content, err := t.Snapshot(ctx)
+	if err := vet(); err != nil {
+		return "", err
+	}
+	content, err := t.Files.Snapshot(ctx)
 	if err != nil {
 		return "", err
 	}
-	merge, err := t.commitTree(ctx, content, message, ours, theirs)
+	options := []string{"-p", ours, "-p", theirs}
+	if signs, err := t.repo.Committer().signs(ctx); err != nil {
+		return "", err
+	} else if signs {
+		options = append(options, "-S")
+	}
+	merge, err := t.repo.commitTree(ctx, content, message, options...)
 	if err != nil {
 		return "", err
 	}
+	t.Files.forget()
 	return merge, t.git.Run(ctx, "reset", "--quiet", merge)
 }
 
 // checkResolved refuses a merge that was abandoned, or in which a conflict is left.
-func (t *Tree) checkResolved(ctx context.Context, ours, theirs string, conflicts Conflicts) error {
-	if !t.Merging() {
+func (m Merges) checkResolved(ctx context.Context, ours, theirs string, conflicts Conflicts) error {
+	t, resolver := m.tree, m.tree.git
+	if t.AgentGit.usable(ctx) {
+		resolver = t.AgentGit.git()
+	}
+	if !exists(filepath.Join(resolver.Folder, mergeHead)) {
 		for _, side := range []string{ours, theirs} {
-			if kept, err := t.git.Contains(ctx, "HEAD", side); !kept {
+			if kept, err := resolver.Contains(ctx, "HEAD", side); !kept {
 				return cmp.Or(err, errors.New("the merge was abandoned, which would drop one side"))
 			}
 		}
 	}
 	var marked []string
 	for _, conflict := range slices.Sorted(maps.Keys(conflicts)) {
-		found, err := t.hasMarkers(ctx, t.repo.inRepository(conflict), ours, theirs)
+		found, err := hasMarkers(ctx, t.git, t.repo.inRepository(conflict), allMarkers, ours, theirs)
 		if err != nil {
 			return err
 		}
@@ -108,118 +159,41 @@ func (t *Tree) checkResolved(ctx context.Context, ours, theirs string, conflicts
 	if len(marked) > 0 {
 		return fmt.Errorf("conflict markers are left in %s", strings.Join(marked, ", "))
 	}
-	left, err := t.untouched(ctx, conflicts)
+	// Being neither written nor staged is the only sign that a conflict without markers, as in a binary or deleted file, is left.
+	left, err := m.unmerged(ctx, resolver)
+	now := m.Conflicts(left)
+	left = slices.DeleteFunc(left, func(path string) bool { return !now[path].Equal(conflicts[path]) })
 	if len(left) > 0 {
 		return fmt.Errorf("no side has been chosen for %s; write, delete or `git add` each", strings.Join(left, ", "))
 	}
 	return err
 }
 
-var marker = regexp.MustCompile(`^(?:[<>|]{7}(?: |$)|={7}$)`)
-
-// hasMarkers reports whether a file has more lines that look like conflict
-// markers than its versions in the commits have together.
-func (t *Tree) hasMarkers(ctx context.Context, path string, commits ...string) (bool, error) {
-	f, err := os.Open(filepath.Join(t.git.Dir, path))
-	if err != nil {
-		return false, nil //nolint:nilerr // A file that was deleted has no markers.
-	}
-	defer f.Close()
-	found := countMarkers(f)
-	for _, commit := range commits {
-		version, err := fileAt(ctx, t.git, commit, path)
-		if err != nil {
-			return false, err
-		}
-		for kind, n := range countMarkers(strings.NewReader(version)) {
-			found[kind] -= n
-		}
-	}
-	// A line of = alone may underline a heading, so it counts only in a merge that is known.
-	if len(commits) == 0 {
-		delete(found, '=')
-	}
-	return slices.ContainsFunc([]byte("<>|="), func(kind byte) bool { return found[kind] > 0 }), nil
-}
-
-// fileAt returns a file's content in a commit, or "" if the commit has no file at that path.
-func fileAt(ctx context.Context, g git.Git, commit, path string) (string, error) {
-	entry, err := g.Output(ctx, "--literal-pathspecs", "ls-tree", commit, "--", path)
-	if fields := strings.Fields(entry); len(fields) > 2 && fields[1] == "blob" {
-		return g.Output(ctx, "cat-file", "blob", fields[2])
-	}
-	return "", err
-}
-
-func countMarkers(r io.Reader) map[byte]int {
-	counts := map[byte]int{}
-	for lines, starts := bufio.NewReader(r), true; ; {
-		line, more, err := lines.ReadLine()
-		if err != nil {
-			return counts
-		}
-		if starts && marker.Match(line) {
-			counts[line[0]]++
-		}
-		starts = !more
-	}
-}
-
-// Target is something that work is merged into.
-type Target interface {
-	// Locked calls do while no other factory merges into it.
-	Locked(ctx context.Context, do func() error) error
-	// Head returns its commit, or "" if it does not exist.
-	Head(ctx context.Context) (string, error)
-	// FastForward moves it from its head to a commit that holds that. It
-	// refuses rather than overwrite anyone's uncommitted files.
-	FastForward(ctx context.Context, from, to string) error
-}
-
-// FastForward implements [Target].
-func (t *Tree) FastForward(ctx context.Context, _, to string) error {
-	err := fastForward(ctx, t.git, to)
-	if err != nil && adoptWritten(ctx, t.git, to) {
-		return fastForward(ctx, t.git, to)
-	}
-	return err
-}
-
-// Branch returns one of the user's branches as a target.
-func (r *Repo) Branch(name string) Target { return &branch{r, "refs/heads/" + name, r.git} }
-
-type branch struct {
-	repo *Repo
-	ref  string
-	git  git.Git
-}
-
-func (b *branch) Locked(ctx context.Context, do func() error) error {
-	return b.repo.locked(ctx, "landing", func(g git.Git) error {
-		b.git = g
-		defer func() { b.git = b.repo.git }()
-		b.repo.finishMove(ctx, g)
+// Locked implements [Target].
+func (m Merges) Locked(ctx context.Context, do func() error) error {
+	return m.tree.Locked(ctx, func() error {
+		m.tree.RemoveStaleLocks()
 		return do()
 	})
 }
 
-func (b *branch) Head(ctx context.Context) (string, error) { return b.git.Commit(ctx, b.ref) }
+// Head implements [Target].
+func (m Merges) Head(ctx context.Context) (string, error) { return m.tree.Head(ctx) }
 
-// FastForward goes through the checkout that the branch is in, if it is in one.
-func (b *branch) FastForward(ctx context.Context, from, to string) error {
-	m := move{Ref: b.ref, From: from, To: to, Checkout: b.git.Dir}
-	ref, err := b.git.HeadRef(ctx)
-	if err != nil {
-		return err
+// FastForward implements [Target].
+func (m Merges) FastForward(ctx context.Context, from, to string) error {
+	g := m.tree.git
+	if head, err := m.Head(ctx); err != nil || head != from {
+		return cmp.Or(err, ErrMoved)
 	}
-	if ref != b.ref {
-		err := b.repo.locked(ctx, listLock, func(g git.Git) (err error) {
-			m.Checkout, err = g.Output(ctx, "for-each-ref", "--format=%(worktreepath)", b.ref)
-			return err
-		})
-		if err != nil {
-			return err
+	return m.bringIn(ctx, to, func() error {
+		refusal := fastForward(ctx, g, to)
+		if refusal == nil {
+			return nil
 		}
-	}
-	return m.make(ctx, b.repo, b.git)
+		if adopted, _ := adoptWritten(ctx, g, to); adopted { // If it cannot, git's refusal says more.
+			return fastForward(ctx, g, to)
+		}
+		return refusal
+	})
 }

@@ -16,11 +16,11 @@ func TestConcludeRefusesWhatIsNotResolved(t *testing.T) {
 		f := newFixture(t, "echo a > text; echo a > deleted")
 		theirs := f.checkout.Sh("echo theirs > text; git rm -q deleted; git commit -qam theirs; git rev-parse HEAD")
 		ours := f.work.Sh("echo ours | tee text > deleted; git commit -qam ours; git rev-parse HEAD")
-		conflicts, err := f.tree.Merge(t.Context(), theirs, "merge")
+		conflicts, err := f.tree.Merges.Begin(t.Context(), theirs, "merge")
 		expectPaths(t, "deleted text", conflicts, err)
-		left := f.tree.Conflicts(conflicts)
+		left := f.tree.Merges.Conflicts(conflicts)
 		f.work.Sh(script)
-		_, err = f.tree.Conclude(t.Context(), ours, theirs, "merge", left)
+		_, err = f.tree.Merges.Conclude(t.Context(), ours, theirs, "merge", left, func() error { return nil })
 		if (err == nil) != (refusal == "") || !strings.Contains(fmt.Sprint(err), refusal) {
 			t.Errorf("after %s: %v", script, err)
 		}

@@ -14,14 +14,11 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
 
-// Folder is where a project's worktrees are, from its root.
-const Folder = ".ralph/worktrees"
-
 // UnitsFolder is where a unit's private files are, from the root of its workspace.
 const UnitsFolder = ".agent/workers"
 
-// reportsFolder is for steps' files that are not to be committed.
-const reportsFolder = ".agent/reports"
+// ReportsFolder is for steps' files that are not to be committed.
+const ReportsFolder = ".agent/reports"
 
 // Why a project can have no worktrees.
 var (
@@ -33,25 +30,30 @@ var (
 type Repo struct {
 	// Root is the project's folder, and Prefix its path within the repository, or "".
 	Root, Prefix string
-	// common is git's own folder, which all worktrees share.
-	common string
-	git    git.Git
+	// common is git's own folder, which all worktrees share, and checkoutAdmin is its folder for the project's checkout.
+	common, checkoutAdmin string
+	git                   git.Git
+	places                places
 }
 
 // Open finds the repository of the project at root. Git gets the environment env.
 func Open(ctx context.Context, root string, env []string) (*Repo, error) {
 	r := &Repo{Root: root, git: git.Git{Dir: root, Env: env}}
-	out, err := r.git.Output(ctx, "rev-parse", "--git-common-dir", "--show-prefix")
+	out, err := r.git.Output(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-prefix")
 	if err != nil {
 		return nil, noRepository(err)
 	}
-	common, prefix, _ := strings.Cut(out, "\n")
-	r.common, r.Prefix = common, strings.TrimSuffix(prefix, "/")
-	if !filepath.IsAbs(common) {
-		r.common = filepath.Join(root, common)
-	}
+	r.common, out, _ = strings.Cut(out, "\n")
+	r.checkoutAdmin, out, _ = strings.Cut(out, "\n")
+	r.Prefix, r.places = strings.TrimSuffix(out, "/"), places{repo: r}
 	return r, nil
 }
+
+// PlaceTrees names the folder that the configuration wants new worktrees in, or "" for the standard one.
+func (r *Repo) PlaceTrees(folder string) { r.places.configured = folder }
+
+// top returns the top of the project's checkout.
+func (r *Repo) top() string { return filepath.Join(r.Root, r.inProject("")) }
 
 // noRepository keeps git's words only if they say more, as of a repository that another user owns.
 func noRepository(err error) error {
@@ -86,6 +88,16 @@ func (r *Repo) Uncommitted(ctx context.Context) ([]string, error) {
 		entries[i] = r.inProject(entry[len("XY "):])
 	}
 	return entries, err
+}
+
+// Untracked returns the files at or below some paths from the project's root that git does not track, ignored or not.
+func (r *Repo) Untracked(ctx context.Context, paths []string) ([]string, error) {
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !exists(filepath.Join(r.Root, path)) })
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	files, err := r.git.Paths(ctx, append([]string{"--literal-pathspecs", "ls-files", "-z", "--others", "--"}, paths...)...)
+	return slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "/") }), err
 }
 
 // inProject turns a path from the repository's top into one from the project's root.

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ralphfactory/ralph-factory/internal/git"
 )
 
 // Survey is the state of a workspace's files that match some globs. In a git
@@ -34,7 +36,7 @@ func TakeSurvey(ctx context.Context, root string, env []string, commit string, g
 	}
 	repo, err := Open(ctx, root, env)
 	if err == nil && commit != "" { // Without a repository that git will open, every file is looked at.
-		s.Commit, err = repo.surveyBase(ctx, commit)
+		s.Commit, err = surveyBase(ctx, repo.git, commit)
 		if err != nil {
 			return s, err
 		}
@@ -52,13 +54,43 @@ func TakeSurvey(ctx context.Context, root string, env []string, commit string, g
 	return s, err
 }
 
+// Survey is [TakeSurvey] for a worktree.
+func (f *Files) Survey(ctx context.Context, commit string, globs []string) (Survey, error) {
+	defer f.Freeze()()
+	changes, err := f.since(ctx, commit)
+	if err != nil {
+		return Survey{}, err
+	}
+	s := Survey{Commit: commit, Files: map[string]string{}}
+	if commit == "HEAD" {
+		s.Commit = f.last.head
+	}
+	// The units' own files are rewritten for each attempt.
+	for _, c := range slices.Concat(changes, f.last.rest) {
+		if path := f.tree.repo.inProject(c.path); Matches(globs, path) && !Within(path, UnitsFolder) {
+			s.Files[path] = stateOf(f.tree.path(c.path))
+		}
+	}
+	return s, nil
+}
+
+// changedSince returns the paths, from the top, that differ from a commit or are untracked.
+func changedSince(ctx context.Context, g git.Git, commit string) ([]string, error) {
+	differing, err := g.Paths(ctx, "diff", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=dirty", commit, "--")
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := g.Paths(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--full-name", ":/")
+	return slices.Compact(slices.Sorted(slices.Values(append(differing, untracked...)))), err
+}
+
 // surveyBase resolves the commit that a survey compares with. It returns "" if
 // there is none, or the project lies in an ignored corner of some other repository.
-func (r *Repo) surveyBase(ctx context.Context, commit string) (string, error) {
-	if ignored, err := r.git.Test(ctx, "check-ignore", "--quiet", "."); err != nil || ignored {
+func surveyBase(ctx context.Context, g git.Git, commit string) (string, error) {
+	if ignored, err := g.Test(ctx, "check-ignore", "--quiet", "."); err != nil || ignored {
 		return "", err
 	}
-	return r.git.Commit(ctx, commit)
+	return g.Commit(ctx, commit)
 }
 
 // Since returns the paths that have changed since an earlier survey, in order.
@@ -83,7 +115,7 @@ func TouchedSince(ctx context.Context, root string, env []string, moment time.Ti
 	var head string
 	repo, err := Open(ctx, root, env)
 	if err == nil {
-		head, err = repo.surveyBase(ctx, "HEAD")
+		head, err = surveyBase(ctx, repo.git, "HEAD")
 	}
 	if err != nil || head == "" {
 		err = Walk(root, globs, add)

@@ -25,23 +25,23 @@ func TestFilesThatGitHasForgottenAreMovedAside(t *testing.T) {
 	f.work.Sh("echo precious > b")
 	must(t, os.RemoveAll(f.tree.admin("")))
 	must(t, f.tree.Make(t.Context(), f.base))
-	f.checkout.Expect("cat "+Folder+"/lost-p-*/p/b", "precious")
+	f.checkout.Expect("cat "+f.tree.path("..")+"/lost-p-*/p/b", "precious")
 }
 
 func TestWhatPreparingLeavesIsNoWork(t *testing.T) {
 	f := newFixture(t, "echo a > a")
 	f.checkout.Sh("echo secret > .env")
 	f.work.Sh("echo earlier > earlier")
-	must(t, f.tree.Prepare(t.Context(), func() []string {
-		copied, err := f.tree.Copy(f.checkout.Dir, []string{".env"})
+	must(t, f.tree.Setup.Run(t.Context(), func() []string {
+		copied, err := f.tree.Setup.Copy(f.checkout.Dir, []string{".env"})
 		must(t, err)
 		f.work.Sh("echo 1 > built; echo 1 > rebuilt")
 		return copied
 	}))
 	f.work.Sh("echo 2 > rebuilt; echo edited > .env; rm a")
-	changed, err := f.tree.Changed(t.Context(), f.base)
+	changed, err := f.tree.Files.Changed(t.Context(), f.base)
 	expectPaths(t, "a earlier rebuilt", changed, err)
-	_, err = f.tree.Stage(t.Context())
+	_, _, err = f.tree.Files.Stage(t.Context())
 	must(t, err)
 	f.work.Expect("git diff --cached --name-only", "a\nearlier\nrebuilt")
 }
@@ -60,7 +60,7 @@ func TestStage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, "echo a > a; echo ignored > .gitignore")
 			f.work.Sh(c.script)
-			staged, err := f.tree.Stage(t.Context())
+			_, staged, err := f.tree.Files.Stage(t.Context())
 			if staged != c.staged || (err == nil) != (c.refusal == "") || !strings.Contains(fmt.Sprint(err), c.refusal) {
 				t.Errorf("staged: %v, error: %v", staged, err)
 			}
@@ -71,9 +71,9 @@ func TestStage(t *testing.T) {
 func TestSaveKeepsWhatDiscardThrowsAway(t *testing.T) {
 	f := newFixture(t, "echo a > a; echo b > b")
 	f.work.Sh("echo edited > a; git commit -qam own; rm b; echo new > c")
-	saved, err := f.tree.Save(t.Context(), "saved")
+	saved, err := f.tree.Files.Save(t.Context(), "saved")
 	must(t, err)
-	must(t, f.tree.Discard(t.Context(), f.base))
+	must(t, f.tree.History.Discard(t.Context(), f.base))
 	f.work.Expect("git status --porcelain; git rev-parse HEAD", f.base)
 	f.work.Expect("git diff --name-status HEAD "+saved, "M\ta\nD\tb\nA\tc")
 }
@@ -86,7 +86,7 @@ func TestReattachLosesNeitherFilesNorCommits(t *testing.T) {
 	} {
 		f := newFixture(t, "echo a > a")
 		f.work.Sh(script + "; echo edited > a")
-		must(t, f.tree.Reattach(t.Context()))
+		must(t, f.tree.History.Reattach(t.Context()))
 		f.work.Expect("git branch --show-current; cat a; git log --format=%s", "ralph/p\nedited\n"+subjects)
 	}
 }
@@ -94,7 +94,7 @@ func TestReattachLosesNeitherFilesNorCommits(t *testing.T) {
 func TestIgnoredIsNotPutOffByALink(t *testing.T) {
 	f := newFixture(t, "echo '*.out' > .gitignore; mkdir real; echo x > real/x; ln -s real link")
 	f.work.Sh("echo x > a.out")
-	ignored, err := f.tree.Ignored(t.Context(), []string{"a.out", "absent.out", "link/x", "real/x", "../outside"})
+	ignored, err := f.tree.Files.Ignored(t.Context(), []string{"a.out", "absent.out", "link/x", "real/x", "../outside"})
 	expectPaths(t, "a.out", ignored, err)
 }
 
@@ -111,15 +111,15 @@ func TestBrokenRepositoryIsAnErrorAndNotANo(t *testing.T) {
 		"Receive":   f.repo.Receive(ctx, "main", f.base),
 		"Branch":    failed(f.repo.Branch("main").Head(ctx)),
 		"Head":      failed(f.tree.Head(ctx)),
-		"Settled":   failed(f.tree.Settled(ctx, f.base)),
-		"Ignored":   failed(f.tree.Ignored(ctx, []string{"a"})),
-		"Reattach":  f.tree.Reattach(ctx),
+		"Settled":   failed(f.tree.History.Settled(ctx, f.base)),
+		"Ignored":   failed(f.tree.Files.Ignored(ctx, []string{"a"})),
+		"Reattach":  f.tree.History.Reattach(ctx),
 	} {
 		if err == nil || errors.Is(err, ErrNoCommit) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if !f.tree.Dirty(ctx) {
+	if !f.tree.Files.Dirty(ctx) {
 		t.Error("a tree that cannot be read counts as clean")
 	}
 }

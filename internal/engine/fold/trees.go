@@ -102,3 +102,11 @@ func (p *Pipeline) noteTree(b *Bead, e beads.Event) {
 		p.Uncommitted = append(p.Uncommitted, b.Credit())
 	}
 }
+
+// LastLanding returns the result of the landing's last job, which is zero if there has been none.
+func (p *Pipeline) LastLanding() beads.Result {
+	if landing := p.Landing(); landing != nil && landing.LastJob() != nil {
+		return landing.LastJob().Result
+	}
+	return beads.Result{}
+}

@@ -22,6 +22,7 @@ type Place struct {
 	Copy, Setup []string       `json:",omitempty"`
 	Land        workflows.Land `json:",omitempty"`
 	LandCheck   []string       `json:",omitempty"`
+	Settings    workflows.Git  `json:",omitzero"`
 	// Handovers is as [fold.Pipeline.Handovers], and Checkpoints holds the last checkpoint of each of Trees.
 	Handovers   int                             `json:",omitempty"`
 	Checkpoints map[beads.Tree]beads.Checkpoint `json:",omitempty"`

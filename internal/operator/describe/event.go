@@ -2,6 +2,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -18,7 +19,6 @@ var fixedMessages = map[beads.EventType]string{
 	beads.PipelineCompleted: "completed",
 	beads.WhenStarted:       "testing its condition",
 	beads.WhenPassed:        "its condition holds",
-	beads.AttemptCancelled:  "stopped",
 	beads.AttemptPassed:     "its evidence holds",
 	beads.PipelineUnblocked: "the tasks that it depends on are done",
 	beads.LadderLog:         "the failure is logged",
@@ -73,6 +73,8 @@ func Event(e beads.Event, dir store.Dir) string {
 		return fmt.Sprintf("the %s budget is granted again", e.Scope)
 	case beads.AttemptFailed:
 		return fmt.Sprintf("attempt %d failed (%s): %s", e.Attempt, e.Result.Failure.Type, e.Result.Failure.Error)
+	case beads.AttemptCancelled:
+		return "stopped" + landedAnyway(*cmp.Or(e.Result, &beads.Result{}))
 	case beads.StepDone:
 		return "done" + prefixed(": ", e.Result.Output)
 	case beads.StepSkipped:
@@ -90,6 +92,14 @@ func Event(e beads.Event, dir store.Dir) string {
 	default:
 		return fixedMessages[e.Type]
 	}
+}
+
+// landedAnyway says that a job which was to be stopped had landed the work by then, or returns "".
+func landedAnyway(r beads.Result) string {
+	if !r.Landed {
+		return ""
+	}
+	return ", but it had landed: " + r.Output
 }
 
 func decided(d escalation.Decision) string {

@@ -14,7 +14,7 @@ import (
 func Standing(state *fold.State, p *fold.Pipeline) string {
 	switch open := p.OpenAsks(); {
 	case p.Outcome == beads.PipelineIsAborted && p.AbortedBy != "":
-		return p.AbortReason + ", by " + p.AbortedBy
+		return p.AbortReason + ", by " + p.AbortedBy + landedAnyway(p.LastLanding())
 	case p.Outcome == beads.PipelineIsAborted:
 		return p.AbortReason
 	case p.Outcome != "":

@@ -4,7 +4,6 @@ package handoff
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -13,12 +12,12 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 	"github.com/ralphfactory/ralph-factory/internal/text"
-	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
 // Page returns the Markdown for an Ask that has just been opened. Command is
-// how the factory is called from the project's root. Precedent may be nil.
-func Page(p *fold.Pipeline, ask *fold.Ask, precedent *beads.Resolution, dir store.Dir, command string) []byte {
+// how the factory is called from the project's root. Tree is the folder of the step's
+// worktree, or "" if this host has none. Precedent may be nil.
+func Page(p *fold.Pipeline, ask *fold.Ask, precedent *beads.Resolution, dir store.Dir, command, tree string) []byte {
 	var (
 		b    strings.Builder
 		bead = p.Bead(ask.Step)
@@ -39,9 +38,13 @@ func Page(p *fold.Pipeline, ask *fold.Ask, precedent *beads.Resolution, dir stor
 	if p.Git == nil {
 		fmt.Fprintf(&b, "## Where the work is\n\nIn %s, as the last attempt left it.\n\n", code(root))
 	} else {
-		tree := code(filepath.Join(root, workspace.Folder, p.Tree(bead).Name(p.ID), p.Git.Prefix))
-		if p.Home != "" {
+		switch {
+		case p.Home != "":
 			tree = "the cluster's store"
+		case tree == "":
+			tree = "its worktree"
+		default:
+			tree = code(tree)
 		}
 		fmt.Fprintf(&b, "## Where the work is\n\nFinished steps are on the branch `%s`. This step's is in %s, as the last attempt left it:\n\n%s\n\n",
 			p.Branch(), tree, block(fmt.Sprintf("%s diff %s %s\n%[1]s shell %[2]s %[3]s", command, p.ID, text.ShellWord(ask.Step))))

@@ -23,11 +23,16 @@ func Workspace(ctx context.Context, s *site.Site, pipeline, step string) (string
 		return "", err
 	case tree == nil:
 		return s.Store.DecodeRoot(p.Root), nil
-	case tree.Exists():
-		return tree.Root(), nil
-	default:
-		return tree.Root(), tree.Locked(ctx, func() error { return tree.Make(ctx, cmp.Or(p.Commit, p.Git.Base)) })
 	}
+	return tree.Root(), tree.Locked(ctx, func() error {
+		if tree.Exists() {
+			return tree.Relink(ctx)
+		}
+		if err := tree.Make(ctx, cmp.Or(p.Commit, p.Git.Base)); err != nil || p.Outcome == "" {
+			return err
+		}
+		return tree.History.Release(ctx)
+	})
 }
 
 // Diff returns all that a pipeline has changed since it began, committed or not, as git prints it.
@@ -40,22 +45,25 @@ func Diff(ctx context.Context, s *site.Site, pipeline, step string, stat bool) (
 	if tree == nil {
 		return "", fmt.Errorf("the pipeline %s works in the project's own folder, so its changes cannot be told from yours; see git diff", p.ID)
 	}
+	if tree.Exists() {
+		_ = tree.Relink(ctx) // Only submodules need it, and git will say if they do.
+	}
 	g := tree.Repo().Git()
 	tip, err := g.Commit(ctx, "refs/heads/"+p.Branch())
 	if err != nil {
 		return "", err
 	}
-	now := cmp.Or(tip, p.Commit, p.Git.Base)
-	if tree.Exists() {
-		if now, err = tree.Snapshot(ctx); err != nil {
-			return "", err
-		}
-	}
 	args := []string{"diff", "--no-color", "--no-ext-diff", "--no-relative"}
 	if stat {
 		args = append(args, "--stat")
 	}
-	diff, err := g.Output(ctx, append(args, p.Git.Base, now, "--")...)
+	args = append(args, p.Git.Base)
+	var diff string
+	if tree.Exists() && (!tree.History.Released() || tree.Files.Dirty(ctx)) {
+		diff, err = tree.Files.Diff(ctx, args...)
+	} else { // The user may have added to a finished pipeline's branch.
+		diff, err = g.Output(ctx, append(args, cmp.Or(tip, p.Commit, p.Git.Base), "--")...)
+	}
 	if diff != "" {
 		diff += "\n"
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
@@ -52,14 +51,7 @@ func (l Loader) place(ctx context.Context, r Request, definitions []beads.Defini
 	if obstacle == nil {
 		l.warnOfUncommitted(ctx, r, repo)
 	}
-	if obstacle == nil && repo.HasSubmodules() && slices.ContainsFunc(definitions, leavesSubmodulesEmpty) {
-		r.Warn("submodules are empty in a new worktree; to fill them, add `git submodule update --init` to setup or to project.installCommand")
-	}
 	return nil
-}
-
-func leavesSubmodulesEmpty(d beads.Definition) bool {
-	return d.Git != nil && !strings.Contains(strings.Join(d.Workflow.Setup, "\n")+d.Workflow.Project["installCommand"], "submodule")
 }
 
 // warnOfUncommitted leaves out the factory's own files, which are read from the project's folder.

@@ -94,7 +94,7 @@ func (d Depot) Restore(ctx context.Context, tree *workspace.Tree, c beads.Checkp
 	if err := d.Fetch(ctx, tree.Repo(), c); err != nil {
 		return err
 	}
-	if err := tree.Rebuild(ctx, c.Head, c.Work); err != nil {
+	if err := tree.History.Rebuild(ctx, c.Head, c.Work, c.Ignored); err != nil {
 		return err
 	}
 	return errors.Join(tree.SetNote(workNote, c.Work), tree.SetNote(stayNote, strconv.Itoa(stay)))
@@ -113,7 +113,7 @@ func (d Depot) Save(ctx context.Context, tree *workspace.Tree, pipeline, base st
 		if err != nil {
 			return err
 		}
-		c.Work, err = tree.Save(ctx, "Uncommitted work", c.Ignored...)
+		c.Work, err = tree.Files.Save(ctx, "Uncommitted work", c.Ignored...)
 		if err != nil {
 			return err
 		}

@@ -60,7 +60,7 @@ func TestWorktreeTravelsWithItsCommitsAndItsFiles(t *testing.T) {
 		arrived := mirror.Tree("p", "ralph/p")
 		must(t, b.Restore(ctx, arrived, first, 2))
 		there := home.In(arrived.Root())
-		there.Expect("git log -1 --format=%s; git status --porcelain; ls", "work\n?? loose\ncommitted\ndeclared.out\nloose")
+		there.Expect("git log -1 --format=%s; git status --porcelain; ls", "work\nA  loose\ncommitted\ndeclared.out\nloose")
 
 		there.Sh("echo later > loose")
 		must(t, b.Restore(ctx, arrived, first, 2))

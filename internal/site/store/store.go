@@ -94,6 +94,9 @@ func (d Dir) FindNote(pipeline string, job int, kind string) (path string, found
 	return path, false
 }
 
+// Reports is the folder of the reports that a pipeline's reviewers have written.
+func (d Dir) Reports(pipeline string) string { return d.path("reports", pipeline) }
+
 // Results is the folder of running scripts' result files.
 func (d Dir) Results() string { return d.path("results") }
 
@@ -133,6 +136,16 @@ func (d Dir) DecodeRoot(root string) string {
 		return root
 	}
 	return d.path(root)
+}
+
+// FindRoot is DecodeRoot for a project that is the folder prefix of its repository. If that folder
+// is gone, as after a move, and this one lies in a repository's .git, it is taken from there.
+func (d Dir) FindRoot(root, prefix string) string {
+	root = d.DecodeRoot(root)
+	if parent := filepath.Dir(string(d)); filepath.Base(parent) == ".git" && !exists(root) {
+		return filepath.Join(filepath.Dir(parent), prefix)
+	}
+	return root
 }
 
 // Exists reports whether a store has been made here.

@@ -22,7 +22,9 @@ var suffixes = []string{"KEY", "TOKEN", "SECRET", "PASSWORD"}
 // Masker replaces secrets by their variables' names. The zero value knows none.
 type Masker struct {
 	// values are longest first, so that one which starts with another is masked whole.
-	values   [][]byte
+	values [][]byte
+	// names maps each value to its variable.
+	names    map[string]string
 	replacer *strings.Replacer
 }
 
@@ -51,7 +53,7 @@ func New(env, listed []string) Masker {
 	for _, value := range slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
 		m.values, pairs = append(m.values, []byte(value)), append(pairs, value, "[masked:"+names[value]+"]")
 	}
-	m.replacer = strings.NewReplacer(pairs...)
+	m.names, m.replacer = names, strings.NewReplacer(pairs...)
 	return m
 }
 
@@ -107,4 +109,15 @@ func (m Masker) Longest() int {
 		return 0
 	}
 	return len(m.values[0])
+}
+
+// Find returns the secrets that p holds, as a map from each value to its variable's name.
+func (m Masker) Find(p []byte) map[string]string {
+	found := map[string]string{}
+	for _, value := range m.values {
+		if bytes.Contains(p, value) {
+			found[string(value)] = m.names[string(value)]
+		}
+	}
+	return found
 }

@@ -32,6 +32,9 @@ var cancel = Action{
 	Confirm: "It ends for good, with its processes. Its work is kept.",
 	Do: func(ctx context.Context, f *factory.Factory, r Request) (Result, error) {
 		p, err := f.Cancel(ctx, r.Subjects[0])
+		if p.Landed {
+			return about(p, "Cancelled %s, but too late: its work had landed.", Title(p)), err
+		}
 		return about(p, "Cancelled %s; its work is kept.", Title(p)), err
 	},
 }

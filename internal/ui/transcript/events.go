@@ -57,6 +57,9 @@ func (t *Transcript) Event(e factory.Event) {
 		p.setSpeaking(s, e.Type == beads.AttemptContinued)
 	}
 
+	for warning := range strings.Lines(e.Warnings) {
+		t.say(h.as(warn, "worker"), e.Step+": warning: "+strings.TrimSpace(warning))
+	}
 	message := t.brief(e.Message)
 	if e.Step != "" {
 		message = e.Step + ": " + message

@@ -33,15 +33,17 @@ type Observer struct {
 	began   time.Time
 	offence func() *escalation.Failure
 	change  func() change
+	freeze  func() (thaw func())
 }
 
 // Observe looks at the workspace just before an attempt.
 func Observe(ctx context.Context, w *gitflow.Workspace) (Observer, error) {
+	defer w.Freeze()()
 	offence, err := guard(ctx, w)
 	if err != nil {
 		return Observer{}, err
 	}
-	o := Observer{offence: offence, change: watchChanges(ctx, w), began: time.Now()}
+	o := Observer{offence: offence, change: watchChanges(ctx, w), freeze: w.Freeze, began: time.Now()}
 	switch job := w.Job; {
 	case job.Step.Gate != nil:
 		time.Sleep(ClockLag)
@@ -54,6 +56,7 @@ func Observe(ctx context.Context, w *gitflow.Workspace) (Observer, error) {
 // End looks at the workspace again, and undoes what the attempt may not have done.
 // It must be called however the attempt ended, before anything else runs there.
 func (o Observer) End(ending launch.Ending, proxy *qa.Proxy) *Attempt {
+	defer o.freeze()()
 	offence := o.offence()
 	change := o.change()
 	return &Attempt{Ending: ending, Began: o.began, Offence: offence, Changed: change.made, Undone: change.undone, Proxy: proxy}

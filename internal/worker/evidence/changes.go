@@ -58,6 +58,9 @@ func watchChanges(ctx context.Context, w *gitflow.Workspace) (look func() change
 }
 
 func digest(ctx context.Context, w *gitflow.Workspace) string {
+	if files := w.Files(); files != nil {
+		return files.Digest(ctx)
+	}
 	return workspace.Digest(ctx, w.Root(), string(w.Shell.Host.Store))
 }
 
@@ -67,6 +70,6 @@ func backAtStart(ctx context.Context, w *gitflow.Workspace) bool {
 	if w.Tree == nil || !w.Job.Changed || w.Job.Mode != beads.Work {
 		return false
 	}
-	changed, err := w.Tree.Changed(ctx, w.Start)
+	changed, err := w.Tree.Files.Changed(ctx, w.Start)
 	return err != nil || len(changed) == 0
 }

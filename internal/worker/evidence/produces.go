@@ -52,7 +52,7 @@ func unwritten(ctx context.Context, w *gitflow.Workspace, paths []product.Path) 
 	if w.Tree == nil {
 		return paths
 	}
-	changed, err := w.Tree.Changed(ctx, w.Start)
+	changed, err := w.Tree.Files.Changed(ctx, w.Start)
 	if err != nil {
 		return paths // The files' times alone decide, which is stricter.
 	}

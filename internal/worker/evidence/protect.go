@@ -9,6 +9,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/worker/gitflow"
 	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/internal/worker/product"
@@ -67,9 +68,12 @@ func protected(w *gitflow.Workspace) (globs []string, kind string) {
 // guard returns a function that finds out what the job's process has changed
 // and should not have. In a worktree that function undoes the changes, and keeps them on a ref.
 func guard(ctx context.Context, w *gitflow.Workspace) (offence func() *escalation.Failure, _ error) {
-	ctx = context.WithoutCancel(ctx)
 	if w.Job.Agent == nil {
-		return func() *escalation.Failure { return strayed(ctx, w) }, nil
+		return func() *escalation.Failure {
+			ctx, cancel := git.Linger(ctx)
+			defer cancel()
+			return strayed(ctx, w)
+		}, nil
 	}
 	globs, kind := protected(w)
 	before, err := beginSurvey(ctx, w, globs)
@@ -77,9 +81,11 @@ func guard(ctx context.Context, w *gitflow.Workspace) (offence func() *escalatio
 		return nil, err
 	}
 	return func() *escalation.Failure {
+		ctx, cancel := git.Linger(ctx)
+		defer cancel()
 		after, err := survey(ctx, w, before.Commit, globs)
 		if err != nil {
-			return w.Shell.FailAs(escalation.Error, err)
+			return w.Shell.Fail(ctx, err)
 		}
 		// Left open, the survey only makes the next job stricter.
 		defer func() {

@@ -11,6 +11,9 @@ import (
 )
 
 func survey(ctx context.Context, w *gitflow.Workspace, commit string, globs []string) (workspace.Survey, error) {
+	if files := w.Files(); files != nil {
+		return files.Survey(ctx, commit, globs)
+	}
 	return workspace.TakeSurvey(ctx, w.Root(), w.Shell.Host.Env, commit, globs)
 }
 
@@ -51,12 +54,12 @@ func rebuildSurvey(ctx context.Context, w *gitflow.Workspace, globs []string) (w
 		}
 		return now, errors.Join(surveyErr, err)
 	}
-	base, err := w.Tree.Settled(ctx, w.Start)
+	base, err := w.Tree.History.Settled(ctx, w.Start)
 	if err != nil {
 		return workspace.Survey{}, err
 	}
 	now, surveyErr := survey(ctx, w, base, globs)
-	changed, err := w.Tree.Changed(ctx, base) // It leaves out what copy and setup have left.
+	changed, err := w.Tree.Files.Changed(ctx, base) // It leaves out what copy and setup have left.
 	for _, path := range changed {
 		delete(now.Files, path)
 	}

@@ -28,7 +28,7 @@ func strays(ctx context.Context, w *gitflow.Workspace) ([]string, error) {
 	if w.Job.Unit == nil || w.Job.Mode == beads.Resolve {
 		return nil, nil
 	}
-	changed, err := w.Tree.Changed(ctx, w.Start)
+	changed, err := w.Tree.Files.Changed(ctx, w.Start)
 	return slices.DeleteFunc(changed, func(path string) bool {
 		return workspace.Within(path, w.Job.Unit.AllowedDirectories...) && !leadsOut(w.Root(), path)
 	}), err

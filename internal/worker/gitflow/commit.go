@@ -1,113 +1,185 @@
 package gitflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
-// Finish commits the work of a step that has passed, and merges it if it was done
-// apart. It returns the step's commit. With a nil resolver, a conflict is a failure.
-func Finish(ctx context.Context, w *Workspace, summary string, resolver Resolver) (commit string, _ *escalation.Failure) {
-	place := w.Job.Place
-	if place.SharesTree {
-		return "", nil // The last of the steps there commits for all.
-	}
-	if failure := Commit(ctx, w, summary); failure != nil {
-		return "", failure
-	}
-	commit, err := w.Tree.Head(ctx)
-	if err != nil {
-		return "", w.Shell.Fail(ctx, err)
-	}
-	w.noteHead(place.Trees[len(place.Trees)-1], commit)
-	if !place.Own {
-		return commit, nil
-	}
-	m := merger{w: w, target: w.Into, name: "the pipeline's work", commit: commit, resolver: resolver}
-	if failure := m.merge(ctx); failure != nil {
-		_, err := w.Tree.Repo().Keep(ctx, w.refName("unmerged"), commit)
-		w.Shell.WarnIf(err, "could not keep the step's commit on a ref")
-		return commit, failure
-	}
-	return commit, w.Shell.Fail(ctx, leave(ctx, w))
-}
-
-// leave removes a step's own worktree once it is merged. It takes along the
-// step's declared files that git ignores, which no merge would.
-func leave(ctx context.Context, w *Workspace) error {
-	merged, err := w.Into.Head(ctx)
-	if err != nil {
-		return err
-	}
-	trees := w.Job.Place.Trees
-	w.noteHead(trees[len(trees)-2], merged)
-	ignored, err := w.Ignored(ctx, w.Tree)
-	if err != nil {
-		return err
-	}
-	for _, path := range ignored {
-		if err := workspace.CopyFile(filepath.Join(w.Tree.Root(), path), filepath.Join(w.Into.Root(), path)); err != nil {
-			return err
-		}
-	}
-	return w.Tree.Remove(ctx)
-}
-
-func (w *Workspace) noteHead(tree beads.Tree, commit string) {
-	w.Shell.WarnIf(w.Notes.SetHead(tree, commit), "could not note the worktree's commit")
-}
-
 // Commit makes one commit of the work in the job's worktree, which runs the
 // user's hooks. An agent's own commits become part of it.
 func Commit(ctx context.Context, w *Workspace, summary string) *escalation.Failure {
 	return w.locked(ctx, w.Tree, func() *escalation.Failure {
-		squashed, staged, err := stage(ctx, w)
-		if err != nil || !staged {
-			return w.Shell.Fail(ctx, err)
+		c := &committing{w: w, byAgent: w.Job.Place.Credit.Agent != "" && w.Job.Step.Kind() != workflows.LandStep}
+		if failure := c.gather(ctx); failure != nil {
+			return failure
 		}
-		subject, body := describe(w.Job, summary)
-		credits := append(slices.Clone(w.Job.Place.Waiting), w.Job.Place.Credit)
-		file, err := w.Shell.WriteScratch("commit-message", w.message(subject, strings.TrimSpace(body+"\n\n"+squashed), credits...))
+		staged, err := c.stage(ctx)
 		if err != nil {
 			return w.Shell.Fail(ctx, err)
 		}
-		args := slices.Concat(git.Quiet, w.Tree.Repo().Identity(ctx), []string{"commit", "--quiet", "--cleanup=whitespace", "--file", file})
-		_, failure := w.Shell.Tool(ctx, "git commit", "git", args...)
-		return failure
+		if staged {
+			if failure := c.make(ctx, wordsOf(w.Job, summary, c.own.Subjects)); failure != nil {
+				return failure
+			}
+		}
+		return w.Shell.Fail(ctx, w.Tree.AgentGit.Retire(ctx))
 	})
 }
 
-// stage puts the work in the index. It returns the subjects of the agent's own commits, and whether there is anything to commit.
-func stage(ctx context.Context, w *Workspace) (squashed string, staged bool, err error) {
-	w.Tree.RemoveStaleLocks()
-	if err := w.Tree.Reattach(ctx); err != nil {
-		return "", false, err
+// committing is one commit in the making, under its worktree's lock.
+type committing struct {
+	w       *Workspace
+	byAgent bool
+	// own is what the agent's own commits give to it.
+	own workspace.Commits
+	// content is git's id for what is staged.
+	content string
+	// options are git's, for running the user's hooks.
+	options []string
+}
+
+// gather makes all of an agent's work uncommitted work on the worktree's own branch.
+func (c *committing) gather(ctx context.Context) *escalation.Failure {
+	w, tree := c.w, c.w.Tree
+	tree.RemoveStaleLocks()
+	if err := tree.History.Reattach(ctx); err != nil || !c.byAgent {
+		return w.Shell.Fail(ctx, err)
 	}
-	if w.Job.Place.Credit.Agent != "" && w.Job.Step.Kind() != workflows.LandStep {
-		settled, err := w.Tree.Settled(ctx, w.Start)
-		if err == nil {
-			squashed, err = w.Tree.Squash(ctx, settled)
-		}
-		if err != nil {
-			return "", false, err
-		}
+	if _, failure := putBack(ctx, w); failure != nil { // The agent's job may have been killed before it could.
+		return failure
 	}
-	if w.Job.Task != nil {
-		changed, err := w.Tree.Changed(ctx, "HEAD")
-		edits := slices.DeleteFunc(changed, func(path string) bool { return !w.inTaskList(path) })
-		if err := errors.Join(err, w.Tree.Restore(ctx, "HEAD", edits)); err != nil {
-			return "", false, err
-		}
+	var err error
+	c.own, err = tree.AgentGit.Commits(ctx)
+	if err != nil {
+		return w.Shell.Fail(ctx, err)
 	}
-	staged, err = w.Tree.Stage(ctx)
-	return squashed, staged, err
+	// The operator's commits are in the real repository, as are an agent's of format 1.
+	settled, err := tree.History.Settled(ctx, w.Start)
+	if err != nil {
+		return w.Shell.Fail(ctx, err)
+	}
+	subjects, err := tree.History.Squash(ctx, settled)
+	c.own.Subjects = strings.TrimSpace(subjects + "\n" + c.own.Subjects)
+	return w.Shell.Fail(ctx, err)
+}
+
+// stage puts the work in the index, unless some of it is unwanted. It reports whether there is anything to commit.
+func (c *committing) stage(ctx context.Context) (staged bool, err error) {
+	w, files := c.w, c.w.Tree.Files
+	defer files.Freeze()()
+	changed, err := files.Changed(ctx, "HEAD")
+	edits := slices.DeleteFunc(changed, func(path string) bool { return !w.inTaskList(path) })
+	if err := errors.Join(err, files.Restore(ctx, "HEAD", edits)); err != nil {
+		return false, err
+	}
+	problems, err := unwanted(ctx, w, w.Tree, "HEAD")
+	if err != nil {
+		return false, err
+	}
+	if c.byAgent && len(problems) > 0 {
+		// With the agent's index gone, ignoring a file is enough to leave it out.
+		return false, errors.Join(refusal(problems), w.Tree.AgentGit.Retire(ctx))
+	}
+	first := c.content == ""
+	c.content, staged, err = files.Stage(ctx)
+	if err == nil && first {
+		warnOfUnwanted(w, problems)
+	}
+	return staged, err
+}
+
+// make commits what is staged. It tries again once if a hook has changed the files, as
+// a formatter does, and once with a conventional subject if a hook has refused another.
+func (c *committing) make(ctx context.Context, say words) *escalation.Failure {
+	sh, committer := c.w.Shell, c.w.Tree.Repo().Committer()
+	wordings, err := c.wordings(ctx, say)
+	if err == nil {
+		c.options, err = committer.Options(ctx)
+	}
+	if err != nil {
+		return sh.Fail(ctx, err)
+	}
+	for restaged := false; ; {
+		passedHook, failure := c.try(ctx, wordings[0])
+		if failure == nil || failure.Type != escalation.Error {
+			return failure
+		}
+		if passedHook {
+			if err := committer.CheckSigner(ctx); err != nil || len(wordings) == 1 {
+				return cmp.Or(c.w.failInGit(ctx, err), failure)
+			}
+			wordings = wordings[1:]
+			continue
+		}
+		if restaged {
+			return failure
+		}
+		refused := c.content
+		staged, err := c.stage(ctx)
+		switch {
+		case err != nil || c.content == refused:
+			return cmp.Or(sh.Fail(ctx, err), failure)
+		case !staged: // The hook has undone all of it.
+			return nil
+		}
+		restaged = true
+	}
+}
+
+// wordings returns the messages to try, in order.
+func (c *committing) wordings(ctx context.Context, say words) ([]string, error) {
+	place := c.w.Job.Place
+	message := func(subject, body string) string {
+		return c.w.message(subject, body, append(slices.Clone(place.Waiting), place.Credit)...)
+	}
+	if template := place.Settings.Subject; template != "" {
+		return []string{message(say.configured(template))}, nil
+	}
+	subjects, err := c.w.Tree.Repo().Committer().Subjects(ctx, place.Base)
+	if followConvention(subjects) {
+		return []string{message(say.conventional())}, err
+	}
+	return slices.Compact([]string{message(say.plain()), message(say.conventional())}), err
+}
+
+// try runs git commit. After a failure it reports whether the pre-commit hook had passed.
+func (c *committing) try(ctx context.Context, message string) (passedHook bool, _ *escalation.Failure) {
+	sh, history := c.w.Shell, c.w.Tree.History
+	file, err := sh.WriteScratch("commit-message", message)
+	if err != nil {
+		return false, sh.Fail(ctx, err)
+	}
+	passed, err := history.ExpectCommit(c.own.Merged)
+	if err != nil {
+		return false, sh.Fail(ctx, err)
+	}
+	_, failure := sh.Tool(ctx, "git commit", "git", slices.Concat(c.options, []string{"commit", "--quiet", "--cleanup=whitespace", "--file", file})...)
+	if failure != nil && len(c.own.Merged) > 0 {
+		sh.WarnIf(history.CancelCommit(), "could not take back the parents of a commit")
+	}
+	return passed(), failure
+}
+
+// failInGit is [launch.Shell.Fail], but for a signer that does not sign: no step's work can mend that.
+func (w *Workspace) failInGit(ctx context.Context, err error) *escalation.Failure {
+	if errors.Is(err, workspace.ErrSigning) {
+		return w.Shell.FailAs(escalation.Setup, err)
+	}
+	return w.Shell.Fail(ctx, err)
+}
+
+// failInMerge is failInGit for an error of a merge, which git may have had to sign.
+func (w *Workspace) failInMerge(ctx context.Context, err error) *escalation.Failure {
+	if git.Refused(err) {
+		err = cmp.Or(w.Tree.Repo().Committer().CheckSigner(ctx), err)
+	}
+	return w.failInGit(ctx, err)
 }

@@ -1,7 +1,6 @@
 package gitflow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/internal/worker/notes"
-	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
 // Enter makes a job's worktree, and the worktrees that it is made from, and returns
@@ -26,6 +24,12 @@ func Enter(ctx context.Context, sh *launch.Shell, site Site, prepared bool) (*Wo
 			return w, failure
 		}
 		w = w.in(w.Tree)
+	}
+	// A when test may run beside an agent. Any other job finds the worktree lent only after a kill.
+	if w.Tree != nil && job.Mode != beads.When {
+		if err := w.Tree.Locked(ctx, func() error { return reclaim(ctx, w) }); err != nil {
+			return w, sh.Fail(ctx, err)
+		}
 	}
 	if w.Tree != nil && prepared {
 		if failure := w.locked(ctx, w.Tree, func() *escalation.Failure { return prepare(ctx, w.Shell, w.Tree) }); failure != nil {
@@ -43,6 +47,7 @@ func (w *Workspace) descend(ctx context.Context) *escalation.Failure {
 	if err != nil {
 		return w.Shell.Fail(ctx, err)
 	}
+	repo.PlaceTrees(w.Job.Place.Settings.Worktrees)
 	for _, number := range w.Job.Place.Trees {
 		tree := repo.Tree(w.Job.ID.Pipeline, w.Job.Place.Branch)
 		if number != beads.MainTree {
@@ -65,10 +70,13 @@ func checkOut(ctx context.Context, w *Workspace, number beads.Tree) *escalation.
 	if err == nil {
 		err = w.Tree.Make(ctx, at)
 	}
+	if err == nil {
+		err = w.Tree.History.Resume(ctx)
+	}
 	switch {
 	case err != nil || number != beads.MainTree:
 		return w.Shell.Fail(ctx, err)
-	case w.Tree.Prepared():
+	case w.Tree.Setup.Done():
 		return w.Shell.Fail(ctx, sweep(ctx, w))
 	}
 	for _, commit := range w.Job.Place.From {
@@ -107,40 +115,16 @@ func mergeDependency(ctx context.Context, w *Workspace, commit string) *escalati
 		return w.Shell.Fail(ctx, err)
 	}
 	w.Tree.RemoveStaleLocks()
-	if w.Tree.Merging() { // The merge is the operator's, and not to be undone.
+	if w.Tree.Merges.UnderWay() { // The merge is the operator's, and not to be undone.
 		return w.Shell.FailAs(escalation.MergeConflict, errors.New("the merge of a task that this one depends on is unfinished; commit it in the worktree"))
 	}
-	conflicts, err := w.Tree.Merge(ctx, commit, w.message("Merge a task that this one depends on", ""))
+	conflicts, err := w.Tree.Merges.Begin(ctx, commit, w.message("Merge a task that this one depends on", ""))
 	if len(conflicts) > 0 {
 		return w.Shell.FailAs(escalation.MergeConflict, errors.Join(fmt.Errorf(
 			"the work of a task that this one depends on conflicts with HEAD or with another's, in %s; run `git merge %s` in its worktree, and commit", text.List(conflicts), commit,
-		), w.Tree.AbortMerge(ctx)))
+		), w.Tree.Merges.Abort(ctx)))
 	}
-	return w.Shell.Fail(ctx, err)
-}
-
-// prepare runs copy and setup in the worktree that a shell is in, once.
-func prepare(ctx context.Context, sh *launch.Shell, tree *workspace.Tree) *escalation.Failure {
-	place := sh.Job.Place
-	if place == nil || tree.Prepared() {
-		return nil
-	}
-	if len(place.Copy)+len(place.Setup) > 0 {
-		var failure *escalation.Failure
-		err := tree.Prepare(ctx, func() []string {
-			copied, err := tree.Copy(sh.Project, place.Copy)
-			if err != nil {
-				failure = sh.FailAs(escalation.Error, fmt.Errorf("copy: %w", err))
-			} else {
-				failure = sh.Pass(ctx, "setup", place.Setup)
-			}
-			return copied
-		})
-		if failure != nil || err != nil {
-			return cmp.Or(failure, sh.Fail(ctx, err))
-		}
-	}
-	return sh.Fail(ctx, tree.MarkPrepared())
+	return w.failInMerge(ctx, err)
 }
 
 // findStart returns the commit that the bead began at, where that can matter.
@@ -174,7 +158,7 @@ func deduceStart(ctx context.Context, w *Workspace) (string, error) {
 		}
 		return w.Tree.Git().Output(ctx, "merge-base", "HEAD", into)
 	case job.Unjudged:
-		return w.Tree.Settled(ctx, job.Place.Base)
+		return w.Tree.History.Settled(ctx, job.Place.Base)
 	default:
 		return w.Tree.Head(ctx)
 	}

@@ -118,9 +118,9 @@ func TestOnlyAResolvedAndCheckedMergeMovesTheBranch(t *testing.T) {
 			jobtest.Expect(t, failure, c.failure)
 			p.Expect("git show ralph/p:a", c.file)
 			if failure != nil {
-				p.Expect("git show refs/ralph/p/unmerged/s-1:a; ls .ralph/worktrees | wc -l | tr -d ' '", "ours\n2")
+				p.Expect("git show refs/ralph/p/unmerged/s-1:a; ls ~/.local/state/ralph/*/worktrees | wc -l | tr -d ' '", "ours\n2")
 			} else {
-				p.Expect("ls .ralph/worktrees", "p")
+				p.Expect("ls ~/.local/state/ralph/*/worktrees", "p")
 			}
 		})
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/git"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -16,6 +18,8 @@ type Landing struct {
 	Commit, URL string
 	// Summary says it in words.
 	Summary string
+	// Left reports that the work has left the branch, by a merge or a pull request.
+	Left bool
 }
 
 // Land does what the workflow says with the pipeline's branch. With a nil resolver, a conflict is a failure.
@@ -38,14 +42,32 @@ func Land(ctx context.Context, w *Workspace, resolver Resolver) (landing Landing
 		failure = merger{
 			w: w, target: w.Tree.Repo().Branch(place.Target), name: "the branch " + place.Target,
 			commit: commit, checks: place.LandCheck, resolver: resolver,
+			vet: func(ctx context.Context) error { return checkNotWithdrawn(ctx, w, commit) },
 		}.merge(ctx)
+		landing.Left = failure == nil
 	case place.Land == workflows.LandPR:
 		landing.URL, failure = pullRequest(ctx, w)
-		landing.Summary = landing.URL
+		landing.Summary, landing.Left = landing.URL, failure == nil
 	default:
 		landing.Summary = fmt.Sprintf("the work is on %s; to review it: git diff %.12s...%[1]s", place.Branch, place.Base)
 	}
+	if failure == nil {
+		lingering, cancel := git.Linger(ctx)
+		defer cancel()
+		w.Shell.WarnIf(w.Tree.Locked(lingering, func() error { return w.Tree.History.Release(lingering) }), "could not let go of the pipeline's branch")
+	}
 	return landing, failure
+}
+
+// checkNotWithdrawn refuses a merge that would put back commits which the user has taken off the target.
+func checkNotWithdrawn(ctx context.Context, w *Workspace, commit string) error {
+	place := w.Job.Place
+	withdrawn, err := workspace.Withdrawn(ctx, w.Tree.Repo().Git(), place.Target, place.Base, commit)
+	if withdrawn == "" {
+		return err
+	}
+	return fmt.Errorf("the work is built on %.12s, which has been taken off %s since, and merging would put it back\n"+
+		"To land without it, run `git rebase --onto %[2]s %.12[1]s` in the worktree, and retry. To land with it, merge %[3]s yourself, and answer done", withdrawn, place.Target, place.Branch)
 }
 
 // Landed checks a landing that the operator has made by hand, and returns the branch's last commit.
@@ -70,6 +92,9 @@ func tidy(ctx context.Context, w *Workspace) error {
 		err := tree.Locked(ctx, func() error {
 			if tree.Exists() && !strings.Contains(tree.Name, "scratch") {
 				if _, err := setAside(ctx, w, tree, w.Job.ID.Pipeline+"/abandoned/"+tree.Name, w.Job.Place.Branch); err != nil {
+					return err
+				}
+				if err := tree.Files.Rescue(ctx); err != nil {
 					return err
 				}
 			}

@@ -3,6 +3,7 @@ package gitflow
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -33,15 +34,14 @@ type merger struct {
 	commit string
 	// checks must pass on the merged files.
 	checks []string
+	// vet, if set, may refuse the merge before it is made.
+	vet func(context.Context) error
 	// resolver is nil if a conflict is a failure.
 	resolver Resolver
 }
 
 func (m merger) merge(ctx context.Context) *escalation.Failure {
 	return m.w.locked(ctx, m.target, func() *escalation.Failure {
-		if tree, ok := m.target.(*workspace.Tree); ok {
-			tree.RemoveStaleLocks()
-		}
 		for try := 1; ; try++ {
 			if again, failure := m.try(ctx, try == maxMerges); !again {
 				return failure
@@ -57,21 +57,26 @@ func (m merger) try(ctx context.Context, last bool) (again bool, _ *escalation.F
 	if head == "" {
 		return false, sh.Fail(ctx, cmp.Or(err, fmt.Errorf("%s no longer exists", m.name)))
 	}
+	if m.vet != nil {
+		if err := m.vet(ctx); err != nil {
+			return false, sh.Fail(ctx, err)
+		}
+	}
 	merged, failure := m.combine(ctx, head)
 	if failure != nil || merged == head {
 		return false, failure
 	}
-	now, err := m.target.Head(ctx)
-	if err := cmp.Or(ctx.Err(), err); err != nil {
+	if err := ctx.Err(); err != nil {
 		return false, sh.Fail(ctx, err)
 	}
-	if now != head && !last {
+	switch err := m.target.FastForward(ctx, head, merged); {
+	case err == nil:
+		return false, nil
+	case errors.Is(err, workspace.ErrMoved) && !last:
 		return true, nil
-	}
-	if err := m.target.FastForward(ctx, head, merged); err != nil {
+	default:
 		return false, sh.Fail(ctx, fmt.Errorf("git refuses to update %s, so the work stays on %s: %w", m.name, m.w.Job.Place.Branch, err))
 	}
-	return false, nil
 }
 
 // combine returns the commit that a target at head is to move to.
@@ -94,10 +99,10 @@ func (m merger) combine(ctx context.Context, head string) (merged string, failur
 
 func (m merger) combineIn(ctx context.Context, s Scratch, head string) (string, *escalation.Failure) {
 	sh := s.Workspace.Shell
-	conflicts, err := s.tree.Merge(ctx, m.commit, m.message(""))
+	conflicts, err := s.tree.Merges.Begin(ctx, m.commit, m.message(""))
 	switch {
 	case err != nil:
-		return "", sh.Fail(ctx, err)
+		return "", m.w.failInMerge(ctx, err)
 	case len(conflicts) == 0:
 		merged, err := s.tree.Head(ctx)
 		if err != nil {
@@ -140,22 +145,24 @@ func (m merger) message(agent string) string {
 func (m merger) resolve(ctx context.Context, s Scratch, head string, conflicts []string) (string, *escalation.Failure) {
 	sh, job := s.Workspace.Shell, m.w.Job
 	// Setup may need the files that are in conflict, so it runs before the merge.
-	if err := s.tree.AbortMerge(ctx); err != nil {
+	if err := s.tree.Merges.Abort(ctx); err != nil {
 		return "", sh.Fail(ctx, err)
 	}
 	if failure := s.Prepare(ctx); failure != nil {
 		return "", failure
 	}
-	if _, err := s.tree.Merge(ctx, m.commit, m.message("")); err != nil {
+	if _, err := s.tree.Merges.Begin(ctx, m.commit, m.message("")); err != nil {
 		return "", sh.Fail(ctx, err)
 	}
-	left := s.tree.Conflicts(conflicts)
+	left := s.tree.Merges.Conflicts(conflicts)
 	if failure := m.resolver.Resolve(ctx, s.Workspace, conflicts); failure != nil {
 		return "", failure
 	}
-	merged, err := s.tree.Conclude(ctx, head, m.commit, m.message(job.AgentName), left)
+	merged, err := s.tree.Merges.Conclude(ctx, head, m.commit, m.message(job.AgentName), left, func() error {
+		return screenResolution(ctx, m.w, s.tree, head, m.commit)
+	})
 	if err != nil {
-		return "", sh.Fail(ctx, err)
+		return "", m.w.failInMerge(ctx, err)
 	}
 	if job.Place.Own {
 		if failure := m.resolver.Recheck(ctx, s.Workspace); failure != nil {

@@ -50,8 +50,12 @@ func push(ctx context.Context, w *Workspace) *escalation.Failure {
 	if err != nil {
 		return w.Shell.Fail(ctx, err)
 	}
+	options, err := w.Tree.Repo().Committer().Options(ctx)
+	if err != nil {
+		return w.Shell.Fail(ctx, err)
+	}
 	ref := "refs/heads/" + place.Branch
-	_, failure := w.Shell.Tool(ctx, "git push", "git", "push", "--quiet", "--", cmp.Or(remote, "origin"), ref+":"+ref)
+	_, failure := w.Shell.Tool(ctx, "git push", "git", append(options, "push", "--quiet", "--", cmp.Or(remote, "origin"), ref+":"+ref)...)
 	return failure
 }
 

@@ -2,6 +2,7 @@ package gitflow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 
@@ -18,7 +19,7 @@ func (w *Workspace) refName(kind string) string {
 
 // setAside keeps a worktree's state on a ref, unless base holds that state already. It returns the ref, or "".
 func setAside(ctx context.Context, w *Workspace, tree *workspace.Tree, name, base string) (string, error) {
-	commit, err := tree.Save(ctx, w.message("Work that was set aside", "", w.Job.Place.Credit))
+	commit, err := tree.Files.Save(ctx, w.message("Work that was set aside", "", w.Job.Place.Credit))
 	if err != nil {
 		return "", err
 	}
@@ -35,7 +36,7 @@ func Undo(ctx context.Context, w *Workspace, commit string, paths []string) (ref
 		if err != nil {
 			return err
 		}
-		return w.Tree.Restore(ctx, commit, paths)
+		return w.Tree.Files.Restore(ctx, commit, paths)
 	})
 	return ref, err
 }
@@ -55,7 +56,7 @@ func sweep(ctx context.Context, w *Workspace) error {
 	ref, err := setAside(ctx, w, w.Tree, w.refName("abandoned"), base)
 	if err == nil && ref != "" {
 		w.Shell.Announce("the files of a step that was abandoned are set aside on " + ref)
-		err = w.Tree.Discard(ctx, base)
+		err = w.Tree.History.Discard(ctx, base)
 	}
 	if err != nil {
 		return err
@@ -67,11 +68,11 @@ func sweep(ctx context.Context, w *Workspace) error {
 // factory's last commit since start, or HEAD if start is "".
 func settle(ctx context.Context, tree *workspace.Tree, start string) (string, error) {
 	tree.RemoveStaleLocks()
-	if err := tree.Reattach(ctx); err != nil {
+	if err := errors.Join(tree.AgentGit.Retire(ctx), tree.History.Reattach(ctx)); err != nil {
 		return "", err
 	}
 	if start == "" {
 		return tree.Head(ctx)
 	}
-	return tree.Settled(ctx, start)
+	return tree.History.Settled(ctx, start)
 }

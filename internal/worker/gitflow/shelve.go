@@ -64,9 +64,12 @@ func clearAway(ctx context.Context, w *Workspace, base string, alone bool) (fate
 	switch {
 	case err != nil:
 	case place.Own:
-		err = w.Tree.Remove(ctx)
+		err = w.Tree.Files.Rescue(ctx)
+		if err == nil {
+			err = w.Tree.Remove(ctx)
+		}
 	case alone:
-		err = w.Tree.Discard(ctx, base)
+		err = w.Tree.History.Discard(ctx, base)
 		w.noteHead(place.Trees[len(place.Trees)-1], base)
 	case ref != "":
 		fate = "its files stay, since they cannot be told from those of a script that ran beside it; a copy is on " + ref
@@ -77,17 +80,17 @@ func clearAway(ctx context.Context, w *Workspace, base string, alone bool) (fate
 // keepOnlyReport sets aside all that an advisory review has changed but the gate's file, which later steps may read.
 func keepOnlyReport(ctx context.Context, w *Workspace, base string, alone bool) (fate string, _ error) {
 	gate, _ := product.Gate(w.Job) // Only a step with a gate is advised.
-	changed, err := w.Tree.Changed(ctx, base)
+	changed, err := w.Tree.Files.Changed(ctx, base)
 	others := slices.DeleteFunc(changed, func(path string) bool { return workspace.Matches([]string{gate.Glob()}, path) })
 	if err != nil || len(others) == 0 || !alone {
 		return "its report is kept", err
 	}
 	ref, err := setAside(ctx, w, w.Tree, w.refName("skipped"), base)
 	if err == nil {
-		_, err = w.Tree.Squash(ctx, base)
+		_, err = w.Tree.History.Squash(ctx, base)
 	}
 	if err == nil {
-		err = w.Tree.Restore(ctx, base, others)
+		err = w.Tree.Files.Restore(ctx, base, others)
 	}
 	return "its report is kept, and its other changes are set aside on " + ref, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/project/tasks"
 	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/internal/worker/notes"
@@ -45,10 +46,28 @@ type Workspace struct {
 	Start string
 
 	site Site
+	// here is the worktree that Shell is in: Tree, a scratch one, or nil.
+	here *workspace.Tree
 }
 
 // Root returns the project's folder within the workspace.
 func (w *Workspace) Root() string { return w.Shell.Dir }
+
+// Files returns the files of the worktree that the shell is in, or nil in the project's own folder.
+func (w *Workspace) Files() *workspace.Files {
+	if w.here == nil {
+		return nil
+	}
+	return w.here.Files
+}
+
+// Freeze is [workspace.Files.Freeze], if the shell is in a worktree.
+func (w *Workspace) Freeze() (thaw func()) {
+	if w.here == nil {
+		return func() {}
+	}
+	return w.here.Files.Freeze()
+}
 
 // Destination returns the project's folder in the workspace that the job's commits end up in.
 func (w *Workspace) Destination() string {
@@ -61,7 +80,7 @@ func (w *Workspace) Destination() string {
 // in returns the workspace with its processes moved to another worktree.
 func (w *Workspace) in(tree *workspace.Tree) *Workspace {
 	moved := *w
-	moved.Shell = w.Shell.In(tree.Root())
+	moved.Shell, moved.here = w.Shell.In(tree.Root()), tree
 	return &moved
 }
 
@@ -74,8 +93,8 @@ func (w *Workspace) Since() time.Time {
 	}
 	began, err := w.Notes.Began(w.Job.First)
 	w.Shell.WarnIf(err, "could not note when the step began")
-	if w.Tree != nil && w.Tree.PreparedAt().After(began) {
-		return w.Tree.PreparedAt()
+	if w.Tree != nil && w.Tree.Setup.DoneAt().After(began) {
+		return w.Tree.Setup.DoneAt()
 	}
 	return began
 }
@@ -85,16 +104,18 @@ func (w *Workspace) Dirty(ctx context.Context, failed bool) bool {
 	if w.Tree == nil || w.Job.Mode == beads.When || !w.Tree.Exists() {
 		return false
 	}
-	ctx = context.WithoutCancel(ctx)
-	if w.Tree.Dirty(ctx) {
+	ctx, cancel := git.Linger(ctx)
+	defer cancel()
+	// Should an agent's checks have undone all of its work, the commit finds nothing to do.
+	if w.Job.Agent != nil && w.Job.Mode == beads.Work && !failed && w.Tree.Files.SeenDirty() || w.Tree.Files.Dirty(ctx) {
 		return true
 	}
-	// An agent's own commits are not yet the factory's. A script's are meant as they are, if it has passed.
+	// Commits of an agent's step are yet to be folded. A script's are meant as they are, if it has passed.
 	if w.Job.Agent == nil && !failed || !w.Job.Mode.Launches() || w.Start == "" {
 		return false
 	}
 	head, headErr := w.Tree.Head(ctx)
-	settled, err := w.Tree.Settled(ctx, w.Start)
+	settled, err := w.Tree.History.Settled(ctx, w.Start)
 	return errors.Join(headErr, err) != nil || head != settled
 }
 
@@ -112,7 +133,7 @@ func (w *Workspace) Ignored(ctx context.Context, tree *workspace.Tree) ([]string
 	if unit := w.Job.Unit; unit != nil {
 		add(product.Paths(w.Job.Place.Wanted, w.Job.Values), unit.AllowedDirectories...)
 	}
-	return tree.Ignored(ctx, paths)
+	return tree.Files.Ignored(ctx, paths)
 }
 
 // OnlyTicked reports that all of the bead's changes are to the task's list, and so will be dropped.
@@ -120,7 +141,7 @@ func (w *Workspace) OnlyTicked(ctx context.Context) (bool, error) {
 	if w.Job.Task == nil || w.Tree == nil {
 		return false, nil
 	}
-	changed, err := w.Tree.Changed(ctx, w.Start)
+	changed, err := w.Tree.Files.Changed(ctx, w.Start)
 	return len(changed) > 0 && len(slices.DeleteFunc(changed, w.inTaskList)) == 0, err
 }
 
@@ -130,8 +151,13 @@ func (w *Workspace) inTaskList(path string) bool {
 	return task != nil && filepath.IsLocal(task.Source) && tasks.Includes(task.Source, path)
 }
 
+// lockable is a worktree or a [workspace.Target].
+type lockable interface {
+	Locked(ctx context.Context, do func() error) error
+}
+
 // locked calls do under the lock of a worktree, or of any other target.
-func (w *Workspace) locked(ctx context.Context, target workspace.Target, do func() *escalation.Failure) (failure *escalation.Failure) {
+func (w *Workspace) locked(ctx context.Context, target lockable, do func() *escalation.Failure) (failure *escalation.Failure) {
 	err := target.Locked(ctx, func() error {
 		failure = do()
 		return nil
@@ -139,9 +165,13 @@ func (w *Workspace) locked(ctx context.Context, target workspace.Target, do func
 	return cmp.Or(w.Shell.Fail(ctx, err), failure)
 }
 
-// InScratch calls do with the job's processes in a new worktree at a commit, and removes that worktree afterwards.
+// InScratch calls do with the job's processes in a new worktree at a commit or at one of git's trees, and removes that worktree afterwards.
 func (w *Workspace) InScratch(ctx context.Context, commit string, do func(Scratch) *escalation.Failure) *escalation.Failure {
 	repo, err := w.repo(ctx)
+	if err != nil {
+		return w.Shell.Fail(ctx, err)
+	}
+	commit, err = repo.CommitOf(ctx, commit, cmp.Or(w.Start, "HEAD"))
 	if err != nil {
 		return w.Shell.Fail(ctx, err)
 	}
@@ -176,4 +206,11 @@ type Scratch struct {
 // Prepare runs the workflow's copy and setup in the scratch worktree, once.
 func (s Scratch) Prepare(ctx context.Context) *escalation.Failure {
 	return prepare(ctx, s.Workspace.Shell, s.tree)
+}
+
+// KeepReports copies the reports in the job's worktree to the state folder, where they outlive it.
+func (w *Workspace) KeepReports() {
+	if w.here != nil && w.Job.Step.Gate != nil {
+		w.Shell.WarnIf(w.here.Files.CopyReports(w.Shell.Host.Store.Reports(w.Job.ID.Pipeline)), "could not keep the step's report")
+	}
 }

@@ -67,7 +67,7 @@ func (h *Host) newShell(job *protocol.Job, root, name string) *Shell {
 	owner := h.owner(job.ID.Pipeline, name)
 	return &Shell{
 		Host: h, Job: job, Project: root, Dir: root,
-		owner: owner, peers: new(proc.Peers), scratch: new(h.scratchOf(owner)), env: environment{},
+		owner: owner, peers: new(proc.Peers), scratch: new(h.scratchOf(owner)), env: environment{}, warnings: new([]string),
 		log: &jobLog{path: h.Store.Log(job.ID.Pipeline, job.ID.Number, job.ID.Step), keep: logEnd},
 	}
 }

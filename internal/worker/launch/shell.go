@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/text/secret"
@@ -27,11 +29,12 @@ type Shell struct {
 	Masker secret.Masker
 
 	// The job's shells in all folders share these.
-	owner   proc.Owner
-	peers   *proc.Peers
-	scratch *scratch
-	env     environment
-	log     *jobLog
+	owner    proc.Owner
+	peers    *proc.Peers
+	scratch  *scratch
+	env      environment
+	log      *jobLog
+	warnings *[]string
 }
 
 func (s *Shell) prepare() (err error) {
@@ -89,6 +92,35 @@ func (s *Shell) WriteScratch(name, content string) (string, error) {
 
 // Announce adds a line of the factory's own to the job's log.
 func (s *Shell) Announce(line string) { s.log.write([]byte("--- " + line + "\n")) }
+
+// Warn tells the operator of something that does not fail the job.
+func (s *Shell) Warn(warning string) {
+	warning = s.Masker.String(warning)
+	s.Announce("warning: " + warning)
+	*s.warnings = append(*s.warnings, warning)
+}
+
+// Warnings returns what [Shell.Warn] has been given.
+func (s *Shell) Warnings() []string { return *s.warnings }
+
+// Setenv gives the job's processes more variables, until restore is called. No process may be starting meanwhile.
+func (s *Shell) Setenv(variables map[string]string) (restore func()) {
+	before := maps.Clone(s.env)
+	maps.Copy(s.env, variables)
+	return func() {
+		for name := range variables {
+			delete(s.env, name)
+			if value, was := before[name]; was {
+				s.env[name] = value
+			}
+		}
+	}
+}
+
+// OwnGit returns a context in which the factory's git commands count among the job's processes.
+func (s *Shell) OwnGit(ctx context.Context) context.Context {
+	return git.For(ctx, git.Caller{Owner: s.owner, Peers: s.peers, Hurry: s.Host.Hurry})
+}
 
 // spawn runs a command as the job's, with its standard error, and its standard
 // output if logStdout is set, copied to the log. No process of a job starts elsewhere.

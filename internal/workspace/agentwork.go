@@ -1,0 +1,131 @@
+package workspace
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/internal/git"
+)
+
+// This file reads what an agent has done in its repository. None of it decides what is committed.
+
+// Commits is what an agent's own commits give to the one that the factory makes of them.
+type Commits struct {
+	// Subjects is a list of their subjects.
+	Subjects string
+	// Merged are the user's commits that the agent has merged.
+	Merged []string
+}
+
+// head returns the agent's HEAD, or "" if it has none or has not moved it from the tree's.
+func (a AgentGit) head(ctx context.Context) (string, error) {
+	head, err := a.tree.Head(ctx)
+	if err != nil || a.loan().Base != head || !a.usable(ctx) {
+		return "", err
+	}
+	own, _ := a.git().Commit(ctx, "HEAD") // A HEAD that cannot be read says nothing about the files.
+	if own == head {
+		return "", nil
+	}
+	return own, ctx.Err()
+}
+
+// Commits returns what the agent has committed since the tree's HEAD.
+func (a AgentGit) Commits(ctx context.Context) (c Commits, _ error) {
+	head, err := a.head(ctx)
+	if head == "" {
+		return c, err
+	}
+	l, g := a.loan(), a.git()
+	g.Stdin = "^" + strings.Join(l.Tips, "\n^") + "\n"
+	log, err := g.Output(ctx, "log", "--reverse", "--first-parent", "--no-show-signature", "--format=%P%x09%s", head, "--stdin")
+	var subjects []string
+	for line := range strings.Lines(log) {
+		parents, subject, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		subjects = append(subjects, "- "+subject)
+		for i, parent := range strings.Fields(parents) {
+			if i > 0 && slices.Contains(l.Tips, parent) && !slices.Contains(c.Merged, parent) {
+				c.Merged = append(c.Merged, parent)
+			}
+		}
+	}
+	c.Subjects = strings.Join(subjects, "\n")
+	return c, err
+}
+
+// Dropped is the work of earlier steps that an agent has taken out of the files, by moving to a commit without it.
+type Dropped struct {
+	// Saved is a commit of the files as the agent left them.
+	Saved string
+	// Conflicts are the paths, from the project's root, where that work and the agent's cannot both stay.
+	Conflicts []string
+}
+
+// PutBack merges the tree's HEAD into the files if the agent has left that commit's history, as
+// `git checkout main` does. It returns nil if no work was missing. The caller holds the tree's lock.
+func (a AgentGit) PutBack(ctx context.Context) (*Dropped, error) {
+	t := a.tree
+	fork, err := a.fork(ctx)
+	if fork == "" {
+		return nil, err
+	}
+	content, err := t.Files.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dropped := &Dropped{}
+	dropped.Saved, err = t.repo.commitTree(ctx, content, "The files as an agent left them", "-p", fork)
+	if err != nil {
+		return nil, err
+	}
+	t.Files.forget()
+	var merged string
+	err = t.Files.index().draft("", func(g git.Git) error {
+		if err := g.Run(ctx, "read-tree", content); err != nil {
+			return err
+		}
+		_ = g.Run(ctx, "update-index", "-q", "--refresh") // The merge says which file is in its way.
+		refusal := g.Run(ctx, "merge-recursive", fork, "--", dropped.Saved, a.loan().Base)
+		if refusal == nil {
+			merged, err = g.Output(ctx, "write-tree")
+			return err
+		}
+		dropped.Conflicts, err = t.Merges.unmerged(ctx, g)
+		if err == nil && len(dropped.Conflicts) == 0 {
+			return refusal
+		}
+		return err
+	})
+	if err != nil || merged == content {
+		return nil, err
+	}
+	return dropped, nil
+}
+
+// fork returns the commit at which the agent's HEAD has left the history of the tree's. It returns ""
+// if there is none, or if the agent has only rewritten the commits since, as a rebase does.
+func (a AgentGit) fork(ctx context.Context) (string, error) {
+	head, err := a.head(ctx)
+	if head == "" {
+		return "", err
+	}
+	g, base := a.git(), a.loan().Base
+	fork, err := g.Lookup(ctx, "merge-base", base, head)
+	if fork == "" || fork == base {
+		return "", err
+	}
+	// A commit that is amended, rebased or picked keeps its author and its time of writing.
+	written := func(tip string) ([]string, error) {
+		return g.Paths(ctx, "log", "-z", "--no-merges", "--no-show-signature", "--format=%at %an %s", fork+".."+tip)
+	}
+	ours, err := written(base)
+	if err != nil {
+		return "", err
+	}
+	theirs, err := written(head)
+	if err != nil || !slices.ContainsFunc(ours, func(commit string) bool { return !slices.Contains(theirs, commit) }) {
+		return "", err
+	}
+	return fork, nil
+}

@@ -1,0 +1,87 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/internal/git"
+)
+
+// ErrSigning is a signer that does not sign, as when its key is locked or missing.
+var ErrSigning = errors.New("git cannot sign a commit")
+
+// Committer knows how the user's repository wants commits made.
+type Committer struct{ repo *Repo }
+
+// Committer returns the repository's.
+func (r *Repo) Committer() Committer { return Committer{r} }
+
+// Options returns git's options for a command in a worktree that runs the user's hooks. A folder of hooks
+// that depends on untracked files, as husky's does, is missing from a worktree, so the checkout's is used.
+func (c Committer) Options(ctx context.Context) ([]string, error) {
+	options, g := slices.Concat(git.Quiet, c.repo.Identity(ctx)), c.repo.git
+	g.Dir = c.repo.top()
+	hooks, err := g.Lookup(ctx, "config", "--type=path", "core.hooksPath")
+	if err != nil || hooks == "" || filepath.IsAbs(hooks) {
+		return options, err
+	}
+	if filepath.IsLocal(hooks) {
+		if untracked, err := g.Output(ctx, "--literal-pathspecs", "ls-files", "--others", "--", hooks); untracked == "" {
+			return options, err
+		}
+	}
+	return append(options, "-c", "core.hooksPath="+filepath.Join(g.Dir, hooks)), nil
+}
+
+func (c Committer) signs(ctx context.Context) (bool, error) {
+	signs, err := c.repo.git.Lookup(ctx, "config", "--type=bool", "commit.gpgSign")
+	return signs == "true", err
+}
+
+// CheckSigner returns [ErrSigning] if commits are to be signed, and cannot be.
+func (c Committer) CheckSigner(ctx context.Context) error {
+	if signs, err := c.signs(ctx); !signs {
+		return err
+	}
+	nothing, err := c.repo.git.Output(ctx, "mktree")
+	if err != nil {
+		return err
+	}
+	_, err = c.repo.commitTree(ctx, nothing, "A trial of the signer", "-S")
+	if git.Refused(err) {
+		return fmt.Errorf("%w; unlock or mend the signer, and retry: %w", ErrSigning, err)
+	}
+	return err
+}
+
+// Subjects returns the subjects of the latest commits up to one, less merges and the factory's own.
+func (c Committer) Subjects(ctx context.Context, upTo string) ([]string, error) {
+	return c.repo.git.Paths(ctx, "log", "-z", "-20", "--no-merges", "--no-show-signature", "--format=%s",
+		"--invert-grep", "--grep=^"+PipelineTrailer+": ", upTo, "--")
+}
+
+// commitTree makes a commit of one of git's trees, with more options for git commit-tree.
+func (r *Repo) commitTree(ctx context.Context, content, message string, options ...string) (string, error) {
+	g := r.git
+	g.Stdin = message
+	return g.Output(ctx, slices.Concat(r.Identity(ctx), []string{"commit-tree", content}, options)...)
+}
+
+// ExpectCommit readies the tree for a git commit, which is to have more parents if any are given.
+// It returns a function that tells, should the commit fail, whether the pre-commit hook had passed.
+func (h History) ExpectCommit(parents []string) (passedHook func() bool, err error) {
+	t := h.tree
+	err = os.RemoveAll(t.admin(messageFile))
+	if err == nil && len(parents) > 0 {
+		err = t.SetNote(mergeHead, strings.Join(parents, "\n")+"\n")
+	}
+	return func() bool { return exists(t.admin(messageFile)) }, err
+}
+
+// CancelCommit takes back the parents that were given to [History.ExpectCommit].
+func (h History) CancelCommit() error { return os.RemoveAll(h.tree.admin(mergeHead)) }
