@@ -14,6 +14,8 @@ RUN apt-get update \
  && if [ -n "$AGENTS" ]; then npm install -g $AGENTS; fi \
  && install -d -o node -g node /work
 COPY --from=build /factory /usr/local/bin/factory
+# The home folder goes with the container, and the project does not.
+ENV RALPH_WORKTREES=.ralph/worktrees
 USER node
 WORKDIR /work
 ENTRYPOINT ["factory"]

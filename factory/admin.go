@@ -61,7 +61,7 @@ type Garbage struct {
 }
 
 // GC removes the logs and worktrees of finished pipelines. It keeps every
-// worktree that holds uncommitted or unmerged work, all branches, and the journal.
+// worktree that holds the only copy of some work or that is unfinished, all branches, and the journal.
 func (f *Factory) GC(ctx context.Context, opts GCOptions) ([]Garbage, error) {
 	found, err := f.admin.GC(ctx, opts.EndedBefore, opts.DryRun)
 	return convert(found, func(g admin.Garbage) Garbage { return Garbage(g) }), err

@@ -19,7 +19,7 @@ func pageOf(t *testing.T, d beads.Definition, failure string, precedent *beads.R
 		t.Fatal(err)
 	}
 	ask := &fold.Ask{ID: "p1-1", Kind: beads.FailureAsk, Step: "my step", Text: failure, FailureType: escalation.Error, Reason: escalation.SameError, Attempts: 2}
-	return string(Page(s.Pipeline("p1"), ask, precedent, store.Dir(t.TempDir()), "factory"))
+	return string(Page(s.Pipeline("p1"), ask, precedent, store.Dir(t.TempDir()), "factory", ""))
 }
 
 func expect(t *testing.T, page string, parts ...string) {

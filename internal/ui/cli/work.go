@@ -94,7 +94,8 @@ func newGC(a *app) *cobra.Command {
 		Use:   "gc",
 		Short: "Remove the logs and worktrees of finished pipelines",
 		Long: `Remove the logs and worktrees of pipelines that ended some time ago. A worktree
-with uncommitted or unmerged work is kept, and so are all branches and the journal.`,
+with uncommitted or unfinished work is kept, and so are all branches, the reviewers'
+reports and the journal.`,
 		Args: takes(0, 0),
 		RunE: a.withFactory(func(ctx context.Context, f *factory.Factory, _ []string) (err error) {
 			opts.EndedBefore, err = parseMoment("--older-than", age, a.now())
