@@ -70,6 +70,11 @@ func readDocument(path string) (*document, error) {
 // extension returns the extension of the file's name, in lower case.
 func (d *document) extension() string { return strings.ToLower(filepath.Ext(d.path)) }
 
+// name returns the file's name without its extension.
+func (d *document) name() string {
+	return strings.TrimSuffix(filepath.Base(d.path), filepath.Ext(d.path))
+}
+
 // line returns the number, from 1, of the line that contains offset.
 func (d *document) line(offset int) int {
 	before, _ := slices.BinarySearch(d.newlines, offset)
@@ -88,24 +93,47 @@ func (d *document) lineAround(offset int) (start, end int) {
 	return start, len(d.text)
 }
 
-// edited returns the stored bytes with e applied, in the file's own encoding.
-func (d *document) edited(e edit) []byte {
-	var order binary.AppendByteOrder
+// lineStart returns the offset of the line with that number.
+func (d *document) lineStart(line int) int {
+	if line <= 1 || len(d.newlines) == 0 {
+		return 0
+	}
+	return d.newlines[min(line-1, len(d.newlines))-1] + 1
+}
+
+// lineEnd returns what ends the file's lines.
+func (d *document) lineEnd() string {
 	switch {
+	case bytes.Contains(d.text, []byte("\r\n")):
+		return "\r\n"
+	case len(d.newlines) > 0 && !bytes.Contains(d.raw, []byte("\n")):
+		return "\r"
+	default:
+		return "\n"
+	}
+}
+
+// stored returns an edit to the text as an edit to the stored bytes, in the file's own encoding.
+func (d *document) stored(e edit) edit {
+	var order binary.AppendByteOrder
+	switch body := bytes.TrimPrefix(d.raw, []byte("\uFEFF")); {
 	case bytes.HasPrefix(d.raw, []byte{0xFF, 0xFE}):
 		order = binary.LittleEndian
 	case bytes.HasPrefix(d.raw, []byte{0xFE, 0xFF}):
 		order = binary.BigEndian
+	case len(body) == len(d.text): // No character has changed its width.
+		mark := len(d.raw) - len(body)
+		return edit{mark + e.start, mark + e.end, e.with}
 	default:
 		stored := func(offset int) int {
-			rest := bytes.TrimPrefix(d.raw, []byte("\uFEFF"))
+			rest := body
 			for range utf8.RuneCount(d.text[:offset]) {
 				_, size := utf8.DecodeRune(rest)
 				rest = rest[size:]
 			}
 			return len(d.raw) - len(rest)
 		}
-		return slices.Concat(d.raw[:stored(e.start)], []byte(e.with), d.raw[stored(e.end):])
+		return edit{stored(e.start), stored(e.end), e.with}
 	}
 	encode := func(s string) (out []byte) {
 		for _, unit := range utf16.Encode([]rune(s)) {
@@ -114,7 +142,7 @@ func (d *document) edited(e edit) []byte {
 		return out
 	}
 	stored := func(offset int) int { return len(encode("\uFEFF" + string(d.text[:offset]))) }
-	return slices.Concat(d.raw[:stored(e.start)], encode(e.with), d.raw[stored(e.end):])
+	return edit{stored(e.start), stored(e.end), string(encode(e.with))}
 }
 
 // tidy returns s with Unix line ends, and without the space around it.

@@ -2,20 +2,18 @@ package tasks
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"iter"
+	"slices"
 	"strings"
-
-	"github.com/tailscale/hujson"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
-// issueStatuses are bd's statuses. A tombstone is a deleted issue, which blocks nothing.
-var issueStatuses = map[string]Status{
-	"open": Open, "inprogress": Open,
-	"closed": Done, "tombstone": Done,
-	"blocked": Blocked, "deferred": Blocked, "pinned": Blocked, "hooked": Blocked,
-}
+// bookkeepingTypes are the types of issue that "bd ready" never lists.
+var bookkeepingTypes = []string{"merge-request", "gate", "molecule", "message", "agent", "role", "rig"}
 
 // records yields the bounds of each line that is neither blank nor a comment.
 func records(d *document) iter.Seq2[int, int] {
@@ -34,94 +32,181 @@ func records(d *document) iter.Seq2[int, int] {
 
 // isExport reports whether d is bd's JSONL, or is named so and is no prd.json.
 func isExport(d *document) bool {
-	return startsAsExport(d) || d.extension() == ".jsonl" && d.text[0] != '[' && !bytes.Contains(d.text, []byte(storiesKey))
+	return startsAsExport(d) || d.extension() == ".jsonl" && d.text[0] != '[' && !bytes.Contains(d.text, []byte("userStories"))
 }
 
 func startsAsExport(d *document) bool {
 	for start, end := range records(d) {
-		v, err := parseJSON(d, start, end)
-		if err != nil {
-			return false
-		}
-		first, _ := object{r: &reader{}, d: d}.child(v)
-		return first.get(storiesKey) == nil && (first.get("_type") != nil || first.get("id") != nil)
+		first, err := parseJSON(d, start, end)
+		return err == nil && listIn(first) == nil && (recordType(first) != nil || first.member("id") != nil)
 	}
 	return false
 }
 
-// export reads the JSONL of the bd tracker.
-func (r *reader) export(d *document) {
-	var epics []*entry
-	children := map[string][]string{}
-	for start, end := range records(d) {
-		v, err := parseJSON(d, start, end)
-		if err != nil {
-			r.problems = append(r.problems, err)
-			continue
-		}
-		o, ok := object{r: r, d: d, base: start}.child(v)
-		if !ok {
-			o.fail(v, "expected a JSON object on each line")
-		} else if o.isIssue() {
-			e := o.issue()
-			for _, parent := range o.dependencies(e) {
-				children[parent] = append(children[parent], e.ID)
-			}
-			if fold(o.word("issue_type")) == "epic" {
-				epics = append(epics, e)
-			}
-		}
+func recordType(n *node) *node {
+	if i := slices.IndexFunc(n.items, func(m *node) bool { return m.name == "_type" }); i >= 0 {
+		return n.items[i]
 	}
-	for _, e := range epics { // Run beside its children, an epic would do their work again.
-		e.Depends = append(e.Depends, children[e.ID]...)
-	}
+	return nil
 }
 
 // isIssue tells an issue from a header or a memory. Older exports have no "_type".
-func (o object) isIssue() bool {
-	if kind := o.value.Find("/_type"); kind != nil {
-		return fold(literal(kind)) == "issue"
+func isIssue(n *node) bool {
+	if kind := recordType(n); kind != nil {
+		return fold(kind.text) == "issue"
 	}
-	return o.get("id") != nil || o.get("title") != nil
+	return n.member("id", "title") != nil
 }
 
-func (o object) issue() *entry {
-	e := o.task()
-	e.finish, e.openMark = o.set(keyStatus, `"closed"`), `"open"`
-	if word := o.word(keyStatus); word != "" {
-		if status, ok := issueStatuses[plain(word)]; ok {
-			e.Status = status
-		} else {
-			o.fail(o.value, "unknown status %q%s", word, text.Choices(word, []string{"open", "in_progress", "blocked", "deferred", "closed"}))
+// issue is an entry of an export, with what its family needs to know of it.
+type issue struct {
+	*entry
+	parentID string
+	deferred bool
+}
+
+// export reads the JSONL of the bd tracker. A task can start when bd would call it ready.
+func (r *reader) export(d *document) {
+	var issues []issue
+	for start, end := range records(d) {
+		switch n, err := parseJSON(d, start, end); {
+		case err != nil:
+			r.problems = append(r.problems, err)
+		case n.kind != objectNode:
+			r.failAt(d, n.start, "expected a JSON object on each line")
+		case isIssue(n):
+			issues = append(issues, r.object(d, n).issue())
 		}
 	}
-	return e
+	joinFamilies(issues)
 }
 
-// dependencies gives e the issues that block it, and returns its parents.
-func (o object) dependencies(e *entry) (parents []string) {
-	v := o.get("dependencies")
-	if v == nil || v.Value.Kind() == 'n' {
-		return nil
+// joinFamilies gives each issue its parent, whose text it gets, and whose deferral it shares.
+func joinFamilies(issues []issue) {
+	byID := map[string]issue{}
+	for _, i := range issues {
+		byID[i.ID] = i
 	}
-	list, ok := v.Value.(*hujson.Array)
-	if !ok {
-		o.fail(v, `"dependencies" must be a list`)
-		return nil
+	for _, i := range issues {
+		if parent, found := byID[i.parentID]; found {
+			parent.adopt(i.entry)
+		}
 	}
-	for i := range list.Elements {
-		edge, _ := o.child(&list.Elements[i])
-		switch id, kind := edge.word("depends_on_id"), plain(edge.word("type")); {
+	places := make([]string, len(issues))
+	for n, i := range issues {
+		places[n] = partOf(i.parent)
+		if i.Status == Open && slices.ContainsFunc(lineage(i.entry), func(e *entry) bool { return byID[e.ID].deferred }) {
+			i.Status = Blocked
+		}
+	}
+	for n, i := range issues {
+		i.Description = paragraphs(places[n], i.Description)
+		i.holds = i.holds && (len(i.children) == 0 || i.Status == Blocked)
+	}
+}
+
+func (o object) issue() issue {
+	i := issue{entry: o.task()}
+	if i.ID == "" || i.Title == "" {
+		o.fail(o.node, `this task lacks its "id" or its "title"`)
+		return i
+	}
+	for _, key := range []string{"design", "acceptancecriteria", "notes"} {
+		if m := o.get(key); m.render() != "" {
+			i.Description = paragraphs(i.Description, "## "+headingFor(m), m.render())
+		}
+	}
+	i.Description = paragraphs(i.Description, comments(o.get("comments")))
+	o.issueStatus(&i)
+	o.issueKind(i.entry)
+	o.edges(&i)
+	return i
+}
+
+func comments(list *node) string {
+	if list == nil || len(list.items) == 0 {
+		return ""
+	}
+	parts := []string{"## Comments"}
+	for _, comment := range list.items {
+		body := cmp.Or(comment.member("text", "body", "content"), comment).render()
+		if author := comment.member("author").render(); author != "" {
+			body = author + ": " + body
+		}
+		parts = append(parts, body)
+	}
+	return paragraphs(parts...)
+}
+
+func (o object) issueStatus(i *issue) {
+	word := o.get(keyStatus)
+	if word == nil {
+		i.finish = []edit{o.insert(keyStatus, `"closed"`)}
+		word = &node{text: "open"}
+	} else {
+		o.markAt(i.entry, word, `"closed"`, `"open"`)
+	}
+	switch name := plain(word.text); {
+	case name == "" || name == "open" || name == "inprogress":
+	case name == "tombstone":
+		i.Status, i.omitted = Done, "it is deleted"
+	case name == "pinned" || o.word("pinned") == "true":
+		i.omitted = "it is pinned, as a note that stays"
+	case statusWords[name] == Done || statusWords[name] == dropped:
+		i.setStatus(statusWords[name], word.text)
+	case statusWords[name] == "" && text.Suggest(word.text, []string{"open", "in_progress", "closed"}) != "":
+		o.refuseStatus(word)
+	default: // A project may define more statuses, and none of them is ready.
+		i.Status, i.deferred = Blocked, name == "deferred"
+	}
+	if until := o.word("deferuntil"); until != "" && i.Status != Done {
+		t, err := time.Parse(time.RFC3339, until)
+		if err != nil {
+			o.fail(o.node, `"defer_until" is %q; expected a time such as 2030-01-31T09:00:00Z`, until)
+		}
+		i.deferred = i.deferred || t.After(time.Now())
+	}
+}
+
+// issueKind leaves out what bd keeps as an issue, but is no work for an agent.
+func (o object) issueKind(e *entry) {
+	switch kind := fold(o.word("issuetype")); {
+	case e.omitted != "":
+	case kind == "epic":
+		e.omitted, e.holds = "it is an epic, whose children are the tasks", true
+	case slices.Contains(bookkeepingTypes, kind):
+		e.omitted, e.holds = fmt.Sprintf("bd offers no issue of the type %s as work", kind), true
+	case o.word("istemplate") == "true" || o.word("ephemeral") == "true":
+		e.omitted, e.holds = "bd offers no template or ephemeral issue as work", true
+	}
+}
+
+// edges reads the dependencies that bear on readiness.
+func (o object) edges(i *issue) {
+	list := o.get(keyDepends)
+	if list.render() == "" {
+		return
+	}
+	if list.kind != listNode {
+		o.fail(list, `"dependencies" must be a list`)
+		return
+	}
+	for _, n := range list.items {
+		edge := o.r.object(o.d, n)
+		switch id, kind := cmp.Or(edge.word("dependsonid"), n.text), plain(edge.word("type")); {
 		case id == "":
-			o.fail(edge.value, `a dependency must be an object with "depends_on_id"`)
+			o.fail(n, `a dependency must be an object with "depends_on_id"`)
 		case kind == "parentchild":
-			parents = append(parents, id)
-		case kind != "blocks" && kind != "":
+			i.parentID = id
+		case kind == "waitsfor" && strings.Contains(edge.get("metadata").render(), "any-children"):
+			i.need(anyOffspring, id)
+		case kind == "waitsfor":
+			i.need(offspring, id)
+		case kind != "blocks" && kind != "conditionalblocks" && kind != "":
 		case !strings.HasPrefix(id, "external:"):
-			e.Depends = append(e.Depends, id)
-		case e.Status == Open: // It waits for another project, of which nothing is known here.
-			e.Status = Blocked
+			i.need(tracked, id)
+		case i.Status == Open: // It waits for another project, of which nothing is known here.
+			i.Status = Blocked
 		}
 	}
-	return parents
 }

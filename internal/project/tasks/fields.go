@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,10 +15,11 @@ var (
 	// fieldStart matches "Name:", "**Name**:" and "**Name:**".
 	fieldStart = regexp.MustCompile("^[*_`]*(\\pL[\\pL _-]{1,30}?)[*_`]* *:(?:[*_`]+(?:\\s|$))?[ \t]*")
 	bullet     = regexp.MustCompile(`(?m)^[ \t]*(?:[-*+]|\d+[.)])[ \t]+`)
-	// statusWord finds the word of "**DONE** (since Monday)".
-	statusWord = regexp.MustCompile(`^[^\pL\n]*(\pL+(?:[ _-]\pL+)*)`)
-
-	fieldKeys = []string{keyStatus, keyDepends, keyReference, keyTouches, keyRoles, keyHints, keyPriority}
+	// noNeeds matches "None" and "no dependencies (it comes first)".
+	noNeeds    = regexp.MustCompile(`(?i)^[\s*_(]*(?:(?:none|no|nothing|n/a)\b|[-–—]*[\s*_)]*$)`)
+	groupName  = regexp.MustCompile(`(?i)\b(phases?|epics?|stages?|milestones?|sprints?|waves?) +(\d)`)
+	percentage = regexp.MustCompile(`^[*_~ ]*(\d+) ?%`)
+	fieldKeys  = []string{keyStatus, keyDepends, keyReference, keyTouches, keyRoles, keyHints, keyPriority}
 )
 
 // field is a bullet or a line such as "**Status**: TODO".
@@ -71,10 +73,11 @@ func (r *reader) takeFields(m *markdown, e *entry, fields []field, start, end in
 			continue
 		}
 		if slices.Contains(fieldKeys, f.key) {
-			r.setField(m, e, f)
-			rest.Write(m.text[start:f.start])
-			start = f.end
-		} else if text.Suggest(f.key, []string{keyDepends}) != "" && strings.HasPrefix(f.key, "de") {
+			if whole := r.setField(m, e, f); whole {
+				rest.Write(m.text[start:f.start])
+				start = f.end
+			}
+		} else if text.Suggest(f.key, []string{keyDepends}) != "" && strings.HasPrefix(f.key, "de") && f.key != keyDependants {
 			// Taken for prose, it would let the task start too early.
 			r.failAt(m.document, f.start, `unknown field %q; did you mean "Depends"?`, f.name)
 		}
@@ -83,20 +86,26 @@ func (r *reader) takeFields(m *markdown, e *entry, fields []field, start, end in
 	return rest.String()
 }
 
-func (r *reader) setField(m *markdown, e *entry, f field) {
+// setField gives e a field's value, and reports whether that is all that the field says.
+func (r *reader) setField(m *markdown, e *entry, f field) (whole bool) {
 	raw := tidy(string(m.text[f.value:f.end]))
 	value := bullet.ReplaceAllString(raw, "")
 	switch f.key {
 	case keyStatus:
-		r.setStatus(m, e, f)
+		return r.setStatus(m, e, f)
 	case keyDepends:
-		e.Depends, e.dependsLine = append(e.Depends, splitIDs(value)...), m.line(f.start)
+		e.states, e.needsLine = true, m.line(f.start)
+		return e.needWords(value)
 	case keyTouches:
 		e.Touches = append(e.Touches, splitList(value)...)
 	case keyRoles:
 		e.Roles = append(e.Roles, splitList(value)...)
 	case keyPriority:
-		r.setPriority(m.document, f.start, e, value)
+		if !e.setPriority(value) {
+			r.doubt(e.File, m.line(f.start), fmt.Sprintf("the priority %q", text.Head(oneLine(value), 80)), "it is neither a number nor a word such as high")
+			return false
+		}
+		return len(strings.Fields(value)) <= 2
 	case keyHints:
 		e.Hints = paragraphs(e.Hints, raw)
 	case keyReference:
@@ -104,28 +113,53 @@ func (r *reader) setField(m *markdown, e *entry, f field) {
 			e.PRDReference = oneLine(strings.ReplaceAll(value, "\n", ", "))
 		}
 	}
+	return true
 }
 
-func (r *reader) setStatus(m *markdown, e *entry, f field) {
-	if e.finish != (edit{}) {
+// needWords gives e the dependencies in a field's value, and reports whether the value holds only ids.
+func (e *entry) needWords(value string) (onlyIDs bool) {
+	value, _, more := strings.Cut(value, "|") // Other fields may share the line.
+	if noNeeds.MatchString(value) {
+		return !more && isNone(value)
+	}
+	// The 1 of "Phase 1" is not the task 1.
+	words := splitIDs(groupName.ReplaceAllString(value, "$1#$2"))
+	e.need(worded, words...)
+	return !more && !slices.ContainsFunc(words, func(word string) bool { return !digits.MatchString(word) || strings.Contains(word, "#") })
+}
+
+// setStatus reads a Status, and reports whether the field says little else.
+func (r *reader) setStatus(m *markdown, e *entry, f field) (whole bool) {
+	if len(e.finish) > 0 {
 		r.failAt(m.document, f.start, "task %q has a second Status", e.ID)
-		return
+		return true
 	}
-	word, span := "", statusWord.FindSubmatchIndex(m.text[f.value:f.end])
-	if span != nil {
-		word = string(m.text[f.value+span[2] : f.value+span[3]])
+	value := string(m.text[f.value:f.end])
+	if match := checkbox.FindStringSubmatch(value); match != nil && markStatus(match[1]) != "" {
+		e.Status = markStatus(match[1])
+		e.markBox(box{at: f.value, mark: match[1]})
+		return true
 	}
-	status, ok := statusWords[plain(word)]
-	if !ok {
+	if span := percentage.FindStringSubmatchIndex(value); span != nil {
+		if value[span[2]:span[3]] == "100" {
+			e.Status = Done
+		}
+		e.mark(f.value+span[2], f.value+span[3], "100", "0")
+		return false
+	}
+	status, start, end := findStatus(value)
+	word := value[start:end]
+	if status != "" {
+		e.setStatus(status, word)
+		e.mark(f.value+start, f.value+end, doneLike(word), "TODO")
+		return len(strings.Fields(value[end:])) <= 3
+	}
+	status, start, end = findSign(value)
+	e.Status = status
+	if status == "" {
 		r.failAt(m.document, f.start, "unknown status %q%s", word, text.Choices(word, []string{"TODO", "DONE", "BLOCKED"}))
-		return
+	} else {
+		e.mark(f.value+start, f.value+end, "✅", "⬜")
 	}
-	done := "Done"
-	switch word {
-	case strings.ToUpper(word):
-		done = "DONE"
-	case strings.ToLower(word):
-		done = "done"
-	}
-	e.Status, e.finish, e.openMark = status, edit{f.value + span[2], f.value + span[3], done}, "TODO"
+	return word == ""
 }

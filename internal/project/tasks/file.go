@@ -3,6 +3,7 @@ package tasks
 import (
 	"bytes"
 	"context"
+	"slices"
 )
 
 // fileSource is the path of a file in one of the [formats].
@@ -13,10 +14,10 @@ func (s fileSource) Load(context.Context) (*List, error) {
 	if err != nil {
 		return nil, err
 	}
-	var r reader
+	r := newReader()
 	r.file(d)
 	if r.foundNothing() {
-		r.failAt(d, 0, `no task found; expected a checklist of "- [ ] title" items, Markdown tasks, a prd.json or bd's JSONL`)
+		r.failAt(d, 0, `no task found; expected a checklist of "- [ ] title" items, sections such as "### Task 1: title", a list in JSON or YAML, or bd's JSONL; "factory run plan" makes a list from a document`)
 	}
 	return r.list()
 }
@@ -39,9 +40,13 @@ func (r *reader) file(d *document) {
 	}
 	m := parseMarkdown(d)
 	r.refuseUnclosed(m)
-	if len(m.taskSections()) > 0 {
-		r.taskFile(m)
-	} else {
-		r.checklist(m)
+	items := m.items()
+	switch sections := m.plan(items); {
+	case sections != nil:
+		r.plan(m, sections, items)
+	case m.hasFrontStatus() && !slices.ContainsFunc(items, item.isTask):
+		r.frontMatterTask(m)
+	default:
+		r.checklist(m, items)
 	}
 }

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
@@ -25,24 +27,47 @@ func openFolder(name string) (Source, bool) {
 }
 
 func (s folderSource) Load(context.Context) (*List, error) {
-	var r reader
+	r := newReader()
 	r.folder(string(s))
+	r.awaitSubtasks()
 	if r.foundNothing() {
-		return nil, fmt.Errorf(`%s: no task found; expected .md files with a heading such as "# T-001: title" and "- **Status**: TODO"`, s)
+		return nil, fmt.Errorf(`%s: no task found; expected .md files with a heading such as "# T-001: title" and "- **Status**: TODO", or with a status in their front matter`, s)
 	}
 	return r.list()
 }
 
+// homes remembers which file each task of a folder was last seen in, by [home].
+var homes sync.Map
+
+type home struct{ folder, id string }
+
 func (s folderSource) SetDone(_ context.Context, id, title string, done bool) error {
-	return untilUnchanged(func() error {
-		var r reader
-		r.folder(string(s))
-		e, err := r.only(string(s), id)
-		if err != nil {
-			return err
+	key := home{string(s), fold(id)}
+	setDone := func(file any) error {
+		return untilUnchanged(func() error { return setDoneInFile(file.(string), (*reader).taskFile, id, title, done) })
+	}
+	if file, known := homes.Load(key); known && setDone(file) == nil {
+		return nil
+	}
+	homes.Delete(key)
+	r := newReader()
+	r.folder(string(s))
+	seen := map[string]*entry{}
+	for _, e := range r.entries {
+		first := seen[fold(e.ID)]
+		switch {
+		case first == nil:
+			seen[fold(e.ID)] = e
+			homes.Store(home{string(s), fold(e.ID)}, e.File)
+		case fold(e.ID) == key.id:
+			homes.Delete(key)
+			return fmt.Errorf("%s:%d: duplicate task id %q; the first is at %s:%d", e.File, e.Line, id, first.File, first.Line)
 		}
-		return setDoneInFile(e.File, func(r *reader, d *document) { r.taskFile(parseMarkdown(d)) }, id, title, done)
-	})
+	}
+	if e := seen[key.id]; e != nil {
+		return setDone(e.File)
+	}
+	return cmp.Or(r.err(), fmt.Errorf("%s %w", s, errNoSuchTask))
 }
 
 // folder reads the Markdown files in dir and below it, T-2 before T-10.
@@ -55,17 +80,25 @@ func (r *reader) folder(dir string) {
 		return digits.ReplaceAllStringFunc(fold(f.Name()), func(n string) string { return fmt.Sprintf("%020s", n) })
 	}
 	slices.SortStableFunc(files, func(a, b os.DirEntry) int { return strings.Compare(order(a), order(b)) })
+	has := func(name string) bool {
+		return slices.ContainsFunc(files, func(f os.DirEntry) bool { return f.Name() == name })
+	}
+	isBacklog := has("tasks") && (has("config.yml") || strings.TrimPrefix(filepath.Base(dir), ".") == "backlog" && (has("drafts") || has("decisions") || has("archive")))
 	for _, f := range files {
 		path := filepath.Join(dir, f.Name())
 		switch {
 		case strings.HasPrefix(f.Name(), ".") || aboutTasks.MatchString(f.Name()):
+		case isBacklog && !slices.Contains([]string{"tasks", "completed"}, f.Name()):
+			if f.IsDir() {
+				r.leftOut = append(r.leftOut, Omission{File: path, Line: 1, Text: f.Name() + "/", Why: "Backlog.md keeps no tasks to do there"})
+			}
 		case f.IsDir():
 			r.folder(path)
 		case isTaskFileName(f.Name()):
 			if d, err := readDocument(path); err != nil {
 				r.problems = append(r.problems, err)
 			} else {
-				r.taskFile(parseMarkdown(d))
+				r.taskFile(d)
 			}
 		}
 	}

@@ -98,7 +98,7 @@ func load(t *testing.T, source string) []Task {
 
 func expectTasks(t *testing.T, source string, want []Task) {
 	t.Helper()
-	if diff := cmp.Diff(want, load(t, source), cmpopts.IgnoreFields(Task{}, "File", "Line")); diff != "" {
+	if diff := cmp.Diff(want, load(t, source), cmpopts.IgnoreFields(Task{}, "File", "Line", "Parts")); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
 }
@@ -165,7 +165,7 @@ func TestContentDecidesTheFormat(t *testing.T) {
 	}
 	expectTasks(t, write(t, "plan.md", "# Plan\n## A\n### T-1: a\n- Status: DONE\n- [ ] x\n## B\n### T-2: b\n- Status: Blocked (no key)\n"), []Task{
 		{ID: "T-1", Title: "a", Description: "- [ ] x", Priority: 1, Status: Done},
-		{ID: "T-2", Title: "b", Priority: 1, Status: Blocked},
+		{ID: "T-2", Title: "b", Priority: 1, Status: Blocked, Depends: []string{"T-1"}},
 	})
 }
 
@@ -184,8 +184,7 @@ func TestTrackerDependencies(t *testing.T) {
 	expectTasks(t, write(t, "issues.jsonl", `{"id":"e","title":"e","priority":1,"issue_type":"epic"}
 {"id":"a","title":"a","priority":0,"status":"in_progress","dependencies":[{"depends_on_id":"e","type":"parent-child"},{"depends_on_id":"b","type":"related"}]}
 {"id":"b","title":"b","priority":1,"dependencies":[{"depends_on_id":"external:x:y","type":"blocks"}]}`), []Task{
-		{ID: "a", Title: "a", Priority: 1, Status: Open},
-		{ID: "e", Title: "e", Priority: 2, Status: Open, Depends: []string{"a"}},
+		{ID: "a", Title: "a", Description: "Part of: e", Priority: 1, Status: Open},
 		{ID: "b", Title: "b", Priority: 2, Status: Blocked},
 	})
 }
@@ -217,13 +216,13 @@ func TestBadSourcesAreRefusedWithFileAndLine(t *testing.T) {
 		{"prd.json", "{\n\"userStory\": []}", `prd.json:2: no "userStories" found; is "userStory" meant`},
 		{"prd.json", stories(""), "prd.json:1: no task found"},
 		{"prd.json", stories(`"a"`), "prd.json:2: a story must be an object"},
-		{"prd.json", stories(`{"title": "a"}`), `prd.json:2: this task has no "id"`},
+		{"prd.json", stories(`{"id": "a"}`), `prd.json:2: this task has no "title"`},
 		{"prd.json", stories(`{"id": 1, "title": "a", "passes": "maybe"}`), `prd.json:2: unknown status "maybe"`},
 		{"prd.json", stories(`{"id": 1, "title": "a", "passes": true, "passes": false}`), `prd.json:2: "passes" is given twice`},
 		{"prd.json", stories(`{"id": 1, "title": "a", "dependOn": [2]}`), `prd.json:2: unknown key "dependOn"; did you mean "dependsOn"?`},
 		{"prd.json", stories(`{"id": 1, "title": "a", "priority": "soon"}`), `prd.json:2: unknown priority "soon"`},
 		{"prd.json", stories("{\"id\": 1, \"title\": \"a\"},\n{\"id\": \"1\", \"title\": \"b\"}"), `prd.json:3: duplicate task id "1"`},
-		{"tasks.yaml", "task:\n  - id: 1\n", "tasks.yaml:1: no task found"},
+		{"tasks.yaml", "task:\n  - id: 1\n", `tasks.yaml:2: no "userStories" found; is "task" meant`},
 		{"a.jsonl", "{\"id\":\"a\",\"title\":\"a\",\"status\":\"closed\"}\n{\"id\":\"b\",\"ti", "a.jsonl:2: invalid JSON: it ends too early"},
 		{"a.jsonl", `{"id":"a","title":"a","status":"opne"}`, `a.jsonl:1: unknown status "opne"; did you mean "open"?`},
 		{"a.jsonl", `{"_type":"memory"}`, "a.jsonl:1: no task found"},

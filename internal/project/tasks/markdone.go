@@ -1,9 +1,7 @@
 package tasks
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,12 +11,12 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/gofrs/flock"
-
-	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
 // errChanged means that a file was saved by someone else since it was read.
 var errChanged = errors.New("the file keeps changing")
+
+var errNoSuchTask = errors.New("has no such task")
 
 // untilUnchanged calls write again for as long as someone else saves the file under it, within reason.
 func untilUnchanged(write func() error) error {
@@ -39,6 +37,11 @@ func reworded(a, b string) bool {
 
 // setDoneInFile locks the file at path, has read find the task in it, and rewrites the task's mark.
 func setDoneInFile(path string, read func(*reader, *document), id, title string, done bool) error {
+	ledgers.Lock()
+	defer ledgers.Unlock()
+	if _, e, err := unmarked(path, read, id, title, done); e == nil {
+		return err
+	}
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err
@@ -50,66 +53,39 @@ func setDoneInFile(path string, read func(*reader, *document), id, title string,
 	}
 	defer lock.Close() //nolint:errcheck // The lock goes with the descriptor in any case.
 
-	d, err := readDocument(path)
-	if err != nil {
+	l, e, err := unmarked(path, read, id, title, done)
+	if e == nil {
 		return err
 	}
-	var r reader
-	read(&r, d)
-	e, err := r.only(path, id)
-	if err != nil || (e.Status == Done) == done {
-		return err
-	}
-	if !reworded(title, e.Title) {
-		return ErrReplaced
-	}
+	edits := e.finish
 	if !done {
-		e.finish.with = e.openMark
+		edits = e.reopen
 	}
-	return replace(target, d.raw, d.edited(e.finish))
+	err = l.write(target, edits)
+	e.Status = Done
+	if err != nil || !done || e.absorbed {
+		delete(ledgers.byPath, path)
+	}
+	return err
 }
 
-// only returns the one task with that id, if its status can be written.
-func (r *reader) only(source, id string) (found *entry, err error) {
-	for _, e := range r.entries {
-		if fold(e.ID) != fold(id) {
-			continue
-		}
-		if found != nil {
-			return nil, fmt.Errorf("%s:%d: duplicate task id %q; the first is at %s:%d", e.File, e.Line, id, found.File, found.Line)
-		}
-		found = e
+// unmarked returns the task with that id and its ledger, or a nil task if it needs no change or cannot have it.
+func unmarked(path string, read func(*reader, *document), id, title string, done bool) (*ledger, *entry, error) {
+	l, err := openLedger(path, read)
+	if err != nil {
+		return nil, nil, err
 	}
-	switch {
-	case found != nil && found.finish != (edit{}):
-		return found, nil
-	case len(r.problems) > 0:
-		return nil, r.err()
+	switch e, err := l.only(id); {
+	case err != nil || (e.Status == Done) == done:
+		return nil, nil, err
+	case !reworded(title, e.Title):
+		return nil, nil, ErrReplaced
+	case l.info != nil && (!done || e.absorbed): // The ledger's own writes may have moved its marks.
+		delete(ledgers.byPath, path)
+		return unmarked(path, read, id, title, done)
 	default:
-		return nil, fmt.Errorf("%s has no such task", source)
+		return l, e, nil
 	}
-}
-
-// replace puts content in place of the file at path, if its content is still old. It needs the folder's lock.
-func replace(path string, old, content []byte) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	err = store.Replace(path, func(draft string) error {
-		if err := writeLike(info, draft, content); err != nil {
-			return err
-		}
-		// An editor takes no lock, so look once more, after the slow part.
-		if now, err := os.ReadFile(path); err != nil || !bytes.Equal(now, old) {
-			return fmt.Errorf("%s: %w", path, errChanged)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return store.SyncFolder(filepath.Dir(path))
 }
 
 // writeLike writes and syncs a new file, with the mode and owner of another file.

@@ -94,7 +94,7 @@ func TestMarkDoneLeavesAloneWhatItCannotMark(t *testing.T) {
 	for content, want := range map[string]string{
 		"- [ ] 2: a":                 "has no such task",
 		"- [ ] 1: a\n- [ ] 1: b":     "duplicate task id",
-		"# 1: a\n- Status: WONTFIX":  "unknown status",
+		"# 1: a\n- Status: PERHAPS":  "unknown status",
 		`{"userStories": [{"id": 1,`: "cut short",
 	} {
 		source := write(t, "tasks", content)
@@ -106,7 +106,8 @@ func TestMarkDoneLeavesAloneWhatItCannotMark(t *testing.T) {
 
 func TestASaveSinceTheReadIsNotOverwritten(t *testing.T) {
 	path := write(t, "a.md", "saved")
-	err := replace(path, []byte("read"), []byte("marked"))
+	stale := &ledger{d: &document{raw: []byte("read"), text: []byte("read")}, content: []byte("read")}
+	err := stale.write(path, []edit{{0, 4, "marked"}})
 	if files, _ := os.ReadDir(filepath.Dir(path)); !errors.Is(err, errChanged) || testkit.Read(path) != "saved" || len(files) != 1 {
 		t.Errorf("got %v, %q and %v", err, testkit.Read(path), files)
 	}

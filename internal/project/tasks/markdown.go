@@ -13,7 +13,6 @@ import (
 const idPattern = `[\pL\pN._-]*\pN[\pL\pN._-]*`
 
 var (
-	frontMatter = regexp.MustCompile(`^---\r?\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*?)+?---\r?\n`)
 	// leadingID matches "T-3: title", "[T-3] title" and "T-3 - title", with any emphasis.
 	leadingID = regexp.MustCompile("(?i)^[*_`]*(?:task +)?(?:" +
 		"#?(" + idPattern + "?)[*_`]* *:[*_`]*(?: |$)" +
@@ -32,16 +31,19 @@ type markdown struct {
 
 // section is a heading and what follows it, up to the next of any level.
 type section struct {
-	level            int
-	title            string
-	start, body, end int
-	blocks           []ast.Node
+	level int
+	title string
+	// The heading's line starts at start, and its own words at words.
+	start, words, body, end int
+	// parent indexes the section that this one stands under.
+	parent int
+	blocks []ast.Node
 }
 
 func parseMarkdown(d *document) *markdown {
 	// Front matter would read as a heading.
 	source := bytes.Clone(d.text)
-	for i := range frontMatter.Find(source) {
+	for i := range frontMatterBlock.Find(source) {
 		source[i] = '\n'
 	}
 	m := &markdown{document: d, root: goldmark.DefaultParser().Parse(gtext.NewReader(source))}
@@ -54,13 +56,19 @@ func parseMarkdown(d *document) *markdown {
 		}
 		next := section{level: heading.Level, title: oneLine(m.words(n))}
 		first := heading.Lines().At(0).Start
+		next.words = first
 		next.start, _ = d.lineAround(first)
 		next.body = m.lastLine(n)
 		if _, end := d.lineAround(next.body); !bytes.Contains(d.text[next.start:first], []byte("#")) {
 			next.body = end // The heading is of the underlined kind.
 		}
 		current.end = next.start
-		m.sections, current = append(m.sections, current), next
+		m.sections = append(m.sections, current)
+		next.parent = len(m.sections) - 1
+		for m.sections[next.parent].level >= next.level {
+			next.parent = m.sections[next.parent].parent
+		}
+		current = next
 	}
 	current.end = len(d.text)
 	m.sections = append(m.sections, current)
@@ -92,11 +100,16 @@ func splitID(s string) (id, title string) {
 	if found == nil {
 		return "", s
 	}
-	title = strings.TrimSpace(s[len(found[0]):])
-	if strings.Count(found[0], "**") == 1 { // The emphasis runs on into the title.
+	return found[1] + found[2] + found[3], afterMatch(s, found[0])
+}
+
+// afterMatch returns what follows the id that s starts with.
+func afterMatch(s, id string) string {
+	title := strings.TrimSpace(s[len(id):])
+	if strings.Count(id, "**") == 1 { // The emphasis runs on into the title.
 		title = strings.Replace(title, "**", "", 1)
 	}
-	return found[1] + found[2] + found[3], title
+	return title
 }
 
 // taskLine is a sign that a task stands in some text.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 )
 
-// Source is a place where tasks are kept. It remembers nothing between calls,
+// Source is a place where tasks are kept. Each call goes by what is there then,
 // since people and other processes change the tasks at any time.
 type Source interface {
 	// Load returns the tasks as they are now, or an error with a line for each problem.
@@ -38,7 +38,8 @@ var formats = []struct {
 	read   func(*reader, *document)
 }{
 	{isExport, (*reader).export},
-	{isStories, (*reader).stories},
+	{isJSON, (*reader).json},
+	{isYAML, (*reader).yaml},
 }
 
 // Find returns the source of that name. A name of no other kind is taken for a file, which need not exist yet.

@@ -2,7 +2,6 @@ package tasks
 
 import (
 	"cmp"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,7 +29,7 @@ func (m *markdown) hasStatus(i int) bool {
 func (m *markdown) taskSections() (starts []int) {
 	series := func(i int) string {
 		id, _ := splitID(m.sections[i].title)
-		return digits.ReplaceAllString(fold(id), "0")
+		return seriesOf(id)
 	}
 	known := map[string]bool{}
 	for i := range m.sections {
@@ -46,16 +45,21 @@ func (m *markdown) taskSections() (starts []int) {
 	return starts
 }
 
-// taskFile reads a file of tasks that each have a heading and a Status.
-func (r *reader) taskFile(m *markdown) {
+// taskFile reads a folder's file: tasks that each have a heading and a Status, or one that has front matter.
+func (r *reader) taskFile(d *document) {
+	m := parseMarkdown(d)
 	starts := m.taskSections()
+	if len(starts) == 0 && m.hasFrontStatus() {
+		r.frontMatterTask(m)
+		return
+	}
 	for n, i := range starts {
 		end := len(m.sections)
 		if n+1 < len(starts) {
 			end = starts[n+1]
 		}
 		id, title := splitID(m.sections[i].title)
-		r.task(m, id, title, m.sections[i:end])
+		r.requireStatus(r.task(m, id, title, m.sections[i:end]))
 	}
 	if len(starts) == 0 {
 		r.unlabelledTask(m)
@@ -65,12 +69,12 @@ func (r *reader) taskFile(m *markdown) {
 // unlabelledTask reads a folder's file in which no heading has both an id and
 // a Status. It is a task named by its file, a damaged task, or mere notes.
 func (r *reader) unlabelledTask(m *markdown) {
-	name := strings.TrimSuffix(filepath.Base(m.path), filepath.Ext(m.path))
+	name := m.name()
 	for i, s := range m.sections {
 		// Notes may have a heading for each task that they speak of.
 		if id, title := splitID(s.title); id != "" && (i == 1 || idInName.MatchString(name)) || i > 0 && m.hasStatus(i) {
 			named := cmp.Or(idInName.FindString(name), oneLine(name))
-			r.task(m, cmp.Or(id, named), strings.TrimPrefix(title, named+" "), m.sections[i:])
+			r.requireStatus(r.task(m, cmp.Or(id, named), strings.TrimPrefix(title, named+" "), m.sections[i:]))
 			return
 		}
 	}
@@ -80,10 +84,9 @@ func (r *reader) unlabelledTask(m *markdown) {
 }
 
 // task reads one task. The first section starts with the task's heading.
-func (r *reader) task(m *markdown, id, title string, sections []section) {
+func (r *reader) task(m *markdown, id, title string, sections []section) *entry {
 	e := r.begin(m.document, sections[0].start)
 	e.ID, e.Title = id, cmp.Or(title, id)
-	problems := len(r.problems)
 
 	var description, hints strings.Builder
 	hintsLevel := 0 // Of the Hints heading, while below it.
@@ -107,7 +110,12 @@ func (r *reader) task(m *markdown, id, title string, sections []section) {
 		}
 	}
 	e.Description, e.Hints = tidy(description.String()), paragraphs(e.Hints, tidy(hints.String()))
-	if e.finish == (edit{}) && len(r.problems) == problems {
-		r.fail(e.File, e.Line, `task %q has no "- **Status**: TODO" below its heading; is the file cut short?`, id)
+	return e
+}
+
+// requireStatus notes a task that has no Status, unless it has a problem already.
+func (r *reader) requireStatus(e *entry) {
+	if len(e.finish) == 0 && e.Status != "" {
+		r.fail(e.File, e.Line, `task %q has no "- **Status**: TODO" below its heading; is the file cut short?`, e.ID)
 	}
 }

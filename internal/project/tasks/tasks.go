@@ -1,14 +1,10 @@
 // Package tasks reads task lists, and marks their tasks done.
 //
-// A [Source] is a folder of Markdown tasks, a Markdown checklist, a prd.json, or
-// the JSONL that the bd tracker exports. docs/tasks.md gives the formats.
+// A [Source] is a folder of Markdown tasks, a Markdown plan or checklist, a list in
+// JSON or YAML, or the JSONL that the bd tracker exports. docs/tasks.md gives the formats.
 package tasks
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -36,7 +32,8 @@ type Task struct {
 	Touches []string `json:"touches,omitempty"`
 	Hints   string   `json:"hints,omitempty"`
 	Roles   []string `json:"roles,omitempty"`
-	// Depends are the exact IDs of other tasks of the list.
+	// Depends are the exact IDs of other tasks of the list: those that the task
+	// names, and those that the list's order puts before it.
 	Depends []string `json:"depends,omitempty"`
 	// Priority ranks the list's priorities from 1, the most urgent. Tasks that
 	// state none share the last rank.
@@ -45,89 +42,57 @@ type Task struct {
 	// File and Line are where the task starts.
 	File string `json:"file"`
 	Line int    `json:"line"`
+	// Alias is the id made from a checklist item's words, if the task goes by another.
+	// Parts are such ids of the boxes in a task's section. Stored pipelines may have either kind.
+	Alias string   `json:"-"`
+	Parts []string `json:"-"`
 }
 
-// List is a source's tasks: at least one, with no cycle among them.
+// Omission is something in a source that looks like a task or a dependency, and is not taken for one.
+type Omission struct {
+	File      string
+	Line      int
+	Text, Why string
+	// Doubtful reports that the author may have meant otherwise, and should be told before a run.
+	Doubtful bool
+}
+
+// List is a source's tasks, with no cycle among them.
 type List struct {
-	// Tasks are in order of priority, and then in the order of the source.
+	// Tasks are in the order of the sequence. In a parallel list they are in
+	// order of priority, and then in the order of the source.
 	Tasks []Task
-	byID  map[string]Task // built on first use
+	// Order is how the tasks follow each other, and Why is the reason, as a clause.
+	Order Order
+	Why   string
+	// LeftOut is in the order of the source.
+	LeftOut []Omission
+
+	// entries are the tasks with only the dependencies that they name, in the order that a sequence takes.
+	entries []*entry
+	byID    map[string]int // Indexes Tasks, by alias too.
 }
 
-// Find returns the task with that id, in any letter case.
+// Find returns the task with that id, in any letter case. It knows a task by its alias and parts too.
 func (l *List) Find(id string) (Task, bool) {
-	if l.byID == nil {
-		l.byID = make(map[string]Task, len(l.Tasks))
-		for _, t := range l.Tasks {
-			l.byID[fold(t.ID)] = t
+	if i, found := l.byID[fold(id)]; found {
+		return l.Tasks[i], true
+	}
+	return Task{}, false
+}
+
+func (l *List) index() {
+	l.byID = make(map[string]int, len(l.Tasks))
+	for i, t := range l.Tasks {
+		for _, other := range append([]string{t.Alias}, t.Parts...) {
+			l.byID[fold(other)] = i
 		}
 	}
-	t, found := l.byID[fold(id)]
-	return t, found
-}
-
-// entry is a task as it stands in its file.
-type entry struct {
-	Task
-	urgency     float64 // The priority as written.
-	dependsLine int
-	finish      edit   // What marks it done.
-	openMark    string // What is written in the same place to open it again.
-}
-
-// reader gathers the tasks and the problems of a source.
-type reader struct {
-	entries  []*entry
-	problems []error
-}
-
-func (r *reader) fail(file string, line int, format string, args ...any) {
-	r.problems = append(r.problems, fmt.Errorf("%s:%d: %s", file, line, fmt.Sprintf(format, args...)))
-}
-
-func (r *reader) failAt(d *document, offset int, format string, args ...any) {
-	r.fail(d.path, d.line(offset), format, args...)
-}
-
-func (r *reader) err() error {
-	const most = 20
-	if more := len(r.problems) - most; more > 0 {
-		return errors.Join(errors.Join(r.problems[:most]...), fmt.Errorf("and %d more", more))
+	delete(l.byID, "")
+	for i, t := range l.Tasks {
+		l.byID[fold(t.ID)] = i
 	}
-	return errors.Join(r.problems...)
-}
-
-// begin adds an open task that starts at offset.
-func (r *reader) begin(d *document, offset int) *entry {
-	line := d.line(offset)
-	e := &entry{Task: Task{Status: Open, File: d.path, Line: line}, urgency: unranked, dependsLine: line}
-	r.entries = append(r.entries, e)
-	return e
 }
 
 // fold gives the form in which ids are compared.
 func fold(id string) string { return strings.ToLower(id) }
-
-// foundNothing reports whether the reader has met neither a task nor a problem.
-func (r *reader) foundNothing() bool { return len(r.entries)+len(r.problems) == 0 }
-
-// list checks the dependencies of what was read, and ranks the tasks.
-func (r *reader) list() (*List, error) {
-	if len(r.problems) == 0 {
-		r.link()
-	}
-	if err := r.err(); err != nil {
-		return nil, err
-	}
-
-	slices.SortStableFunc(r.entries, func(a, b *entry) int { return cmp.Compare(a.urgency, b.urgency) })
-	list, rank := &List{}, 0
-	for i, e := range r.entries {
-		if i == 0 || e.urgency != r.entries[i-1].urgency {
-			rank++
-		}
-		e.Priority = rank
-		list.Tasks = append(list.Tasks, e.Task)
-	}
-	return list, nil
-}

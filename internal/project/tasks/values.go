@@ -21,20 +21,27 @@ const (
 	keyRoles     = "roles"
 	keyHints     = "hints"
 	keyPriority  = "priority"
+	// keyDependants is the reverse of keyDepends, and no misspelling of it.
+	keyDependants = "dependents"
 )
 
 var (
 	synonyms = map[string]string{
-		"dependson": keyDepends, "dependencies": keyDepends, "blockedby": keyDepends,
+		"dependson": keyDepends, "dependencies": keyDepends, "blockedby": keyDepends, "dependency": keyDepends, "deps": keyDepends,
 		"prd": keyReference, "prdref": keyReference, "prdreferences": keyReference,
 		"role": keyRoles, "hint": keyHints,
 	}
-	statusWords = map[string]Status{
-		"todo": Open, "open": Open, "pending": Open, "inprogress": Open,
-		"done": Done, "closed": Done, "complete": Done, "completed": Done,
-		"blocked": Blocked, "deferred": Blocked,
-	}
-	priorityWords = map[string]float64{"critical": 0, "high": 1, "medium": 2, "low": 3}
+	priorityWords = vocabulary(map[float64]string{
+		0: "critical urgent highest blocker blocking immediate",
+		1: "high must mvp essential required core important major",
+		2: "medium med normal moderate should",
+		3: "low could nice optional minor",
+		4: "lowest trivial backlog future someday won wont",
+	})
+	// priorityNumber matches "2", "P2" and the start of "P0-Critical".
+	priorityNumber = regexp.MustCompile(`^[^\pL\pN-]*(?:p|priority|phase|tier)?[ -]??(-?\d+(?:\.\d+)?)`)
+	// rangeWord joins the two ends of a range of ids.
+	rangeWord = regexp.MustCompile(`(\d) *(?:–|\.\.+| through | to ) *(?:[Tt]ask +)?([\pL-]*\d)`)
 
 	// listItem is a run up to a comma, where commas in braces or brackets do not count.
 	listItem = regexp.MustCompile(`(?:\{[^{}]*\}|\([^()]*\)|[^,;\n])+`)
@@ -83,13 +90,13 @@ func splitList(s string) (items []string) {
 
 // splitIDs is splitList for ids, which "and" or a space may also part.
 func splitIDs(s string) (ids []string) {
-	for _, item := range splitList(s) {
+	for _, item := range splitList(rangeWord.ReplaceAllString(s, "$1-$2")) {
 		if id, _ := splitID(item); id != "" {
 			item = id
 		}
 		for word := range strings.FieldsSeq(item) {
-			word = strings.Trim(word, "*[]#.&")
-			if word != "" && fold(word) != "and" && fold(word) != "task" {
+			word = strings.Trim(word, "*_[]()#.:&+")
+			if !slices.Contains([]string{"", "and", "task", "tasks", "story", "stories", "step", "steps"}, fold(word)) {
 				ids = append(ids, word)
 			}
 		}
@@ -97,23 +104,20 @@ func splitIDs(s string) (ids []string) {
 	return ids
 }
 
-// parsePriority reads 2, P2 or a word such as high.
-func parsePriority(s string) (urgency float64, ok bool) {
+// setPriority reads 2, P2, P0-Critical or a word such as high, and reports whether it could.
+func (e *entry) setPriority(s string) (ok bool) {
 	if isNone(s) {
-		return unranked, true
+		return true
 	}
-	word := strings.Trim(fold(strings.Fields(s + " ?")[0]), "*_`")
-	if named, known := priorityWords[word]; known {
-		return named, true
+	if match := priorityNumber.FindStringSubmatch(strings.Replace(fold(s), "p-", "p", 1)); match != nil {
+		e.urgency, _ = strconv.ParseFloat(match[1], 64) // The pattern admits only numbers.
+		return true
 	}
-	urgency, err := strconv.ParseFloat(strings.TrimPrefix(word, "p"), 64)
-	return urgency, err == nil && !math.IsNaN(urgency)
-}
-
-func (r *reader) setPriority(d *document, offset int, e *entry, value string) {
-	var ok bool
-	e.urgency, ok = parsePriority(value)
-	if !ok {
-		r.failAt(d, offset, "unknown priority %q; expected a number, critical, high, medium or low", value)
+	for _, word := range letters.FindAllString(fold(s), 2) {
+		if urgency, known := priorityWords[word]; known {
+			e.urgency = urgency
+			return true
+		}
 	}
+	return false
 }
