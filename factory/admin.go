@@ -36,6 +36,8 @@ type Initialized struct {
 	CLIs []string
 	// Written are the new files and Kept those that were there, from the project's root.
 	Written, Kept []string
+	// Notes say what was passed over, not found, or cannot run on this machine.
+	Notes []string
 }
 
 // Init gives the project a configuration and a file for its rules. It runs

@@ -35,7 +35,7 @@ const lowSpace = 200 << 20
 // Diagnose looks at git, the project's files, the state folder and the agents.
 // It runs each agent's program for its version, and calls no model.
 func (a Admin) Diagnose(ctx context.Context) []Finding {
-	definitions, files := a.diagnoseFiles()
+	definitions, files := a.diagnoseFiles(ctx)
 	findings := []Finding{a.diagnoseGit(ctx), files, a.diagnoseState(ctx)}
 	findings = append(findings, a.upkeep.diagnose(ctx)...)
 
@@ -70,8 +70,8 @@ func (a Admin) diagnoseGit(ctx context.Context) Finding {
 	return Finding{Subject: "git", Detail: version}
 }
 
-func (a Admin) diagnoseFiles() (loaded []*workflows.Workflow, _ Finding) {
-	definitions, err := a.loader.Validate(loader.Request{})
+func (a Admin) diagnoseFiles(ctx context.Context) (loaded []*workflows.Workflow, _ Finding) {
+	definitions, err := a.loader.Validate(ctx, loader.Request{})
 	if err != nil {
 		return nil, Finding{"workflows", err.Error(), true, "mend these; factory validate checks them again"}
 	}

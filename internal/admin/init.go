@@ -12,7 +12,6 @@ import (
 	"text/template"
 
 	"github.com/ralphfactory/ralph-factory/internal/project/builtin"
-	"github.com/ralphfactory/ralph-factory/internal/project/loader"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
@@ -28,12 +27,14 @@ type Initialized struct {
 	Project       map[string]string
 	CLIs          []string
 	Written, Kept []string
+	Notes         []string
 }
 
 // Init gives the project a configuration and a file for its rules, and copies of
 // the named built-in workflows. It runs nothing, and overwrites nothing. After an error the result says what was done.
 func (a Admin) Init(copies []string) (Initialized, error) {
-	done := Initialized{Project: loader.Detect(a.site.Project), CLIs: a.loader.Agents.Installed()}
+	done := Initialized{CLIs: a.loader.Agents.Installed()}
+	done.Project, done.Notes = a.loader.Detect(a.site.Project)
 	if err := a.site.MayChange(); err != nil {
 		return done, err
 	}

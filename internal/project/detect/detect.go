@@ -1,116 +1,105 @@
-// Package detect works out a project's language and commands from its files.
+// Package detect works out a project's languages and commands from its files.
 // It runs nothing.
 package detect
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// Project is what was found. What is unknown is empty. The commands are shell
-// text to run in the project's root, and are made only of this package's words.
+// Project is what was found. What is unknown is empty. The commands are shell text to run
+// in the project's root, and are made only of this package's words and of quoted paths.
 type Project struct {
+	// Language, PackageManager and TestingFramework list those of all the project's parts, the main part first.
 	Language         string
 	PackageManager   string
 	TestingFramework string
 	TestCommand      string
-	// QualityCheck runs the linters and type checks, and not the tests.
+	// QualityCheck runs the linters and type checks, and changes no file.
 	QualityCheck string
 	// FileNaming is snake_case, kebab-case, camelCase, PascalCase or lowercase.
 	FileNaming string
 	// InstallCommand fetches the dependencies in a fresh checkout.
 	InstallCommand string
+	// Notes say, a sentence each, what was passed over, not found, or cannot run here.
+	Notes []string
 }
 
 // stack is a language's tools.
 type stack struct {
-	// manifests are the files of which any shows the stack.
+	// manifests are the patterns of which any shows the stack.
 	manifests  []string
 	extensions []string
-	describe   func(folder) Project
+	// tools are the words by which a recipe shows that it deals with the stack.
+	tools    string
+	describe func(folder) Project
+	// contains reports whether the project in a folder takes in the one in a folder below it. Nil stands for always.
+	contains func(outer folder, inner string) bool
 }
 
 var stacks = []stack{
-	{[]string{"go.mod", "go.work"}, []string{".go"}, golang},
-	{[]string{"Cargo.toml"}, []string{".rs"}, rust},
-	{[]string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"}, []string{".py"}, python},
-	{[]string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}, []string{".java", ".kt"}, java},
-	{[]string{"Gemfile"}, []string{".rb"}, ruby},
-	{[]string{"package.json"}, []string{".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs"}, node},
+	{[]string{"go.mod", "go.work"}, []string{".go"}, "go gotestsum ginkgo golangci", golang, goContains},
+	{[]string{"Cargo.toml"}, []string{".rs"}, "cargo", rust, rustContains},
+	{
+		[]string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"}, []string{".py"},
+		"pytest python uv poetry tox nox ruff mypy flake hatch pdm", python, nil,
+	},
+	{[]string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}, []string{".java", ".kt"}, "mvn mvnw gradle gradlew", java, nil},
+	{[]string{"Gemfile"}, []string{".rb"}, "bundle rake rspec rails", ruby, nil},
+	{[]string{"composer.json"}, []string{".php"}, "composer php phpunit pest artisan sail", php, nil},
+	{[]string{"*.sln", "*.slnx", "*.csproj", "*.fsproj"}, []string{".cs", ".fs"}, "dotnet", dotnet, nil},
+	{[]string{"mix.exs"}, []string{".ex", ".exs"}, "mix", elixir, nil},
+	{[]string{"pubspec.yaml"}, []string{".dart"}, "dart flutter", dart, nil},
+	{[]string{"Package.swift"}, []string{".swift"}, "swift xcodebuild", swift, nil},
+	{[]string{"CMakeLists.txt"}, []string{".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"}, "cmake ctest", cmake, nil},
+	{
+		[]string{"package.json"}, []string{".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte"},
+		"npm npx pnpm yarn bun node jest vitest eslint tsc turbo", node, nodeContains,
+	},
 }
 
-// In describes the project whose root is dir. Where the root has the manifests
-// of several languages, the language with the most source files is taken. A Makefile
-// supplies the commands that are otherwise unknown. A file that cannot be read
-// or parsed says nothing.
-func In(dir string) Project {
-	f := folder{root: dir, files: survey(dir)}
-	var p Project
-	most := -1
-	for _, s := range stacks {
-		if sources := f.sources(s.extensions...); f.has(s.manifests...) && len(sources) > most {
-			most, p = len(sources), s.describe(f)
-			p.FileNaming = naming(sources)
-		}
+// In describes the project whose root is dir. The project's own entry points come first: the targets
+// of Make, just or Task, and then its packages' scripts. Each part that they leave out adds its own commands.
+// Installed reports whether a program is on the PATH. A file that cannot be read or parsed says nothing.
+func In(dir string, installed func(program string) bool) Project {
+	root := folder{root: dir, dir: ".", files: survey(dir), installed: installed, notes: new([]string)}
+	parts := partsOf(root)
+	p := Project{
+		Language:         listOf(parts, func(p part) string { return p.Language }),
+		PackageManager:   listOf(parts, func(p part) string { return p.PackageManager }),
+		TestingFramework: listOf(parts, func(p part) string { return p.TestingFramework }),
+		TestCommand:      tests.command(root, parts),
+		QualityCheck:     checks.command(root, parts),
+		InstallCommand:   installCommand(root, parts),
 	}
-	p.TestCommand = cmp.Or(p.TestCommand, f.makeTarget("test", "tests", "check"))
-	p.QualityCheck = cmp.Or(p.QualityCheck, f.makeTarget("lint", "vet"))
-	p.InstallCommand = cmp.Or(p.InstallCommand, f.makeTarget("deps")) // "install" would install the project itself.
+	if len(parts) > 0 {
+		p.FileNaming = naming(parts[0].sources)
+	}
+	root.noteMissingPrograms(p.InstallCommand, p.TestCommand, p.QualityCheck)
+	p.Notes = *root.notes
 	return p
 }
 
-// folder is a project's files.
-type folder struct {
-	root  string
-	files []string // From the root.
-}
-
-// has reports whether the root contains any of the names. A name may end in "*".
-func (f folder) has(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		if prefix, ok := strings.CutSuffix(name, "*"); ok {
-			return slices.ContainsFunc(f.files, func(file string) bool { return strings.HasPrefix(file, prefix) })
-		}
-		_, err := os.Stat(filepath.Join(f.root, name))
-		return err == nil
-	})
-}
-
-// read returns the text of the named files, leaving out any that do not exist.
-func (f folder) read(names ...string) string {
-	const maxSize = 4 << 20
-	var all strings.Builder
-	for _, name := range names {
-		path := filepath.Join(f.root, name)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxSize {
-			content, _ := os.ReadFile(path)
-			content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-			all.Write(append(content, '\n'))
+func listOf(parts []part, field func(part) string) string {
+	var values []string
+	for _, p := range parts {
+		if value := field(p); value != "" && !slices.Contains(values, value) {
+			values = append(values, value)
 		}
 	}
-	return all.String()
+	return strings.Join(values, ", ")
 }
 
-func (f folder) sources(extensions ...string) []string {
-	return slices.DeleteFunc(slices.Clone(f.files), func(name string) bool { return !slices.Contains(extensions, filepath.Ext(name)) })
-}
+// programStart matches a program that a command of this package starts from the PATH.
+var programStart = regexp.MustCompile(`(?:^|&& )\(?(?:\w+=\w+ )?([a-z][\w-]*) `)
 
-var makeRule = regexp.MustCompile(`(?m)^([\w. /-]+)::?(?:[^=:]|$)`)
-
-// makeTarget returns the command for the first of the targets that the Makefile has.
-func (f folder) makeTarget(targets ...string) string {
-	var known []string
-	for _, rule := range makeRule.FindAllStringSubmatch(f.read("GNUmakefile", "makefile", "Makefile"), -1) {
-		known = append(known, strings.Fields(rule[1])...)
+func (f folder) noteMissingPrograms(commands ...string) {
+	for _, match := range programStart.FindAllStringSubmatch(all(commands...)+" ", -1) {
+		if program := match[1]; program != "cd" && program != "echo" && !f.installed(program) {
+			f.note("%s is not on the PATH, so the commands that need it cannot run here.", program)
+		}
 	}
-	return after("make ", first(targets, func(target string) bool { return slices.Contains(known, target) }))
 }
 
 var comment = regexp.MustCompile(`(?m)(?:^|\s)(?:#|//).*|<!--(?s:.*?)-->`)

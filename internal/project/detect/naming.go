@@ -11,7 +11,7 @@ import (
 // survey lists a project's own files from the top down, up to a fair sample.
 func survey(root string) (files []string) {
 	const enough = 20_000
-	others := []string{"node_modules", "vendor", "venv", "target", "build", "dist", "testdata", "__pycache__", "site-packages"}
+	others := []string{"node_modules", "vendor", "venv", "target", "build", "dist", "testdata", "__pycache__", "site-packages", "_build", "obj", "Pods"}
 	for queue := []string{"."}; len(queue) > 0 && len(files)+len(queue) < enough; queue = queue[1:] {
 		entries, _ := os.ReadDir(filepath.Join(root, queue[0]))
 		for _, entry := range entries {

@@ -2,13 +2,16 @@ package detect
 
 import (
 	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 )
 
 func golang(f folder) Project {
 	packages := "./..."
-	if !f.has("go.mod") {
-		packages = "work" // A workspace's root is in no module.
+	if f.has("go.work") {
+		packages = "work" // All the modules of the workspace.
 	}
 	p := Project{
 		Language: "Go", PackageManager: "go modules", InstallCommand: "go mod download",
@@ -20,15 +23,31 @@ func golang(f folder) Project {
 			p.TestingFramework = cmp.Or(mentioned(line, "ginkgo", "testify"), p.TestingFramework)
 		}
 	}
-	if f.has(".golangci.*") {
+	switch {
+	case !f.has(".golangci.*"):
+	case goLintTool.MatchString(f.read("go.mod")):
+		p.QualityCheck = all(p.QualityCheck, "go tool golangci-lint run")
+	case f.hasLinter("golangci-lint"):
 		p.QualityCheck = all(p.QualityCheck, "golangci-lint run")
 	}
 	return p
 }
 
+// goLintTool matches golangci-lint among a module's tools.
+var goLintTool = regexp.MustCompile(`(?m)/cmd/golangci-lint\s*$`)
+
+// goContains reports whether a module is in a workspace. No module's ./... enters another.
+func goContains(outer folder, inner string) bool {
+	return slices.ContainsFunc(strings.Fields(outer.read("go.work")), func(word string) bool { return filepath.Clean(word) == inner })
+}
+
+func rustContains(outer folder, _ string) bool {
+	return strings.Contains(outer.read("Cargo.toml"), "[workspace")
+}
+
 func rust(f folder) Project {
 	scope := ""
-	if strings.Contains(f.read("Cargo.toml"), "[workspace") {
+	if rustContains(f, "") {
 		scope = " --workspace"
 	}
 	return Project{
@@ -64,7 +83,7 @@ func java(f folder) Project {
 }
 
 func ruby(f folder) Project {
-	p, gems := Project{Language: "Ruby", PackageManager: "bundler", InstallCommand: "bundle install"}, f.read("Gemfile")
+	p, gems := Project{Language: "Ruby", PackageManager: "bundler", InstallCommand: "bundle install"}, f.read(append(f.matches("*.gemspec"), "Gemfile")...)
 	switch {
 	case f.has(".rspec") || mentioned(gems, "rspec") != "":
 		p.TestingFramework, p.TestCommand = "RSpec", "bundle exec rspec"

@@ -34,7 +34,7 @@ write .ralph/config.yaml and docs/prompts/rules.md. Nothing is overwritten.`,
 			return err
 		}),
 	}
-	cmd.Flags().StringSliceVar(&opts.Copy, "copy", nil, "also copy the built-in workflow `NAME` to .ralph/workflows: build, task, loop or product")
+	cmd.Flags().StringSliceVar(&opts.Copy, "copy", nil, "also copy the built-in workflow `NAME` to .ralph/workflows: build, plan, task, loop or product")
 	return cmd
 }
 
@@ -48,7 +48,13 @@ func (a *app) welcome(found factory.Initialized) {
 		{"quality check", found.Project["qualityCheck"]},
 		{"agents", text.List(found.CLIs)},
 	} {
-		fmt.Fprintf(a.Out, "  %-16s %s\n", row[0], cmp.Or(row[1], "none"))
+		fmt.Fprintf(a.Out, "  %-16s %s\n", row[0], text.Line(cmp.Or(row[1], "none")))
+	}
+	if len(found.Notes) > 0 {
+		fmt.Fprintln(a.Out, "\nNotes:")
+	}
+	for _, note := range found.Notes {
+		fmt.Fprintf(a.Out, "  %s\n", text.Line(note))
 	}
 	fmt.Fprintln(a.Out, "\nNext:")
 	if len(found.CLIs) == 0 {
