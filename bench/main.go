@@ -35,6 +35,7 @@ func (b *bench) rows() []row {
 		{"start", "one step, from start to exit, empty history", "100 ms and 80 MB at most", b.start},
 		{"output", "a step that prints 1 GB", "memory flat; log capped at 64 MiB", b.output},
 		{"scale", "2,000 × 10 against 200 × 10", "time per step within 1.3 times; 200 MB at most", b.scale},
+		{"tasks", "ten times the tasks of a list, up to 2,000", "at most 12 times the CPU", b.tasks},
 		{"history", "`status` and a one-step `run`, after 100,000 steps against 1,000", "within 3 times", b.history},
 		{"idle", "10,000 paused pipelines", "no measurable idle CPU", b.idle},
 		{"large", "one more agent step with 50,000 files, against `git add -A && git commit`", "within 3 times", b.large},
@@ -50,7 +51,7 @@ func main() {
 	flag.StringVar(&b.factory, "factory", "../bin/factory", "the built `command`")
 	flag.StringVar(&b.temporal, "temporal", "", "the temporal `command`, if it is to be measured too")
 	flag.IntVar(&b.rounds, "rounds", 5, "how many interleaved rounds each figure is the median of")
-	only := flag.String("only", "", "a `pattern` for the rows to run: start, output, scale, history, idle, large, reading, wide, long")
+	only := flag.String("only", "", "a `pattern` for the rows to run: start, output, scale, tasks, history, idle, large, reading, wide, long")
 	flag.Parse()
 	if err := b.run(*only); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

@@ -22,13 +22,17 @@ type Submission struct {
 	Tasks string
 	// OnWarning, if set, is told before anything starts of what may not go as the user expects.
 	OnWarning func(string)
+	// Order is "sequence" or "parallel", or "" for the order that the list of tasks implies.
+	Order string
+	// OnNotice, if set, is told before anything starts of choices that were made for the user.
+	OnNotice func(string)
 }
 
 // Validate checks workflows and prompt files as [Factory.Submit] would, except
 // that it needs no inputs and no repository, and returns what would be run.
 // With none named it checks all in .ralph/workflows. It stores nothing.
-func (f *Factory) Validate(_ context.Context, s Submission) ([]beads.Definition, error) {
-	return f.loader.Validate(loader.Request(s))
+func (f *Factory) Validate(ctx context.Context, s Submission) ([]beads.Definition, error) {
+	return f.loader.Validate(ctx, loader.Request(s))
 }
 
 // Submit starts a pipeline for each workflow, all or none, and drives them. It
@@ -48,7 +52,7 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 	if err := f.site.Transport.Send(ctx, definitions, request.Warn); err != nil {
 		return nil, err
 	}
-	submissions, err := f.loader.Submissions(request, definitions)
+	submissions, err := f.loader.Submissions(ctx, request, definitions)
 	if err != nil || len(submissions) == 0 {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func newCore(state *fold.State, now time.Time, pooled bool) *core {
 			continue
 		}
 		w := c.worker(p.Driver)
-		w.take(p)
+		w.take(p, state.Ordinal(p))
 		for _, b := range p.Beads {
 			if b.Active != nil {
 				c.occupy(w, p, b)

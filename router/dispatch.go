@@ -9,6 +9,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/engine/jobs"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/meter"
+	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // dispatch fills each worker's free slots.
@@ -34,30 +35,54 @@ func (c *core) fill(w *worker) {
 }
 
 // choose takes from w's queue the pipeline that has the fewest jobs running,
-// and among equals the pipeline that has waited longest, with its first bead that
-// can start. So a wide pipeline cannot crowd out a narrow one.
-func (c *core) choose(w *worker) (*fold.Pipeline, *fold.Bead) {
-	var (
-		best *fold.Pipeline
-		bead *fold.Bead
-	)
-	for e := w.queue.Front(); e != nil && (best == nil || w.drives[best].running > 0); {
-		p := e.Value.(*fold.Pipeline)
-		e = e.Next()
+// and among equals the pipeline that is first in line, with its first bead that
+// can start. So a wide pipeline cannot crowd out a narrow one. A new task is
+// begun only when nothing in the queue can start.
+func (c *core) choose(w *worker) (best *fold.Pipeline, bead *fold.Bead) {
+	for p := range waiting(&w.queue) {
 		if best != nil && w.drives[p].running >= w.drives[best].running {
 			continue
 		}
-		ready := p.Ready(c.now)
-		if len(ready) == 0 {
-			w.dequeue(p)
-			c.setAlarm(p) // A clock set back can make a bead that was due wait again.
-		} else if c.stuck(w, p, ready) {
-			c.toPool(p)
-		} else if i := slices.IndexFunc(ready, func(b *fold.Bead) bool { return c.fits(w, p, b) && c.admits(p, b) }); i >= 0 {
-			best, bead = p, ready[i]
+		if b := c.startable(w, p); b != nil {
+			best, bead = p, b
+		}
+		if best != nil && w.drives[best].running == 0 {
+			break
 		}
 	}
-	return best, bead
+	if best != nil {
+		return best, bead
+	}
+	var full *workflows.Workflow // Its agents have no room for one task, and so have none for the next.
+	for p := range waiting(&w.unbegun) {
+		if p.Workflow == full && untouched(p) {
+			continue
+		}
+		if b := c.startable(w, p); b != nil {
+			return p, b
+		}
+		if s := w.drives[p]; s != nil && s.queued != nil && !c.pooled && untouched(p) {
+			full = p.Workflow
+		}
+	}
+	return nil, nil
+}
+
+// untouched reports that a task which has had no job has had no Ask either, and so stands as every new task of its workflow does.
+func untouched(p *fold.Pipeline) bool { return len(p.Asks) == 0 }
+
+// startable returns p's first bead that can start on w, or nil. It takes p out of line if waiting there is of no use.
+func (c *core) startable(w *worker, p *fold.Pipeline) *fold.Bead {
+	ready := p.Ready(c.now)
+	if len(ready) == 0 {
+		w.dequeue(p)
+		c.setAlarm(p) // A clock set back can make a bead that was due wait again.
+	} else if c.stuck(w, p, ready) {
+		c.toPool(p)
+	} else if i := slices.IndexFunc(ready, func(b *fold.Bead) bool { return c.fits(w, p, b) && c.admits(p, b) }); i >= 0 {
+		return ready[i]
+	}
+	return nil
 }
 
 // admits reports whether a ready bead's turn has come: to start, or to be turned away.
@@ -93,7 +118,7 @@ func (c *core) start(w *worker, p *fold.Pipeline, b *fold.Bead) {
 	}
 	c.emit(p, b, e)
 	c.occupy(w, p, b)
-	c.send(w.id, protocol.Order{Start: jobs.New(p, b)})
+	c.send(w.id, protocol.Order{Start: jobs.Among(c.state, p, b)})
 	w.dequeue(p)
 	w.enqueue(p)
 	if !c.outOfTime(p, b).IsZero() {

@@ -30,7 +30,7 @@ func (c *core) stuck(w *worker, p *fold.Pipeline, ready []*fold.Bead) bool {
 		!slices.ContainsFunc(ready, func(b *fold.Bead) bool { return c.fits(w, p, b) && (b.Lands() || c.hasRoom(p, b)) })
 }
 
-// handOut gives pooled pipelines, longest waiting first, to the workers that have the most room for them.
+// handOut gives pooled pipelines, longest waiting first and new tasks last, to the workers that have the most room for them.
 func (c *core) handOut() {
 	pool := c.workers[protocol.Pool]
 	if pool == nil {
@@ -40,13 +40,11 @@ func (c *core) handOut() {
 	for _, id := range slices.Sorted(maps.Keys(c.workers)) {
 		open = append(open, c.workers[id])
 	}
-	for e := pool.queue.Front(); e != nil; {
+	for p := range waiting(&pool.queue, &pool.unbegun) {
 		open = slices.DeleteFunc(open, func(w *worker) bool { return w.room() <= 0 })
 		if len(open) == 0 {
 			return
 		}
-		p := e.Value.(*fold.Pipeline)
-		e = e.Next()
 		ready := p.Ready(c.now)
 		if len(ready) == 0 {
 			pool.dequeue(p)

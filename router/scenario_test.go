@@ -208,7 +208,7 @@ func (s *scenario) request(l line) protocol.Request {
 	switch l.verb {
 	case "submit":
 		r.Submit = &protocol.Submit{Worker: s.owner(worker), Pipelines: []protocol.Submission{
-			{ID: l.words[0], Definition: s.definition(l.words[1], l), Depends: l.list("after")},
+			{ID: l.words[0], Definition: s.definition(l.words[1], l), Depends: l.list("after"), Alias: l.options["alias"]},
 		}}
 	case "answer":
 		pipeline, _, _ := strings.Cut(l.words[0], "-")

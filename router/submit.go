@@ -1,8 +1,6 @@
 package router
 
 import (
-	"slices"
-
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
@@ -23,6 +21,9 @@ func (c *core) submit(s protocol.Submit) ([]string, error) {
 			p = c.state.Doing(task.Source, task.ID)
 			if p != nil && p.Outcome != "" && p.Task.Title != task.Title {
 				p = nil // A new list may use the ids of an old one.
+			}
+			if p == nil && sub.Alias != "" {
+				p = c.state.Doing(task.Source, sub.Alias)
 			}
 		}
 		if p == nil {
@@ -65,9 +66,9 @@ func (c *core) tellDependants(p *fold.Pipeline) {
 	if p.Task == nil {
 		return
 	}
-	for _, later := range c.state.Pipelines {
+	for _, later := range c.state.Dependants(p) {
 		switch {
-		case !later.Blocked || later.Outcome != "" || !slices.Contains(later.After, p.ID):
+		case !later.Blocked || later.Outcome != "":
 		case p.Outcome == beads.PipelineIsAborted:
 			c.abort(later, "", "the task "+p.Task.ID+", which it depends on, was aborted")
 		default:

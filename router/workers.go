@@ -27,13 +27,18 @@ type worker struct {
 	// drives holds the pipelines whose Driver the worker is.
 	drives map[*fold.Pipeline]*share
 	// queue holds the driven pipelines that may have work, longest waiting first.
-	queue list.List
+	// Tasks that have had no job yet are in unbegun instead, and get only the slots that queue leaves.
+	queue, unbegun list.List
 }
 
 // share is a pipeline's part of its worker.
 type share struct {
 	running int
-	queued  *list.Element
+	// ordinal is as [fold.State.Ordinal].
+	ordinal int
+	// queued is its place in line, which is one of the worker's two, or nil.
+	queued *list.Element
+	line   *list.List
 }
 
 // worker returns the worker with that id, which it starts to track if need be.
@@ -46,24 +51,11 @@ func (c *core) worker(id string) *worker {
 
 func (w *worker) room() int { return w.slots - len(w.jobs) }
 
-func (w *worker) take(p *fold.Pipeline) { w.drives[p] = &share{} }
+func (w *worker) take(p *fold.Pipeline, ordinal int) { w.drives[p] = &share{ordinal: ordinal} }
 
 func (w *worker) drop(p *fold.Pipeline) {
 	w.dequeue(p)
 	delete(w.drives, p)
-}
-
-func (w *worker) enqueue(p *fold.Pipeline) {
-	if s := w.drives[p]; s.queued == nil {
-		s.queued = w.queue.PushBack(p)
-	}
-}
-
-func (w *worker) dequeue(p *fold.Pipeline) {
-	if s := w.drives[p]; s.queued != nil {
-		w.queue.Remove(s.queued)
-		s.queued = nil
-	}
 }
 
 func (w *worker) sortedJobs() []protocol.JobID {
@@ -93,7 +85,7 @@ func (c *core) greet(h protocol.Hello) {
 		case p.Outcome != "", p.Bead(id.Step).Stale:
 			c.send(w.id, protocol.Order{Stop: &id})
 		case !held[id]:
-			c.send(w.id, protocol.Order{Start: jobs.New(p, p.Bead(id.Step))})
+			c.send(w.id, protocol.Order{Start: jobs.Among(c.state, p, p.Bead(id.Step))})
 		default:
 			c.enforceTime(p, p.Bead(id.Step))
 		}
@@ -150,7 +142,7 @@ func (c *core) release(r protocol.Release) bool {
 // drive gives p, which has no job running, to a worker.
 func (c *core) drive(p *fold.Pipeline, worker string) {
 	c.emit(p, nil, beads.Event{Type: beads.PipelineDriven, Worker: worker})
-	c.worker(worker).take(p)
+	c.worker(worker).take(p, c.state.Ordinal(p))
 	c.advance(p)
 }
 

@@ -34,7 +34,8 @@ const (
 // LandingID is the id of the step that the factory adds to land a pipeline.
 const LandingID = "(land)"
 
-var defaultProtect = []string{".ralph/**", "docs/prompts/**"}
+// defaultProtect are the factory's own files. Whatever else is in .ralph is the user's, such as a loop's plan.
+var defaultProtect = []string{".ralph/{config.yaml,config.yml,AGENTS.md}", ".ralph/{agents,workflows,state,worktrees}/**", "docs/prompts/**"}
 
 // NeedsWorktree returns a key of the workflow that has no meaning in a shared workspace, or "".
 func (w *Workflow) NeedsWorktree() string {

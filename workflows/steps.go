@@ -89,6 +89,7 @@ func (d *decoder) stepKeys(s *draft, agents map[string]Agent) keys {
 			}
 		},
 		"produces":  func(n *yaml.Node) { d.produces(n, s) },
+		"task_list": func(n *yaml.Node) { s.TaskList = templated(n, "task_list") },
 		"verify":    func(n *yaml.Node) { s.Verify = d.scripts(n, "verify") },
 		"gate":      func(n *yaml.Node) { s.Gate = d.gate(n, s) },
 		"on_reject": func(n *yaml.Node) { s.OnReject = d.onReject(n, s) },
@@ -106,6 +107,7 @@ func (d *decoder) loop(n *yaml.Node, s *draft) {
 	d.record(n, []string{"iterations"}, schema{name: "a loop", keys: keys{
 		"iterations": func(n *yaml.Node) { s.Iterations = d.count(n, "iterations") },
 		"until":      func(n *yaml.Node) { s.MustSignal = choice(d, n, "end of a loop", "evidence", "complete") == "complete" },
+		"plan":       func(n *yaml.Node) { s.Plan = d.templated(n, "plan", s) },
 	}})
 }
 
@@ -162,7 +164,7 @@ func (d *decoder) checkKind(found map[string]*yaml.Node) {
 		d.refuseKeys(found, "a run step", agentKeys...)
 	case found["approve"] != nil:
 		d.refuseKeys(found, "an approve step", agentKeys...)
-		d.refuseKeys(found, "an approve step", "budget", "max_wait", "gate", "units", "produces", "verify", "advisory", "idle_timeout")
+		d.refuseKeys(found, "an approve step", "budget", "max_wait", "gate", "units", "produces", "task_list", "verify", "advisory", "idle_timeout")
 		if found["when"] == nil {
 			d.refuseKeys(found, "an approve step", "env", "attempts", "backoff", "timeout", "on_failure")
 		}

@@ -119,6 +119,10 @@ type Step struct {
 	Iterations int `json:"iterations,omitempty"`
 	// MustSignal has the loop go on until the agent also signals completion.
 	MustSignal bool `json:"must_signal,omitempty"`
+	// Plan is a file that has the loop go on while it, or a plan that it names, has open boxes.
+	Plan string `json:"plan,omitempty"`
+	// TaskList is a file that must be a valid list with an open task.
+	TaskList string `json:"task_list,omitempty"`
 	// Phase is one of [Phases] or "", and Without names layers left out of the prompt.
 	Phase   string   `json:"phase,omitempty"`
 	Without []string `json:"without,omitempty"`

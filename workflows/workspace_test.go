@@ -36,7 +36,7 @@ steps:
 	for what, pair := range map[string][2]any{
 		"project":    {w.Project, map[string]string{"testCommand": "make test"}},
 		"preparing":  {append(w.Copy, w.Setup...), []string{".env", "make deps"}},
-		"protect":    {w.Protect, []string{".ralph/**", "docs/prompts/**", "tests/**", "!docs/prompts/notes.md"}},
+		"protect":    {w.Protect, []string{".ralph/{config.yaml,config.yml,AGENTS.md}", ".ralph/{agents,workflows,state,worktrees}/**", "docs/prompts/**", "tests/**", "!docs/prompts/notes.md"}},
 		"land_check": {w.Landing.Verify, []string{"make test"}},
 		"resolver":   {w.Landing.Agent, "codex"},
 		"isolated":   {isolated, []string{"qa", "lint"}},

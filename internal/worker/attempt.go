@@ -52,7 +52,11 @@ func (a attempt) make(ctx context.Context) beads.Result {
 		result.Failure = launch.SetupFailure(err)
 		return result
 	}
-	result = judged(result, evidence.Judge(ctx, evidence.Claim{Occasion: a.occasion, Workspace: a.w, Attempt: seen}))
+	judgement := evidence.Judge(ctx, evidence.Claim{Occasion: a.occasion, Workspace: a.w, Attempt: seen})
+	result = judged(result, judgement)
+	if judgement.Sound && judgement.Unmet && result.Changed {
+		commitIteration(ctx, a.input, result.Output)
+	}
 	if a.occasion == evidence.Split && result.Failure == nil {
 		result.Chunks = ending.Said.Chunks
 	}

@@ -90,3 +90,10 @@ func (r *resolver) Resolve(ctx context.Context, w *gitflow.Workspace, conflicts 
 func (r *resolver) Recheck(ctx context.Context, w *gitflow.Workspace) *escalation.Failure {
 	return evidence.Judge(ctx, evidence.Claim{Occasion: evidence.Merged, Workspace: w}).Failure
 }
+
+// commitIteration commits an iteration's work, unless another step's half-written files may be among it.
+func commitIteration(ctx context.Context, in input, summary string) {
+	if in.w.Tree != nil && !in.job.Place.SharesTree {
+		_ = gitflow.Commit(ctx, in.w, summary) // If a hook refuses it, the next commit takes it along.
+	}
+}

@@ -101,7 +101,7 @@ func (p *Pipeline) adopt(b *Bead, children []*Bead) {
 func (b *Bead) inherit(parent workflows.Step) {
 	parent.ID, parent.Needs = b.Step.ID, b.Step.Needs
 	parent.When, parent.Verify, parent.Gate, parent.OnReject, parent.Iterations = "", nil, nil, nil, 0
-	parent.Units, parent.UnitsFrom, parent.MustSignal = nil, "", false
+	parent.Units, parent.UnitsFrom, parent.MustSignal, parent.Plan, parent.TaskList = nil, "", false, "", ""
 	parent.Produces = slices.DeleteFunc(slices.Clone(parent.Produces), func(path string) bool { return b.Unit == nil || !template.Uses(path, "unit") })
 	b.Step = &parent
 }

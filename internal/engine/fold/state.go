@@ -32,6 +32,12 @@ type State struct {
 	byID map[string]*Pipeline
 	// byTask holds the pipelines of each task, oldest first.
 	byTask map[taskKey][]*Pipeline
+	// dependants and ordinals are by a pipeline's id.
+	dependants map[string][]*Pipeline
+	ordinals   map[string]int
+	// awaited remembers the answers of [State.liveliest] as of the event awaitedAt, so that a chain of tasks is walked once.
+	awaited   map[*Pipeline]beads.PipelineState
+	awaitedAt uint64
 }
 
 // Pipeline returns the pipeline with that id, or nil.
@@ -49,26 +55,6 @@ func (s *State) Doing(source, id string) *Pipeline {
 		}
 	}
 	return nil
-}
-
-// StateOf is [Pipeline.State], except that a pipeline which waits for others stands as they do.
-func (s *State) StateOf(p *Pipeline) beads.PipelineState {
-	own := p.State()
-	seen := map[string]bool{}
-	for queue := []*Pipeline{p}; len(queue) > 0 && own != beads.PipelineIsRunning; queue = queue[1:] {
-		if q := queue[0]; !q.Blocked || q.PausedByHand || q.Outcome != "" {
-			if state := q.State(); state == beads.PipelineIsRunning || state == beads.PipelineIsInterrupted {
-				own = state
-			}
-			continue
-		}
-		for _, id := range queue[0].After {
-			if !seen[id] {
-				seen[id], queue = true, append(queue, s.byID[id])
-			}
-		}
-	}
-	return own
 }
 
 // Apply folds in the next event. It fails with [ErrUnknown] for an event of a
@@ -135,6 +121,13 @@ func (s *State) add(p *Pipeline) {
 	if p.Task != nil {
 		key := taskKey{p.Task.Source, p.Task.ID}
 		s.byTask[key] = append(s.byTask[key], p)
+		if s.ordinals == nil {
+			s.dependants, s.ordinals = map[string][]*Pipeline{}, map[string]int{}
+		}
+		s.ordinals[p.ID] = len(s.Pipelines) - 1
+		for _, id := range p.After {
+			s.dependants[id] = append(s.dependants[id], p)
+		}
 	}
 }
 

@@ -67,12 +67,15 @@ func New(p *fold.Pipeline, b *fold.Bead) *protocol.Job {
 		}
 	}
 	recall(job, b.Jobs[b.LifeStart:])
+	if job.Agent != nil {
+		job.IterationNotes = iterationNotes(b.Jobs[b.LifeStart:])
+	}
 	return job
 }
 
 // templates returns the texts of a step that have {{…}} fields.
 func templates(s *workflows.Step) []string {
-	texts := slices.Concat([]string{s.Prompt, s.UnitsFrom}, s.Produces, s.Attachments)
+	texts := slices.Concat([]string{s.Prompt, s.UnitsFrom, s.Plan, s.TaskList}, s.Produces, s.Attachments)
 	if s.Gate != nil {
 		texts = append(texts, s.Gate.File)
 	}

@@ -64,6 +64,10 @@ type Job struct {
 	// History holds the latest failures and Notes the operator's latest notes, oldest first.
 	History []Setback `json:",omitempty"`
 	Notes   []string  `json:",omitempty"`
+	// Groundwork and IterationNotes are for an agent: what was said by the builders of the
+	// tasks that its own depends on, and by the earlier iterations of its loop.
+	Groundwork     []Groundwork    `json:",omitempty"`
+	IterationNotes []IterationNote `json:",omitempty"`
 	// Orphans are the pipeline's jobs whose processes must be ended first.
 	Orphans []int `json:",omitempty"`
 }
@@ -73,4 +77,13 @@ type Setback struct {
 	Attempt int
 	Job     int
 	Failure escalation.Failure
+}
+
+// Groundwork is the summary of a task that has been done.
+type Groundwork struct{ Task, Title, Summary string }
+
+// IterationNote is what one iteration of a loop said when it ended.
+type IterationNote struct {
+	Iteration int
+	Text      string
 }

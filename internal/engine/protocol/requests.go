@@ -38,6 +38,8 @@ type Submission struct {
 	// Depends holds the ids of the tasks that its own task depends on. Tasks that
 	// are submitted with it come before it.
 	Depends []string `json:",omitempty"`
+	// Alias is another id that a pipeline may have for its task. It is made from the task's words.
+	Alias string `json:",omitempty"`
 }
 
 // Adopt gives a worker the unfinished pipelines that nobody drives. The reply is an [Adopted].

@@ -18,6 +18,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/project/detect"
 	"github.com/ralphfactory/ralph-factory/internal/project/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
+	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -40,6 +41,8 @@ type Request struct {
 	Inputs    map[string]string
 	Tasks     string
 	OnWarning func(string)
+	Order     string
+	OnNotice  func(string)
 }
 
 // Warn tells the submitter, if it listens, of something that may not go as it expects.
@@ -63,7 +66,7 @@ func (l Loader) Definitions(ctx context.Context, r Request) ([]beads.Definition,
 
 // Validate is [Loader.Definitions] without the need for inputs or a repository.
 // It also reads the tasks. With no workflow named it takes all of the project's.
-func (l Loader) Validate(r Request) ([]beads.Definition, error) {
+func (l Loader) Validate(ctx context.Context, r Request) ([]beads.Definition, error) {
 	if len(r.Workflows) == 0 {
 		r.Workflows = l.Project.NamedWorkflows()
 	}
@@ -71,7 +74,7 @@ func (l Loader) Validate(r Request) ([]beads.Definition, error) {
 	opts.AllowMissingInputs = true
 	definitions, err := l.load(r, opts)
 	if err == nil && r.Tasks != "" {
-		_, err = l.openTasks(r)
+		_, err = l.openTasks(ctx, r)
 	}
 	return definitions, err
 }
@@ -115,7 +118,11 @@ func (l Loader) options(root project.Project, inputs map[string]string) workflow
 	}
 	return workflows.Options{
 		ConfigFile: root.ConfigFile(), Root: string(root), BuiltIn: builtin.Files, Agents: known,
-		Detect: func() map[string]string { return Detect(root) }, Inputs: inputs, Vet: l.vet,
+		Inputs: inputs, Vet: l.vet,
+		Detect: func() map[string]string {
+			facts, _ := l.Detect(root)
+			return facts
+		},
 	}
 }
 
@@ -168,13 +175,16 @@ func absolute(file string) string {
 	return filepath.Join(dir, filepath.Base(file))
 }
 
-// Detect returns the config.* fields that a project's files give away.
-func Detect(root project.Project) map[string]string {
-	p := detect.In(string(root))
-	facts := map[string]string{
+// Detect returns the config.* fields that a project's files give away, and notes on what was passed over or cannot run.
+func (l Loader) Detect(root project.Project) (facts map[string]string, notes []string) {
+	p := detect.In(string(root), func(program string) bool {
+		_, err := launch.FindProgram(program, l.Agents.Getenv("PATH"), string(root))
+		return err == nil
+	})
+	facts = map[string]string{
 		"language": p.Language, "packageManager": p.PackageManager, "testingFramework": p.TestingFramework, "fileNaming": p.FileNaming,
 		"installCommand": p.InstallCommand, "testCommand": p.TestCommand, "qualityCheck": p.QualityCheck,
 	}
 	maps.DeleteFunc(facts, func(_, value string) bool { return value == "" })
-	return facts
+	return facts, p.Notes
 }

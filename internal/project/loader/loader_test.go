@@ -83,7 +83,7 @@ func TestTheFirstInstalledCLIPlaysTheBuiltInAgents(t *testing.T) {
 		if err := os.Chmod(program, 0o700); err != nil {
 			t.Fatal(err)
 		}
-		definitions, err := l.Validate(Request{Workflows: []string{"task"}})
+		definitions, err := l.Validate(t.Context(), Request{Workflows: []string{"task"}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -109,7 +109,7 @@ func TestEachOpenTaskIsSubmittedAfterItsDependencies(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	submissions, err := l.Submissions(request, definitions)
+	submissions, err := l.Submissions(t.Context(), request, definitions)
 	var got []string
 	for _, s := range submissions {
 		got = append(got, fmt.Sprint(s.Definition.Task.ID, s.Depends))

@@ -58,6 +58,7 @@ func (l Loader) WorkflowText(opts Selection) (string, error) {
 // usualTaskSources are searched in this order.
 var usualTaskSources = []string{
 	"docs/tasks", "prd.json", "docs/prd.json", "scripts/ralph/prd.json", "tasks", "tasks.md", "TASKS.md", "docs/tasks.md", "TODO.md", ".beads/issues.jsonl",
+	"tasks.json", "tasks.yaml", ".taskmaster/tasks/tasks.json", "backlog",
 }
 
 // promptSources checks the names in opts, and also returns the config.* fields.

@@ -2,6 +2,7 @@ package loader
 
 import (
 	"cmp"
+	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/project/tasks"
+	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/text/template"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -21,6 +23,7 @@ import (
 type openTask struct {
 	beads.Task
 	depends []string
+	alias   string
 }
 
 // taskSource returns the list's path as it is journalled.
@@ -46,13 +49,49 @@ func (l Loader) readTask(source string, t tasks.Task) (beads.Task, error) {
 	}, err
 }
 
-// openTasks returns the tasks that can be done, by priority, but each after those that it depends on.
-func (l Loader) openTasks(r Request) ([]openTask, error) {
-	source := l.taskSource(r.Tasks)
-	list, err := tasks.Load(l.Project.Path(source))
+// Tasks reads the list at a path, and puts it in the order named, if one is.
+func (l Loader) Tasks(ctx context.Context, path, order string) (*tasks.List, error) {
+	list, err := tasks.Find(l.Project.Path(l.taskSource(path))).Load(ctx)
+	if err == nil {
+		err = list.Reorder(tasks.Order(order))
+	}
 	if err != nil {
 		return nil, protocol.Invalid(err)
 	}
+	return list, nil
+}
+
+// announce tells the submitter how its list has been read.
+func (l Loader) announce(r Request, list *tasks.List) {
+	for _, o := range list.LeftOut {
+		if o.Doubtful {
+			r.Warn(fmt.Sprintf("%s:%d: %s is left out: %s", l.Project.Relative(o.File), o.Line, o.Text, o.Why))
+		}
+	}
+	if r.OnNotice == nil {
+		return
+	}
+	notice := fmt.Sprintf("The tasks run in parallel, since %s.", list.Why)
+	if list.Order == tasks.Sequence {
+		notice = fmt.Sprintf("The tasks run in sequence, each from the one before, since %s.", list.Why)
+	}
+	if r.Order == "" {
+		notice += " --order changes that."
+	}
+	if len(list.LeftOut) > 0 {
+		notice += fmt.Sprintf(" Left out: %s, which the command tasks lists.", text.Count(len(list.LeftOut), "item"))
+	}
+	r.OnNotice(notice)
+}
+
+// openTasks returns the tasks that can be done, by priority, but each after those that it depends on.
+func (l Loader) openTasks(ctx context.Context, r Request) ([]openTask, error) {
+	source := l.taskSource(r.Tasks)
+	list, err := l.Tasks(ctx, r.Tasks, r.Order)
+	if err != nil {
+		return nil, err
+	}
+	l.announce(r, list)
 	var (
 		open     []openTask
 		problems []error
@@ -64,7 +103,7 @@ func (l Loader) openTasks(r Request) ([]openTask, error) {
 		if blocker, seen := blockedBy[t.ID]; seen || t.Status == tasks.Done {
 			return blocker
 		}
-		next := openTask{depends: groundwork(list, t)}
+		next := openTask{depends: append(groundwork(list, t), t.Parts...), alias: t.Alias}
 		blockedBy[t.ID] = ""
 		if t.Status == tasks.Blocked {
 			blockedBy[t.ID] = t.ID
@@ -91,7 +130,8 @@ func (l Loader) openTasks(r Request) ([]openTask, error) {
 }
 
 // groundwork returns the ids of the tasks whose work t starts from. One that is
-// done may have been done by hand, so those that it builds on count too.
+// done may have been done by hand, so those that it builds on count too. So do the
+// other ids that their pipelines may have been stored under.
 func groundwork(list *tasks.List, t tasks.Task) (ids []string) {
 	seen := map[string]bool{}
 	for queue := slices.Clone(t.Depends); len(queue) > 0; queue = queue[1:] {
@@ -99,7 +139,10 @@ func groundwork(list *tasks.List, t tasks.Task) (ids []string) {
 		if seen[dependency.ID] {
 			continue
 		}
-		seen[dependency.ID], ids = true, append(ids, dependency.ID)
+		seen[dependency.ID], ids = true, append(append(ids, dependency.ID), dependency.Parts...)
+		if dependency.Alias != "" {
+			ids = append(ids, dependency.Alias)
+		}
 		for _, id := range dependency.Depends {
 			if earlier, _ := list.Find(id); dependency.Status == tasks.Done && earlier.Status == tasks.Done {
 				queue = append(queue, id)
@@ -110,7 +153,10 @@ func groundwork(list *tasks.List, t tasks.Task) (ids []string) {
 }
 
 // Submissions returns a pipeline for each workflow, or for each task that can be done.
-func (l Loader) Submissions(r Request, definitions []beads.Definition) (all []protocol.Submission, err error) {
+func (l Loader) Submissions(ctx context.Context, r Request, definitions []beads.Definition) (all []protocol.Submission, err error) {
+	if r.Tasks == "" && r.Order != "" {
+		return nil, protocol.Invalidf("--order goes with --tasks")
+	}
 	if r.Tasks == "" {
 		for _, d := range definitions {
 			if needsTask(d.Workflow) {
@@ -123,11 +169,11 @@ func (l Loader) Submissions(r Request, definitions []beads.Definition) (all []pr
 	if len(definitions) != 1 {
 		return nil, protocol.Invalidf("a list of tasks goes with one workflow, not %d", len(definitions))
 	}
-	open, err := l.openTasks(r)
+	open, err := l.openTasks(ctx, r)
 	for _, task := range open {
 		d := definitions[0]
 		d.Task = &task.Task
-		all = append(all, protocol.Submission{ID: newPipelineID(), Definition: d, Depends: task.depends})
+		all = append(all, protocol.Submission{ID: newPipelineID(), Definition: d, Depends: task.depends, Alias: task.alias})
 	}
 	return all, err
 }

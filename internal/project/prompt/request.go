@@ -21,7 +21,8 @@ type Parts struct {
 	// Task is the boot prompt and the step's own, with their fields filled.
 	Task string
 	// Roles are the roles that the task names.
-	Roles []string
+	Roles  []string
+	Memory Memory
 	// Unit and Chunks narrow the task down, the widest first.
 	Unit   *workflows.Unit
 	Chunks []fold.Chunk
@@ -38,6 +39,8 @@ type Parts struct {
 	Verify, Protect []string
 	Gate            *workflows.Gate
 	ReadOnly        bool
+	// Iterates reports that the agent is one iteration of a loop that goes on until it signals completion.
+	Iterates bool
 	// Tools reports that the agent has the completion tools.
 	Tools      bool
 	ResultFile string
@@ -117,6 +120,7 @@ func writeTask(b *strings.Builder, p Parts) {
 			"Together they fail the step's checks. Mend that, wherever the fault lies.\n\n")
 	}
 	writeAttachments(b, p.Attachments)
+	writeMemory(b, p.Memory)
 	for _, c := range p.Chunks {
 		fmt.Fprintf(b, "# Your part: %d of %d\n\nThe work above is too large for one context, so it is done in parts, in order. "+
 			"The earlier parts are in the workspace, and the later ones are for others. Do only this:\n\n%s\n\n",
@@ -204,6 +208,10 @@ func writeEvidence(b *strings.Builder, p Parts) {
 }
 
 func writeSignal(b *strings.Builder, p Parts) {
+	if p.Iterates {
+		writeIterationSignal(b, p)
+		return
+	}
 	if p.Tools {
 		b.WriteString("As your last action, call the tool declare_complete with a summary for the steps that follow, " +
 			"or declare_blocked if only the operator can unblock you. If you have failed, or lack those tools, write")

@@ -126,7 +126,7 @@ file; 3 waiting for the operator; 130 interrupted by SIGINT, 143 by SIGTERM.`,
 	a.cluster.add(flags)
 	flags.BoolVar(&a.debug, "debug", false, "show everything in a transcript, and the factory's own diagnostics on stderr")
 
-	addGroup(root, "Start work:", newInit(a), newRun(a), newResume(a), newServe(a), newWorker(a), newValidate(a), newGraph(a), newShow(a), newDoctor(a))
+	addGroup(root, "Start work:", newInit(a), newRun(a), newResume(a), newServe(a), newWorker(a), newValidate(a), newTasks(a), newGraph(a), newShow(a), newDoctor(a))
 	addGroup(root, "See what happened:", newStatus(a), newWatch(a), newAsks(a), newFailures(a), newReport(a), newLogs(a), newEvents(a), newDiff(a))
 	addGroup(root, "Step in:", append(newActions(a), newLessons(a), newShell(a), newGC(a))...)
 	addGroup(root, "Keep the history:", newExport(a), newImport(a), newRepair(a))
@@ -170,6 +170,8 @@ func (a *app) withFactory(run func(context.Context, *factory.Factory, []string) 
 }
 
 func (a *app) warn(warning string) { fmt.Fprintln(a.Err, "factory: warning:", text.Line(warning)) }
+
+func (a *app) notice(notice string) { fmt.Fprintln(a.Err, text.Line(notice)) }
 
 // command returns how to call the factory again for the same project and state.
 func (a *app) command() string {

@@ -14,16 +14,16 @@ import (
 
 func newRun(a *app) *cobra.Command {
 	var (
-		opts  driveOptions
-		sets  []string
-		tasks string
+		opts         driveOptions
+		sets         []string
+		tasks, order string
 	)
 	cmd := &cobra.Command{
 		Use:   "run WORKFLOW...",
 		Short: "Start a pipeline for each workflow, and follow them",
 		Long: `Start a pipeline for each workflow, and follow them until they end or nothing can
 move without an answer. A WORKFLOW is a file, a folder of them, or the name of
-one in .ralph/workflows or built in: build, task, loop, product.`,
+one in .ralph/workflows or built in: build, plan, task, loop, product.`,
 		Example: "  factory run examples/quickstart\n  factory run feature --set goal='Add a --json flag' --detach --wait",
 		Args:    takes(1, -1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -32,7 +32,7 @@ one in .ralph/workflows or built in: build, task, loop, product.`,
 				return err
 			}
 			return a.drive(cmd.Context(), opts, func(ctx context.Context, f *factory.Factory) ([]factory.Pipeline, error) {
-				pipelines, err := f.Submit(ctx, factory.Submission{Workflows: args, Inputs: inputs, Tasks: tasks, OnWarning: a.warn})
+				pipelines, err := f.Submit(ctx, factory.Submission{Workflows: args, Inputs: inputs, Tasks: tasks, Order: order, OnWarning: a.warn, OnNotice: a.notice})
 				if err == nil && len(pipelines) == 0 {
 					fmt.Fprintf(a.Err, "No task in %s can be started: each is done or blocked, or under way.\n", text.Line(tasks))
 				}
@@ -42,6 +42,7 @@ one in .ralph/workflows or built in: build, task, loop, product.`,
 	}
 	addSetFlag(cmd, &sets)
 	cmd.Flags().StringVar(&tasks, "tasks", "", "start a pipeline for each open task of `SOURCE`, a file or a folder")
+	addOrderFlag(cmd, &order)
 	opts.addFlags(cmd)
 	return cmd
 }

@@ -55,6 +55,8 @@ var checks = []check{
 	{judge: chunked, on: Split, conduct: true},
 	{judge: worked, on: Worked | Resolved},
 	{judge: produces, on: whenDone | Midway},
+	{judge: listsTasks, on: whenDone | Midway},
+	{judge: ticked, on: whenDone | Midway},
 	{judge: verify, on: whenDone | Midway | Merged, feedsLoop: true},
 	{judge: gate, on: whenDone},
 	{judge: crud, on: whenDone},
@@ -75,6 +77,8 @@ type Judgement struct {
 	// Findings and Unmet are as in [beads.Result].
 	Findings string
 	Unmet    bool
+	// Sound reports that an iteration of a loop left work to do, and passed its verify commands.
+	Sound bool
 }
 
 // Judge runs the checks of a claim's occasion in order, and returns the first failure.
@@ -92,6 +96,7 @@ func Judge(ctx context.Context, claim Claim) Judgement {
 			return j
 		default:
 			found = j
+			found.Sound = looping && !c.feedsLoop && found.Failure.Type != escalation.Rejected
 		}
 	}
 	if found.Failure != nil && claim.Occasion == Worked {

@@ -16,8 +16,8 @@ func worked(ctx context.Context, c Claim) Judgement {
 	switch {
 	case job.Agent == nil || signalled:
 		return Judgement{}
-	case c.Occasion == Worked && job.Step.MustSignal:
-		missing = "the agent has not signalled that all of the work is complete"
+	case c.Occasion == Worked && job.Step.MustSignal, c.Attempt.Ending.Said.Status == launch.StatusContinue:
+		missing = launch.WorkRemains
 	case c.Occasion == Worked && len(product.Declared(job)) > 0:
 		return Judgement{}
 	case !changeCounts(job):

@@ -86,6 +86,8 @@ func (c composer) requirements() prompt.Parts {
 		Unit: job.Unit, Chunks: job.Chunks, Split: job.Mode == beads.Split, Conflicts: c.Conflicts,
 		Joined: step.FansOut(), Verify: step.Verify, Protect: job.Protect, ResultFile: c.shell.env[resultVariable],
 	}
+	parts.Iterates = step.MustSignal && job.Iteration > 0
+	parts.Memory = prompt.Memory{Groundwork: job.Groundwork, Iterations: job.IterationNotes}
 	if job.Task != nil {
 		parts.Roles = job.Task.Roles
 	}
@@ -146,9 +148,15 @@ func (c composer) changes(ctx context.Context) string {
 	return text.Fence(c.shell.Masker.String(text.Head(patch, maxChanges)))
 }
 
+// WorkRemains is why a loop goes on when nothing is wrong.
+const WorkRemains = "the agent has not signalled that all of the work is complete"
+
 // diagnostics tells a job what has gone wrong before it, or returns "".
 func diagnostics(dir store.Dir, job *protocol.Job) string {
 	past := prompt.Past{Findings: job.Findings, Unmet: job.Feedback, Notes: job.Notes}
+	if past.Unmet != nil && strings.HasPrefix(past.Unmet.Error, WorkRemains) {
+		past.Unmet = nil
+	}
 	for _, s := range job.History {
 		setback := prompt.Setback{Attempt: s.Attempt, Failure: s.Failure}
 		if log := dir.Log(job.ID.Pipeline, s.Job, job.ID.Step); isFile(log) {

@@ -27,6 +27,8 @@ const (
 	StatusComplete = "complete"
 	StatusFailed   = "failed"
 	StatusBlocked  = "blocked"
+	// StatusContinue is how an iteration of a loop says that work remains.
+	StatusContinue = "continue"
 )
 
 // Report is what a process wrote to its result file. Other fields are ignored.
@@ -89,7 +91,7 @@ func (r *Report) read(path string, masker secret.Masker) error {
 }
 
 func (r *Report) validate() error {
-	statuses := []string{StatusComplete, StatusFailed, StatusBlocked}
+	statuses := []string{StatusComplete, StatusFailed, StatusBlocked, StatusContinue}
 	switch u := r.Usage; {
 	case r.Status != "" && !slices.Contains(statuses, r.Status):
 		return fmt.Errorf("unknown status %q%s", text.Head(r.Status, 100), text.Choices(r.Status, statuses))

@@ -11,13 +11,11 @@ steps:
     phase: build
     without: roles
     prompt: |
-      {{inputs.prompt}} says what to do. You are one iteration of a loop that works at it: find out from the
-      workspace what is done, pick the most useful piece of what is not, and do that piece well.
-
-      This changes how you signal. Signal completion only when all that the file asks for is done. While work
-      remains, stop without any signal, and the next iteration will go on from your files.
+      {{inputs.prompt}} says what to do. Find out from the workspace what is done, pick the most useful piece of
+      what is not, and do that piece well. If that file, or a plan that it names, has a box for the piece, tick it:
+      those files are yours to keep up, and the work is not done while they have an open box.
     attachments: "{{inputs.prompt}}"
-    loop: {iterations: 25, until: complete}
+    loop: {iterations: 25, until: complete, plan: "{{inputs.prompt}}"}
     attempts: 1
     verify:
       - sh -ec "${RALPH_CONFIG_TEST_COMMAND:-true}"

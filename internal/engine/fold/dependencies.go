@@ -1,0 +1,45 @@
+package fold
+
+import "github.com/ralphfactory/ralph-factory/beads"
+
+// Dependants returns the pipelines that come after p, oldest first. It may leave out those that have ended.
+func (s *State) Dependants(p *Pipeline) []*Pipeline { return s.dependants[p.ID] }
+
+// Ordinal counts the pipelines that were started before a task's pipeline. A list's tasks are started in order of priority.
+func (s *State) Ordinal(p *Pipeline) int { return s.ordinals[p.ID] }
+
+// StateOf is [Pipeline.State], except that a pipeline which waits for others stands as they do.
+func (s *State) StateOf(p *Pipeline) beads.PipelineState {
+	if !p.waitsForOthers() {
+		return p.State()
+	}
+	if s.awaited == nil || s.awaitedAt != s.Seq {
+		s.awaited, s.awaitedAt = map[*Pipeline]beads.PipelineState{}, s.Seq
+	}
+	if state := s.liveliest(p); state != "" {
+		return state
+	}
+	return p.State()
+}
+
+func (p *Pipeline) waitsForOthers() bool { return p.Blocked && !p.PausedByHand && p.Outcome == "" }
+
+// liveliest returns running if p, or a pipeline that it waits for, is running, or else interrupted if one is that, or else "".
+func (s *State) liveliest(p *Pipeline) (state beads.PipelineState) {
+	if !p.waitsForOthers() {
+		if own := p.State(); own == beads.PipelineIsRunning || own == beads.PipelineIsInterrupted {
+			return own
+		}
+		return ""
+	}
+	if known, ok := s.awaited[p]; ok {
+		return known
+	}
+	for _, id := range p.After {
+		if theirs := s.liveliest(s.byID[id]); theirs != "" && state != beads.PipelineIsRunning {
+			state = theirs
+		}
+	}
+	s.awaited[p] = state
+	return state
+}
