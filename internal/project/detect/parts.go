@@ -19,8 +19,16 @@ const (
 )
 
 // sideline matches the folders whose projects are no part of the product.
-var sideline = regexp.MustCompile(`(?i)(?:^|/)(?:(?:.*[-_])?(?:examples?|samples?|demos?|fixtures?|templates?|benchmarks?|e2e)|docs?|website|tests?|__\w+__|` +
-	`third[-_]?party|external|extern|deps|archived?|legacy|old|playground|android|ios|macos|linux|windows)(?:/|$)`)
+var sideline = regexp.MustCompile(`(?i)(?:^|/)(?:(?:.*[-_])?(?:examples?|samples?|demos?|fixtures?|templates?|benchmarks?|e2e)|docs?|website|scripts|tests?|__\w+__|` +
+	`third[-_]?party|external|extern|deps|archived?|legacy|old|playground)(?:/|$)`)
+
+// platformShell matches the folders that Flutter and React Native generate for an application, whose own folder is the first group.
+var platformShell = regexp.MustCompile(`^(|.*?/)(?:android|ios|macos|linux|windows)(?:/|$)`)
+
+func isPlatformShell(root folder, dir string) bool {
+	match := platformShell.FindStringSubmatch(dir)
+	return match != nil && root.has(match[1]+"pubspec.yaml", match[1]+"package.json")
+}
 
 // part is one stack in one folder. Its commands are to be run in that folder.
 type part struct {
@@ -40,6 +48,7 @@ func partsOf(root folder) []part {
 		for _, dir := range s.homes(root) {
 			switch {
 			case slices.ContainsFunc(own, func(outer folder) bool { return s.covers(outer, dir) }):
+			case isPlatformShell(root, dir):
 			case sideline.MatchString(dir):
 				passedOver = append(passedOver, dir)
 			default:

@@ -63,7 +63,7 @@ var requirements = []string{
 // pythonInstalls reports whether the project's install command brings a tool. A table of settings for it does not.
 func pythonInstalls(f folder, tool string) bool {
 	m := readPyproject(f)
-	declared := []any{m.setting("uv", "dev-dependencies"), m.setting("pdm", "dev-dependencies")}
+	declared := []any{m.setting("uv", "dev-dependencies"), m.setting("pdm", "dev-dependencies"), m.setting("pixi", "dependencies")}
 	for _, key := range []string{"dependencies", "dev-dependencies", "group"} {
 		declared = append(declared, m.setting("poetry", key))
 	}
@@ -95,6 +95,8 @@ func python(f folder) Project {
 		p.PackageManager, p.InstallCommand, run = "uv", "uv sync"+extra, "uv run"+extra+" "
 	case f.has("poetry.lock") || m.Tool["poetry"] != nil:
 		p.PackageManager, p.InstallCommand, run = "poetry", "poetry install"+flags("--extras", m.devExtras()), "poetry run "
+	case f.has("pixi.lock"):
+		p.PackageManager, p.InstallCommand, run = "pixi", "pixi install", "pixi run "
 	case f.has("pdm.lock"):
 		p.PackageManager, p.InstallCommand, run = "pdm", "pdm install", "pdm run "
 	case f.has("Pipfile"):

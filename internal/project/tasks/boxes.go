@@ -13,6 +13,9 @@ var (
 	checkbox = regexp.MustCompile(`^\[([ \t]*(?:[^\]\d\s]\x{FE0F}?)?[ \t]*)(?:\](?:[^(\[]|$)|\s*$)`)
 	// strayBox matches a line of prose that was meant as an item.
 	strayBox = regexp.MustCompile(`^\s*(?:[-*+•–]\s*\[[ xX]?\]|\[[ xX]\] +\pL)`)
+	// looseBox matches the start of "-[ ] title" and "[ ] title", and mendedStart the part of its box that [mendBoxes] takes for a bullet.
+	looseBox    = regexp.MustCompile(`(?m)^[ \t]*([-*+]?\[[ xX]\]) +\S`)
+	mendedStart = regexp.MustCompile(`\[[ xX]?$`)
 	// labelLine matches a line that heads a list without being a heading.
 	labelLine = regexp.MustCompile(`^(?:(?:\*\*|__)[^*]{2,80}(?:\*\*|__) ?:?(?: *\(.*\):?)?|[^.:]{2,60}:)$`)
 )
@@ -41,6 +44,13 @@ func markStatus(mark string) Status {
 		return Open
 	}
 	return statusSigns[mark]
+}
+
+// mendBoxes makes list items, for the parser, of the boxes that lack a bullet or the space after it. No offset changes.
+func mendBoxes(source []byte) {
+	for _, match := range looseBox.FindAllSubmatchIndex(source, -1) {
+		copy(source[match[2]:match[3]], "- xx")
+	}
 }
 
 // boxes returns the document's outermost boxes.
@@ -77,6 +87,8 @@ func (m *markdown) label(paragraph ast.Node) string {
 func (m *markdown) findBoxes(all []box, n ast.Node, place box) []box {
 	if first := n.FirstChild(); n.Kind() == ast.KindListItem && isProse(first) {
 		line := first.Lines().At(0)
+		// In a mended item the box starts before the text does.
+		line.Start -= len(mendedStart.Find(m.text[max(0, line.Start-2):line.Start]))
 		if match := checkbox.FindSubmatch(line.Value(m.text)); match != nil {
 			place.item, place.at, place.mark = n, line.Start, string(match[1])
 			return append(all, m.withWords(place))
@@ -129,7 +141,7 @@ func (b box) plainID() string {
 }
 
 // refuseStrayBoxes notes the boxes that Markdown takes for prose or HTML,
-// as in "-[ ] title". Their tasks would go missing without a word.
+// as in "• [ ] title". Their tasks would go missing without a word.
 func (r *reader) refuseStrayBoxes(m *markdown, n ast.Node) {
 	html, _ := n.(*ast.HTMLBlock)
 	if tagged := html != nil && html.HTMLBlockType >= ast.HTMLBlockType6; !tagged && !isProse(n) { // The lower types are comments and code.

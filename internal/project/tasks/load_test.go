@@ -228,7 +228,7 @@ func TestBadSourcesAreRefusedWithFileAndLine(t *testing.T) {
 		{"a.jsonl", `{"_type":"memory"}`, "a.jsonl:1: no task found"},
 		{"a.md", "```\n- [ ] a\n```\n", "a.md:1: no task found"},
 		{"a.md", "- [x] a\n- [", "a.md:2: this item has no text"},
-		{"a.md", "- [x] a\n-[ ] b", "a.md:2: this box is not a list item"},
+		{"a.md", "- [x] a\n• [ ] b", "a.md:2: this box is not a list item"},
 		{"a.md", "- [x] a\n\n<details>\n- [ ] b", "a.md:4: this box is not a list item"},
 		{"a.md", "- [x] a\n\n```sh\nmake\n\n- [ ] b\n", "a.md:3: this code fence is never closed"},
 		{"a.md", "- [x] a\n\n<!-- note\n\n- [ ] b\n", "a.md:3: this comment is never closed"},

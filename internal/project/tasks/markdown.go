@@ -46,6 +46,7 @@ func parseMarkdown(d *document) *markdown {
 	for i := range frontMatterBlock.Find(source) {
 		source[i] = '\n'
 	}
+	mendBoxes(source)
 	m := &markdown{document: d, root: goldmark.DefaultParser().Parse(gtext.NewReader(source))}
 	current := section{}
 	for n := m.root.FirstChild(); n != nil; n = n.NextSibling() {

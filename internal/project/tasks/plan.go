@@ -37,6 +37,7 @@ var (
 		{stepKind, regexp.MustCompile(`^(?i:step|iteration)` + headingNumberPattern)},
 		{phaseKind, regexp.MustCompile(`^(?i:phase|stage|milestone|sprint|fase)` + headingNumberPattern)},
 	}
+	afterID    = regexp.MustCompile("^[*_`\\]).:：–—-]*[ .:：–—-]*")
 	headingBox = regexp.MustCompile(`^\[( |[^\]\d\s])\] `)
 	// ornament matches what may stand before a heading's id: emphasis, emoji, a status, or the number of a section.
 	ornament = regexp.MustCompile(`^(?:\[(?:.|[A-Za-z ]+)\]|\d+(?:\.\d+)*\.? |[^\pL\pN])*`)
@@ -63,7 +64,7 @@ func readHeading(title string) (kind headingKind, id, rest string) {
 		if match == nil || criterionID.MatchString(fold(match[1])) || otherSeries.MatchString(fold(match[1])) {
 			continue
 		}
-		rest = strings.TrimLeft(words[len(match[0]):], "*_`]).:：–—- ")
+		rest = afterID.ReplaceAllString(words[len(match[0]):], "")
 		if strings.Count(rest, "**") == 1 {
 			rest = strings.Replace(rest, "**", "", 1)
 		}
@@ -102,8 +103,10 @@ func (m *markdown) planned(want headingKind) (found []planned) {
 		switch {
 		case within && id == found[last].id: // "Task 1 notes"
 			continue
-		case within && m.hasStatus(found[last].first):
+		case within && m.hasStatus(found[last].first) && m.hasStatus(i) && seriesOf(id) == seriesOf(found[last].id):
 			found[last].end = i
+		case within && m.hasStatus(found[last].first) && (seriesOf(id) == seriesOf(found[last].id) || m.sections[found[last].first].level > 1):
+			continue // A task may speak of others. Only a document's title, with its Status, gives way to what it contains.
 		case within:
 			found = found[:last]
 		}
@@ -163,13 +166,14 @@ func (m *markdown) isPlan(sections []planned, outside []item) bool {
 	case most(inside, hasOwnID):
 		return false
 	default:
-		return 2*len(inside) >= others || slices.ContainsFunc(sections, func(s planned) bool { return m.hasStatus(s.first) })
+		return len(inside)+2*len(sections) > others || slices.ContainsFunc(sections, func(s planned) bool { return m.hasStatus(s.first) })
 	}
 }
 
 // plan reads each of the sections as a task. Its boxes are its criteria.
 func (r *reader) plan(m *markdown, sections []planned, items []item) {
-	uses, strict := map[string]int{}, len(m.taskSections()) > 0
+	// Strict is set for the format in which each task has a Status.
+	uses, strict := map[string]int{}, slices.Contains(m.taskSections(), sections[0].first)
 	var tasks []*entry
 	for n, s := range sections {
 		heading := m.sections[s.first]
@@ -187,6 +191,11 @@ func (r *reader) plan(m *markdown, sections []planned, items []item) {
 		}
 		if !strict {
 			e.Description = paragraphs(placeLine(slices.DeleteFunc(m.above(s.first), isListHeading)), e.Description)
+		}
+		if len(sections) == 1 { // What a lone task depends on is in other files.
+			for i := range e.needs {
+				e.needs[i].kind = tracked
+			}
 		}
 		tasks = append(tasks, e)
 	}

@@ -68,6 +68,9 @@ var shapes = []struct{ name, content, want, told string }{
 	{"tasks in stories.md", "## Story 1\n### Task 1: a\n## Story 2\n### Task 1: b\n#### Step 1\n## Manual checks\n- [ ] look\n", "sequence: 1; task-1-b <1", "#### Step 1"},
 	{"stated.md", "### US-1: a\n**Depends on:** None\n### US-2: b\n**Dependencies:** none (it is apart)\n### US-3: c\n**Depends on:** US-001 through US-002\n### US-4: d\nDependencies: the rest\n",
 		"parallel: US-1; US-2; US-3 <US-1,US-2; US-4 <US-3", "Dependencies: the rest"},
+	{"loose boxes.md", "-[x] 1. a\n  -[ ] 1.1 b\n[ ] 2. c\n*[ ] 3. d\n", "sequence: 1 done; 2 <1; 3 <2", "-[ ] 1.1 b"},
+	{"one of many files.md", "# PRD-3: a\nStatus: Draft\nDepends: PRD-1\n### PRD-2 (its pages)\n", "parallel: PRD-3", "### PRD-2"},
+	{"a title with a status.md", "# PRD-3: a\nStatus: Draft\n### US-1: b\n### US-2: c\nText.\n", "sequence: US-1; US-2 <US-1", ""},
 	{"one stray heading.md", "- [ ] a\n- [ ] b\n- [ ] c\n### BUG-1: notes\n", "parallel: a; b; c", ""},
 
 	{"bare.json", `[{"description": "a", "steps": ["go"], "complete": true}, {"description": "b", "complete": false}]`, "sequence: a done; b <a", "## Steps\n\n- go"},
