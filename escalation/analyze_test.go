@@ -120,6 +120,15 @@ func TestErrorHasTheLinesThatMatter(t *testing.T) {
 	}
 }
 
+func TestExceptionsAndFailedTestsComeFirst(t *testing.T) {
+	noise := numberedLines(`test_%d (a.T) ... skipped "the database cannot fail over"`, 40) + numberedLines("    assert rows[%d] == expected", 40)
+	got := analyze(noise + "FAIL: test_sum (a.T)\n" + noise + "KeyError: 'sku'\nKeyError: 'sku'\nshop.errors.NoStock: 3\n" +
+		numberedLines("error: cannot clean up %d", 40) + "test_z (a.T) ... skipped 'slow'\n").Error
+	if want := "exit status 1\nFAIL: test_sum (a.T)\n…\nKeyError: 'sku'\n…\nshop.errors.NoStock: 3\n"; !strings.HasPrefix(got, want) || strings.Contains(got, "skipped") {
+		t.Errorf("the error is:\n%s", got)
+	}
+}
+
 func TestCompared(t *testing.T) {
 	got := analyze("10:00:01 start\n--- PASS: TestA (1s)\n/tmp/x1/a.go:3:1: no x\n/tmp/x1/a.go:9:1: no x\n").Compared
 	if want := []string{"exit status 1", "a.go:_: no x (2 times)", "_ start"}; !slices.Equal(got, want) {

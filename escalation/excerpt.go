@@ -2,6 +2,7 @@ package escalation
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,8 @@ const (
 	maxExcerpt     = 2000
 	maxExcerptLine = 300
 	maxTailLines   = 40
+	// detailRoom is the part of an excerpt that exceptions and the names of tests leave for what explains them.
+	detailRoom = 500
 )
 
 const (
@@ -27,19 +30,42 @@ const (
 type rank int
 
 const (
-	rankCause  rank = iota // a failed test, a value, an error
-	rankDetail             // what follows one
-	rankAside              // a diagnostic or a log line that is no error
+	rankException rank = iota // an exception, with its message
+	rankTest                  // the name of a failed test
+	rankCause                 // either of those, a value, an error
+	rankDetail                // what follows one
+	rankAside                 // a diagnostic or a log line that is no error
 	ranks
 )
+
+var (
+	// exception matches a line such as "E  KeyError: 'sku'", "Caused by: a.b.Refused: no" or "panic: no".
+	exception = regexp.MustCompile(`^\W*(E +|Caused by: |Uncaught )?(([\w.:$]*(Error|Exception)( \[\w+\])?|panic)(:|$)|(\w+\.)+[A-Z]\w+: )`)
+	// skipped matches the ways in which runners mark a test that did not run.
+	skipped = regexp.MustCompile(`(\.\.\. |○ )(skipped|ignored)\b|\bSKIP(PED)?\b`)
+)
+
+// The patterns are dear, so these spare most lines them.
+
+func isException(line string) bool {
+	name, _, _ := strings.Cut(strings.TrimPrefix(line, "Caused by: "), ": ")
+	likely := strings.Contains(name, "Error") || strings.Contains(name, "Exception") || strings.HasSuffix(name, "panic") ||
+		name != line && strings.Contains(name, ".") && strings.ToLower(name) != name
+	return likely && exception.MatchString(line)
+}
+
+func isSkipped(line string) bool {
+	return (strings.Contains(line, "skipped") || strings.Contains(line, "ignored") || strings.Contains(line, "SKIP")) && skipped.MatchString(line)
+}
 
 // excerpt keeps the lines of an output that are worth showing.
 type excerpt struct {
 	count   int
 	first   [ranks][]numbered
 	latest  []numbered // the last causes, which follow the causes in first
-	last    []numbered
-	details int // how many more lines explain the last cause
+	last    []numbered // the last lines
+	ending  []numbered // fewer of those, without skipped tests
+	details int        // how many more lines explain the last cause
 }
 
 type numbered struct {
@@ -52,6 +78,17 @@ func (e *excerpt) add(l logline.Line) {
 	line := numbered{e.count, shorten(l.Text, maxExcerptLine)}
 	e.last = push(e.last, line, maxTailLines)
 
+	if !l.Verdict && isSkipped(line.text) {
+		e.details = 0
+		return
+	}
+	e.ending = push(e.ending, line, shortOutput)
+	switch {
+	case l.Verdict:
+		e.pick(rankTest, line)
+	case l.Kind >= logline.Plain && !l.Warning && isException(line.text):
+		e.pick(rankException, numbered{line.n, strings.TrimSpace(line.text)})
+	}
 	switch {
 	case l.Kind > logline.Plain && l.Aside:
 		e.details = 0
@@ -93,31 +130,51 @@ func push(lines []numbered, line numbered, limit int) []numbered {
 	return lines[max(0, len(lines)-limit):]
 }
 
-// relevant returns the lines that matter, in their order. Of an output that
-// stalled, or that names no cause, the end matters most.
+// relevant returns the lines that matter. Of an output that stalled, or that
+// names no cause, the end matters most. Exceptions and the names of failed tests
+// get room first. If there is an exception they also stand first; all else is in its order.
 func (e *excerpt) relevant(stalled bool) string {
-	causes := e.first[rankCause]
-	ending := func(n int) []numbered { return e.last[max(0, len(e.last)-n):] }
-	var wanted []numbered
-	if stalled || len(causes) == 0 || e.count <= shortOutput {
-		wanted = slices.Concat(ending(shortOutput), causes, e.first[rankAside])
-	} else {
-		// The first causes are often the root of the rest, and the last is what ended the command.
-		half := len(causes) / 2
-		wanted = slices.Concat(causes[:min(half, endLines)], e.latest, causes[max(half, len(causes)-endLines):],
-			causes, e.first[rankDetail], ending(endLines), e.first[rankAside])
-	}
-
-	var shown []numbered
+	causes, exceptions := e.first[rankCause], e.first[rankException]
 	room := maxExcerpt
+	if stalled || len(causes)+len(exceptions) == 0 || e.count <= shortOutput {
+		return join(fit(&room, slices.Concat(e.ending, causes, e.first[rankAside]), nil))
+	}
+	room -= detailRoom
+	names := fit(&room, alternate(exceptions, e.first[rankTest]), nil)
+	room += detailRoom
+	// The first causes are often the root of the rest, and the last is what ended the command.
+	half := len(causes) / 2
+	rest := fit(&room, slices.Concat(causes[:min(half, endLines)], e.latest, causes[max(half, len(causes)-endLines):],
+		causes, e.first[rankDetail], e.ending[max(0, len(e.ending)-endLines):], e.first[rankAside]), names)
+	if len(exceptions) == 0 {
+		return join(inOrder(append(names, rest...)))
+	}
+	return join(append(names, rest...))
+}
+
+// fit returns, in their order, as many of the wanted lines as there is room for, but none that is shown already.
+func fit(room *int, wanted, shown []numbered) (lines []numbered) {
 	for _, line := range wanted {
-		if size := len(line.text) + len("\n…\n"); size <= room && !slices.Contains(shown, line) {
-			shown = append(shown, line)
-			room -= size
+		same := func(other numbered) bool { return other.n == line.n }
+		if size := len(line.text) + len("\n…\n"); size <= *room && !slices.ContainsFunc(lines, same) && !slices.ContainsFunc(shown, same) {
+			lines = append(lines, line)
+			*room -= size
 		}
 	}
-	slices.SortFunc(shown, func(a, b numbered) int { return cmp.Compare(a.n, b.n) })
-	return join(shown)
+	return inOrder(lines)
+}
+
+// alternate takes from two lists in turn, so that neither crowds out the other.
+func alternate(a, b []numbered) (both []numbered) {
+	for i := range max(len(a), len(b)) {
+		both = slices.Concat(both, a[min(i, len(a)):min(i+1, len(a))], b[min(i, len(b)):min(i+1, len(b))])
+	}
+	return both
+}
+
+func inOrder(lines []numbered) []numbered {
+	slices.SortFunc(lines, func(a, b numbered) int { return cmp.Compare(a.n, b.n) })
+	return lines
 }
 
 func (e *excerpt) tail() string { return join(e.last) }

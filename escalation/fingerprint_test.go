@@ -120,6 +120,12 @@ func TestNoiseIsIgnored(t *testing.T) {
 		{"line numbers after a method", "[ERROR] CartTest.addsTheTax:4->check:9 no x", "[ERROR] CartTest.addsTheTax:14->check:19 no x"},
 		{"line numbers under any key", `{"endLineNumber":1} source-line: 3`, `{"endLineNumber":15} source-line: 9`},
 		{"line numbers in a suggested change", "1 | a()\n  | ^\nfix:\n1 - a()\n1 + b()", "8 | a()\n  | ^\nfix:\n8 - a()\n8 + b()"},
+		{"a folder before a place", "make -k /srv/a/ line 3", "make -k /srv/b/ line 9"},
+		{"phases that share a unit", "py39: FAIL code 4 (23.37=setup[22.51]+cmd[0.86] seconds)", "py39: FAIL code 4 (9.00=setup[8.42]+cmd[0.58] seconds)"},
+		{"a duration in an object that explains a value", "E assert 1 == 0\nE  +  where 1 = <Result duration=0.05s>.ret", "E assert 1 == 0\nE  +  where 1 = <Result duration=0.21s>.ret"},
+		{"code behind a drawn gutter", "1│import a\n...\n7│b()\n8█c()", "1│import z\n...\n8│# new\n9█c()"},
+		{"warnings of a class", "a.py:3: UserWarning: x is old\n  x()\n" + placed, "b.py:3: UserWarning: y is old\n  y()\n" + placed},
+		{"a section of warnings", placed + "=== warnings summary ===\nt.py::a\n\nsee x\n=== 1 failed, 2 warnings in 1s ===", placed + "=== 1 failed in 2s ==="},
 		{"information before an exact error", "INFO cache miss\n" + fail, "INFO cache hit\n" + fail},
 	})
 }
@@ -212,6 +218,10 @@ func TestMeaningCounts(t *testing.T) {
 		{"warnings among errors", "a.c:1:2: warning: unused x\na.c:3:1: error: no z", "a.c:1:2: warning: unused y\na.c:3:1: error: no z"},
 		{"a summary that is all there is", "FAILED a.py::b - KeyError: 'sku'", "FAILED a.py::b - KeyError: 'qty'"},
 		{"test names with a dash", placed + "FAILED a.py::b[1 - 2] - x", placed + "FAILED a.py::b[1 - 3] - x"},
+		{"a duration in an object that is the value", "assert <Clip duration=2.5s> == None", "assert <Clip duration=3.5s> == None"},
+		{"the line marked in a drawn gutter", "7│b()\n8█c()", "7│b()\n8█d()"},
+		{"a warning that is raised", placed + "E   UserWarning: x is old", placed + "E   UserWarning: y is old"},
+		{"what follows a section of warnings", placed + "=== warnings ===\nx\n=== summary ===\nno a", placed + "=== warnings ===\nx\n=== summary ===\nno b"},
 		{"a symbol in a report", placed + "    :pending", placed + "    :void"},
 		{"what a call gave", "a.go:3: Backoff(3) = 2s", "a.go:3: Backoff(3) = 4s"},
 		{"why a thread hangs", placed + "goroutine 1 [chan send]:", placed + "goroutine 1 [select]:"},

@@ -58,29 +58,30 @@ func TestPairs(t *testing.T) {
 		{"tuning", 69, 2},
 		{"unseen", 4, 0},
 	} {
-		t.Run(set.name, func(t *testing.T) {
-			pairs := readPairs(t, set.name)
-			var different, missed, confused int
-			for _, p := range pairs {
-				if !p.Same {
-					different++
-				}
-				switch same := p.A.analyze().Fingerprint == p.B.analyze().Fingerprint; {
-				case same == p.Same:
-					continue
-				case same:
-					confused++
-				default:
-					missed++
-				}
-				t.Logf("wrong: %s (%s)", p.ID, p.Why)
-			}
-			t.Logf("%d of %d pairs right; %d of %d different pairs called the same",
-				len(pairs)-missed-confused, len(pairs), confused, different)
-			if missed > set.maxMissed || confused > set.maxConfused || different == 0 {
-				t.Errorf("want at most %d repeats missed and %d different pairs called the same", set.maxMissed, set.maxConfused)
-			}
-		})
+		t.Run(set.name, func(t *testing.T) { score(t, readPairs(t, set.name), set.maxMissed, set.maxConfused) })
+	}
+}
+
+func score(t *testing.T, pairs []pair, maxMissed, maxConfused int) {
+	t.Helper()
+	var different, missed, confused int
+	for _, p := range pairs {
+		if !p.Same {
+			different++
+		}
+		switch same := p.A.analyze().Fingerprint == p.B.analyze().Fingerprint; {
+		case same == p.Same:
+			continue
+		case same:
+			confused++
+		default:
+			missed++
+		}
+		t.Logf("wrong: %s (%s)", p.ID, p.Why)
+	}
+	t.Logf("%d of %d pairs right; %d of %d different pairs called the same", len(pairs)-missed-confused, len(pairs), confused, different)
+	if missed > maxMissed || confused > maxConfused || different == 0 {
+		t.Errorf("want at most %d repeats missed and %d different pairs called the same", maxMissed, maxConfused)
 	}
 }
 

@@ -23,13 +23,8 @@ func (p *parser) isHeading() bool {
 }
 
 func (p *parser) hasMark(marks map[string]bool) bool {
-	for i := range p.tokens {
-		// Most words are spared the look-up.
-		if t := &p.tokens[i]; len(t.text) > 1 && !isLower(t.text[1]) && marks[t.text] {
-			return true
-		}
-	}
-	return false
+	// Most words are spared the look-up.
+	return slices.ContainsFunc(p.tokens, func(t token) bool { return len(t.text) > 1 && !isLower(t.text[1]) && marks[t.text] })
 }
 
 // kind classifies the line, once its noise is masked.

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -129,20 +128,11 @@ func visible(line string) (text string, redrawn bool) {
 		over := letters(line[from:])
 		redrawn = from == 1 || over == under || len(over) < 4 // units such as k and M come and go
 	}
-	line = line[from:]
-	if !utf8.ValidString(line) {
-		line = strings.ToValidUTF8(line, "\uFFFD")
-	}
-	return line, redrawn
+	return strings.ToValidUTF8(line[from:], "\uFFFD"), redrawn
 }
 
 func letters(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) {
-			return r
-		}
-		return -1
-	}, s)
+	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) }), "")
 }
 
 // parser holds the line being read, and the little that one line tells of the next.
@@ -165,6 +155,7 @@ type parser struct {
 
 	report    report
 	warned    bool // the last line was part of a warning
+	section   bool // and of a whole section of warnings
 	labelled  bool // the last line announced a value, as "Expected:" does
 	diffLines int  // for how many more lines a leading + or - marks a diff
 }
@@ -212,7 +203,7 @@ func (p *parser) parse(text string, redrawn bool) Line {
 		Text: text, Essence: p.essence(), Kind: kind,
 		Located: p.located, Crash: p.traits&crash != 0, Aside: kind > Plain && p.isAsideLine(),
 	}
-	p.warned = p.opensWarning() || p.warned && p.continuesWarning()
+	p.warned = p.inWarnings() || p.opensWarning() || p.warned && p.continuesWarning()
 	l.Outline, l.Verdict, l.Warning = p.outline(l), p.verdict, p.warned
 	return l
 }

@@ -1,6 +1,10 @@
 package logline
 
-import "strings"
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
 
 // maskStamp masks date or time i, with the names and numbers of the calendar around it.
 func (p *parser) maskStamp(i int) {
@@ -58,7 +62,7 @@ func (p *parser) maskMeasure(i int) bool {
 	if !isDigit(t.text[0]) {
 		return fits(t.text, "PT0") && !p.compares // ISO 8601
 	}
-	if p.isBareSeconds(i) {
+	if p.isBareSeconds(i) || p.isPhase(i) {
 		return true
 	}
 	end, unit := i, t.text[numberLen(t.text):]
@@ -100,6 +104,18 @@ func (p *parser) isBareSeconds(i int) bool {
 	return before.text == "in" || bracketed && (p.at(i+2).is(timeUnit) || fine && !p.detail && p.traits&alarming == 0)
 }
 
+// isPhase reports whether token i is a fraction among others that share one unit
+// of time at the end of their brackets, as in "(3.1=setup[2.5]+cmd[0.6] seconds)".
+func (p *parser) isPhase(i int) bool {
+	const reach = 32
+	if t := &p.tokens[i]; t.shape != number || p.compares || !strings.Contains(t.text, ".") {
+		return false
+	}
+	after := p.tokens[i:min(len(p.tokens), i+reach)]
+	end := i + slices.IndexFunc(after, func(t token) bool { return t.in("()") })
+	return end > i+2 && p.at(end).in(")") && p.at(end-1).is(timeUnit) && p.at(end-2).in("]")
+}
+
 // isAside reports whether the duration from token i to end tells how long a
 // test took, on a line where one might also be a value or part of a name.
 func (p *parser) isAside(i, end int) bool {
@@ -109,6 +125,8 @@ func (p *parser) isAside(i, end int) bool {
 		return before.gap > 0
 	case p.verdict && !p.compares && strings.Contains(p.tokens[i].text, "."):
 		return true
+	case p.at(i-1).joins("=") && p.at(i-2).is(timing) && p.explainsValue(): // "where 1 = <Result duration=0.05s>.code"
+		return true
 	case before.text == "in" || p.at(p.keyOf(i)).is(ofRun) || before.text == "after" || p.at(p.keyOf(i)).is(timing) && !p.compares:
 		return true
 	default:
@@ -116,30 +134,18 @@ func (p *parser) isAside(i, end int) bool {
 	}
 }
 
+var duration = regexp.MustCompile(`^(\d+(\.\d+([eE]-\d+)?)?(m|h|` + strings.Join(strings.Fields(timeUnits), "|") + `))+$`)
+
 // isDuration reports whether s reads like 12ms or 1h2m3.5s.
 func isDuration(s string) bool {
-	for s != "" {
-		n := numberLen(s)
-		letters := span(s[n:], func(c byte) bool { return !isDigit(c) })
-		unit := s[n : n+letters]
-		if n == 0 || unit != "m" && unit != "h" && vocabulary[unit]&timeUnit == 0 {
-			return false
-		}
-		s = s[n+letters:]
-		if s == "" {
-			return true
-		}
-	}
-	return false
+	return startsWithDigit(s) && isLower(s[len(s)-1]) && duration.MatchString(s)
 }
+
+var rateDivisors = set(`s sec op it iter`)
 
 func isRate(unit string) bool {
 	i := strings.LastIndexByte(unit, '/')
-	if i <= 0 {
-		return false
-	}
-	per := unit[i+1:]
-	return per == "s" || per == "sec" || per == "op" || per == "it" || per == "iter"
+	return i > 0 && rateDivisors[unit[i+1:]]
 }
 
 // maskCounters masks, on a line that waits or retries, how often it has.

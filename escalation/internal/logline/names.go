@@ -1,6 +1,8 @@
 package logline
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,7 +14,7 @@ const addressLen = 12
 func (p *parser) maskWord(i int) {
 	t := &p.tokens[i]
 	if strings.Contains(t.text, "/") {
-		t.text = p.shortenPath(i)
+		t.text = cmp.Or(p.shortenPath(i), blank) // Of a folder's path nothing may be left, and no token is empty.
 	}
 	named := p.isValue(i) || p.verdict || strings.HasPrefix(t.text, "test_") || strings.HasPrefix(t.text, "Test")
 	stem, address, _ := strings.Cut(t.text, "0x")
@@ -40,11 +42,9 @@ func (p *parser) isWorkerTag(i int) bool {
 	return thread || p.tokens[i].digits && traitsOf(strings.TrimRight(name, "0123456789-_"))&actor != 0
 }
 
-// roots are where checkouts and scratch folders lie. A star stands for any name.
-var roots = [...]string{
-	"/tmp/", "/var/tmp/", "/private/tmp/", "/dev/shm/", "/var/folders/*/*/T/", "/private/var/folders/*/*/T/",
-	"/run/user/*/", "/home/*/", "/Users/*/", "/root/", "/work/", "/workspace/", "/workspaces/", "/builds/",
-}
+// root matches the start of a path up to where checkouts and scratch folders lie.
+var root = regexp.MustCompile(`^((/var|/private)?/tmp|/dev/shm|(/private)?/var/folders/[^/]*/[^/]*/T|` +
+	`(/run/user|/home|/Users)/[^/]*|/root|/work|/workspaces?|/builds)/`)
 
 // checkouts are the usual names of the folders that hold a project.
 var checkouts = set(`repo repository src source app code work workdir workspace ws project proj checkout`)
@@ -69,7 +69,10 @@ func (p *parser) shortenPath(i int) string {
 	source := p.at(i+1).joins(":(") && p.at(i+2).shape >= number || isSourceFile(path) && p.at(i+1).in(":(#@") && p.at(i+3).digits ||
 		p.at(i+1).is(position) || p.at(i+2).is(position) || p.at(i+3).is(position)
 	base := path[strings.LastIndexByte(path, '/')+1:]
-	below, rooted := belowRoot(path)
+	_, below, rooted := strings.Cut(path, "/worktrees/")
+	if start := root.FindString(path); !rooted && start != "" {
+		below, rooted = path[len(start):], true
+	}
 	top, rest, deep := strings.Cut(strings.TrimSuffix(below, "/"), "/")
 	switch {
 	case source && path[0] == '/' && !strings.HasPrefix(path, "//") && (deep || !rooted):
@@ -86,35 +89,6 @@ func (p *parser) shortenPath(i int) string {
 		return base
 	default:
 		return blank
-	}
-}
-
-// belowRoot returns the part of path below one of the roots, or below a folder of worktrees.
-func belowRoot(path string) (string, bool) {
-	if _, below, found := strings.Cut(path, "/worktrees/"); found {
-		return below, true
-	}
-	if path[0] != '/' {
-		return "", false
-	}
-	for _, root := range roots {
-		if below, ok := cutRoot(path, root); ok {
-			return below, true
-		}
-	}
-	return "", false
-}
-
-func cutRoot(path, root string) (string, bool) {
-	for {
-		fixed, more, wild := strings.Cut(root, "*/")
-		var ok bool
-		path, ok = strings.CutPrefix(path, fixed)
-		if !ok || !wild {
-			return path, ok
-		}
-		_, path, _ = strings.Cut(path, "/")
-		root = more
 	}
 }
 
@@ -142,12 +116,13 @@ func endsInCounter(name string) bool {
 	return stem != name && (stem == "" || strings.HasSuffix(stem, "-"))
 }
 
+var plainStem = regexp.MustCompile(`^.[a-z_-]*\d?\d?$`)
+
 // isPlainName reports whether a person, not a generator, is likely to have chosen a file's name.
 func isPlainName(name string) bool {
-	stem, _, _ := strings.Cut(name, ".")
-	letters := strings.TrimRight(stem, "0123456789")
-	return len(stem)-len(letters) <= 2 && !strings.HasPrefix(name, "tmp") && len(name)-len(stem) <= len(".jsonl") && (stem == name || hasExtension(name)) &&
-		len(letters) > 0 && strings.TrimLeft(letters[1:], "abcdefghijklmnopqrstuvwxyz_-") == ""
+	stem, extension, dotted := strings.Cut(name, ".")
+	return plainStem.MatchString(stem) && !all(stem, isDigit) && !strings.HasPrefix(name, "tmp") &&
+		(!dotted || len(extension) <= len("jsonl") && hasExtension(name))
 }
 
 func hasExtension(name string) bool {

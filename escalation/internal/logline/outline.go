@@ -1,14 +1,20 @@
 package logline
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 )
+
+// warningCount matches the part of a tally that counts warnings.
+var warningCount = regexp.MustCompile(`, \d+ warnings?`)
 
 // outline returns the essence without what may be noise though nothing says so.
 // A line that tells of a failure, or belongs to its report, keeps it all.
 func (p *parser) outline(l Line) string {
 	switch {
+	case l.Kind == Alarm && p.traits&warning != 0 && (p.isTally() || strings.Contains(l.Essence, " failed, ")):
+		return warningCount.ReplaceAllString(l.Essence, "")
 	case l.Kind > Plain && !l.Aside:
 		return withoutMessage(l.Essence)
 	case l.Kind > Alarm, p.compares, p.detail && !p.stamped, l.Kind < Plain && !p.isQuietRecord():
@@ -31,14 +37,12 @@ func (p *parser) outline(l Line) string {
 // withoutMessage cuts a summary such as "FAILED a.py::b - why" down to the test.
 // It repeats the test's message only as far as the terminal's width lets it.
 func withoutMessage(s string) string {
-	if !strings.HasPrefix(s, "FAILED ") && !strings.HasPrefix(s, "ERROR ") {
-		return s
-	}
 	test, _, _ := strings.Cut(s, " - ")
-	if !strings.Contains(test, "::") || strings.Count(test, "[") != strings.Count(test, "]") {
-		return s
+	summary := (strings.HasPrefix(s, "FAILED ") || strings.HasPrefix(s, "ERROR ")) && strings.Contains(test, "::")
+	if summary && strings.Count(test, "[") == strings.Count(test, "]") {
+		return test
 	}
-	return test
+	return s
 }
 
 // withoutDots drops the row of dots that a test's own line was printed onto, as in "..F.saved".

@@ -1,5 +1,9 @@
 package logline
 
+import (
+	"strings"
+)
+
 // report follows the lines that belong to a failure: those indented below it,
 // and the message that it announces.
 type report struct {
@@ -32,9 +36,12 @@ func (r *report) holds(indent int) bool {
 }
 
 // opensWarning reports whether the line begins a warning: "a.c:3: warning: x",
-// "[WARNING] x", or the "a.c: In function f:" that may lead up to one.
+// "a.py:3: UserWarning: x", "[WARNING] x", or the "a.c: In function f:" that may lead up to one.
 func (p *parser) opensWarning() bool {
 	if p.at(1).joins(":") && p.at(2).text == "In" && isSourceFile(p.at(0).text) {
+		return true
+	}
+	if i := p.first + 4; p.located && strings.HasSuffix(p.at(i).text, "Warning") && p.at(i+1).joins(":") && isSourceFile(p.at(p.first).text) {
 		return true
 	}
 	if p.traits&warning == 0 || p.verdict || p.stamped && !p.located {
@@ -47,6 +54,15 @@ func (p *parser) opensWarning() bool {
 		}
 	}
 	return p.at(i).text == "warning" || i == 1 && p.at(0).in("[") && p.at(1).is(warning)
+}
+
+// inWarnings reports whether the line belongs to a section such as "=== warnings summary ===". The next heading ends it.
+func (p *parser) inWarnings() bool {
+	if strings.HasPrefix(p.at(0).text, "==") && p.at(1).gap > 0 {
+		p.section = p.at(1).is(warning)
+	}
+	p.section = p.section && !p.verdict && p.traits&crash == 0
+	return p.section
 }
 
 // continuesWarning reports whether the line is code or a note below a warning.

@@ -1,6 +1,7 @@
 package logline
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -30,17 +31,7 @@ type token struct {
 func (t *token) is(traits trait) bool { return t.traits&traits != 0 }
 
 // in reports whether the token is a single one of the ASCII marks.
-func (t *token) in(marks string) bool {
-	if t.char == 0 {
-		return false
-	}
-	for i := range len(marks) {
-		if marks[i] == t.char {
-			return true
-		}
-	}
-	return false
-}
+func (t *token) in(marks string) bool { return t.char != 0 && strings.IndexByte(marks, t.char) >= 0 }
 
 // joins reports whether the token is one of the marks, with no space before it.
 func (t *token) joins(marks string) bool { return t.gap == 0 && t.in(marks) }
@@ -138,56 +129,26 @@ func wordLen(s string) int {
 	return end
 }
 
-// dates are patterns for [fits], each before those that begin it.
-var dates = [...]string{
-	"0000-00-00", "0000/00/00", "00/00/0000", "00/0/0000", "0/00/0000", "0/0/0000", "00/00/00", "00.00.0000",
-	"00/aaa/0000", "00-aaa-0000", "00000000T000000Z", "00000000T000000",
-}
+const (
+	datePattern = `\d{4}-\d\d-\d\d|\d{4}/\d\d/\d\d|\d\d?/\d\d?/\d{4}|\d\d/\d\d/\d\d|\d\d\.\d\d\.\d{4}|` +
+		`\d\d/[A-Za-z]{3}/\d{4}|\d\d-[A-Za-z]{3}-\d{4}|\d{8}T\d{6}Z?`
+	// clockPattern is numbers joined by colons, with any fraction and zone.
+	clockPattern = `\d+(?::\d+)+(?:\.\d+|,\d{3,})?(?:Z|[+-]\d\d:\d\d| ?[+-]\d{4})?`
+)
+
+var stampPattern = regexp.MustCompile(`^(?:(?:` + datePattern + `)(?:[T :]` + clockPattern + `)?|` + clockPattern + `)`)
 
 // stampLen measures a date, a time or both at the start of s.
 func stampLen(s string) int {
-	if !isDigit(s[0]) {
+	const longest = 64
+	if n := digitsLen(s); n == 0 || n == len(s) || !strings.Contains("-/.:T", s[n:n+1]) {
 		return 0
 	}
-	n := 0
-	for _, date := range dates {
-		if fits(s, date) {
-			n = len(date)
-			break
-		}
-	}
-	if n == 0 {
-		return clockLen(s)
-	}
-	if n < len(s) && strings.IndexByte("T :", s[n]) >= 0 {
-		if c := clockLen(s[n+1:]); c > 0 {
-			return n + 1 + c
-		}
-	}
-	if n < len(s) && (isLetter(s[n]) || isDigit(s[n])) {
+	found := stampPattern.FindString(s[:min(len(s), longest)])
+	if n := len(found); n < len(s) && isAlnum(s[n]) && !strings.Contains(found, ":") { // a name that begins with a date
 		return 0
 	}
-	return n
-}
-
-// clockLen measures numbers joined by colons, with any fraction and zone.
-func clockLen(s string) int {
-	n, parts := digitsLen(s), 1
-	for ; n > 0 && fits(s[n:], ":0"); parts++ {
-		n += 1 + digitsLen(s[n+1:])
-	}
-	if parts == 1 {
-		return 0
-	}
-	if fits(s[n:], ".0") || fits(s[n:], ",000") {
-		n += 1 + digitsLen(s[n+1:])
-	}
-	for _, zone := range [...]string{"Z", "+00:00", "-00:00", "+0000", "-0000", " +0000", " -0000"} {
-		if fits(s[n:], zone) {
-			return n + len(zone)
-		}
-	}
-	return n
+	return len(found)
 }
 
 // fits reports whether s begins like the pattern, in which 0 stands for a

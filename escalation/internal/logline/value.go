@@ -1,5 +1,9 @@
 package logline
 
+import (
+	"slices"
+)
+
 var operators = set(`== === ≠`)
 
 // isComparison reports whether the line sets one value against another.
@@ -50,6 +54,11 @@ func (p *parser) startsDiff() bool {
 		i++
 	}
 	return p.at(i).in("+-") && len(p.tokens) > i+1
+}
+
+// explainsValue reports whether the line only tells where a compared value came from.
+func (p *parser) explainsValue() bool {
+	return slices.ContainsFunc(p.tokens[:min(len(p.tokens), 3)], func(t token) bool { return t.text == "where" || t.text == "and" })
 }
 
 // isValue reports whether token i may be one of the values that the line compares.

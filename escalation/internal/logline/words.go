@@ -44,6 +44,9 @@ const (
 	calendar
 )
 
+const timeUnits = `ns µs μs us ms s sec secs second seconds msec millisecond milliseconds microseconds nanoseconds min mins
+	minute minutes hour hours wallclock usr sys cusr csys cpu am pm`
+
 var vocabulary = index(map[trait]string{
 	alarming: `error errors err fail fails failed failing failure failures fatal panic panicked exception traceback
 		critical severe cannot unable undefined undeclared unresolved invalid denied refused missing unknown
@@ -85,8 +88,7 @@ var vocabulary = index(map[trait]string{
 		usr cusr csys cpu mem memory rss heap speed`,
 	counter: `attempt attempts retry retries try tries`,
 
-	timeUnit: `ns µs μs us ms s sec secs second seconds msec millisecond milliseconds microseconds nanoseconds min mins
-		minute minutes hour hours wallclock usr sys cusr csys cpu am pm`,
+	timeUnit: timeUnits,
 	ended:    `exited died stopped killed crashed terminated`,
 	sizeUnit: `kb mb gb kib mib gib`,
 	calendar: `mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday jan feb mar apr may
