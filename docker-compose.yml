@@ -27,10 +27,7 @@ x-nats-environment: &nats-environment
 
 x-factory: &factory
   image: ralph-factory
-  build:
-    context: .
-    args:
-      AGENTS: ${RALPH_AGENTS:-}
+  pull_policy: never
   init: true
   restart: unless-stopped
   depends_on:
@@ -86,6 +83,11 @@ services:
 
   worker:
     <<: *factory
+    # Only this service builds the image: builds that run at once cannot export one tag.
+    build:
+      context: .
+      args:
+        AGENTS: ${RALPH_AGENTS:-}
     command: [worker, --slots, "4"]
     deploy: {replicas: 3}
     # A worker that is told to stop lets its attempts end first.
@@ -94,8 +96,13 @@ services:
       <<: *factory-environment
       # Each is passed on only if it is set.
       ANTHROPIC_API_KEY:
+      CLAUDE_CODE_OAUTH_TOKEN:
+      CODEX_API_KEY:
+      DEEPSEEK_API_KEY:
       GEMINI_API_KEY:
+      GOOGLE_API_KEY:
       OPENAI_API_KEY:
+      XAI_API_KEY:
     volumes: [/work]
     healthcheck:
       test: [CMD, factory, doctor]

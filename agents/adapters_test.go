@@ -155,6 +155,9 @@ func TestFailuresThatWereNotRecorded(t *testing.T) {
 	agy := func(message string) string {
 		return `{"event":"result","result":{"status":"ERROR","error":"` + message + `"}}`
 	}
+	claude := func(kind string) string {
+		return `{"type":"assistant","error":"` + kind + `","message":{}}` + "\n" + `{"type":"result","is_error":true,"result":"No."}`
+	}
 	const quota = "You exceeded your current quota."
 	const retry = `{"type":"system","subtype":"api_retry","max_retries":%d,"retry_delay_ms":45000,"error":"rate_limit"}`
 	for i, c := range []struct {
@@ -178,6 +181,17 @@ func TestFailuresThatWereNotRecorded(t *testing.T) {
 		{"gemini", "", "Please set an Auth method", 41, escalation.Auth, 0},
 		{"gemini", `{"type":"result","status":"success","stats":{"models":{}}}`, "", 0, escalation.ContextOverflow, 0},
 		{"codex", `{"type":"turn.failed","error":{"message":"Missing environment variable: KEY."}}`, "", 1, escalation.Auth, 0},
+		{"claude", claude("oauth_org_not_allowed"), "", 1, escalation.Auth, 0},
+		{"claude", claude("account_on_hold"), "", 1, escalation.Auth, 0},
+		{"claude", claude("verification_required"), "", 1, escalation.Auth, 0},
+		{"claude", claude("cloud_credential_error"), "", 1, escalation.Auth, 0},
+		{"claude", claude("model_not_found"), "", 1, escalation.Setup, 0},
+		{"claude", claude("max_output_tokens"), "", 1, escalation.Error, 0},
+		{"claude", `{"type":"result","is_error":true,"terminal_reason":"rapid_refill_breaker"}`, "", 1, escalation.ContextOverflow, 0},
+		{"codex", `{"type":"turn.failed","error":{"message":"You hit your spend cap set in your workspace."}}`, "", 1, escalation.Auth, 0},
+		{"codex", `{"type":"turn.failed","error":{"message":"budget reached"}}`, "", 1, escalation.Budget, 0},
+		{"gemini", "", "Error authenticating: IneligibleTierError: This client is no longer supported.", 1, escalation.Auth, 0},
+		{"opencode", `{"type":"error","sessionID":"s","error":{"name":"ConfigInvalidError"}}`, "", 1, escalation.Setup, 0},
 		{"codex", "", "env: node: No such file or directory", 127, escalation.Setup, 0},
 		{"codex", "", "thread 'main' panicked", 101, escalation.Error, 0},
 		{"antigravity", agy("authentication failed or timed out"), "", 1, escalation.Auth, 0},

@@ -12,10 +12,10 @@ const (
 	Thinking EventKind = "thinking" // Text
 	// ToolCall's Text is its arguments, without what differs between two equal
 	// calls, such as ids and times. The same goes for a ToolResult's output.
-	ToolCall   EventKind = "tool_call"   // Call, Tool, Text
+	ToolCall   EventKind = "tool_call"   // Call, Tool, Text, Subagent
 	ToolResult EventKind = "tool_result" // Call, Text, Failed
 	// Usage gives all that this attempt has used so far, and replaces the last report.
-	Usage EventKind = "usage" // Usage, Model
+	Usage EventKind = "usage" // Usage, Model, Subscription
 	// Error is trouble that the agent may yet recover from. It fails nothing.
 	Error EventKind = "error" // Text
 )
@@ -32,4 +32,8 @@ type Event struct {
 	// up the price of Model, or of the configured model if that is "".
 	Usage meter.Usage
 	Model string
+	// Subscription reports that a plan covers Usage, so that its cost is not billed.
+	Subscription bool
+	// Subagent is the id of the subagent that makes a call, and "" for the agent itself.
+	Subagent string
 }

@@ -16,6 +16,8 @@ type Usage struct {
 	CostUSD *float64 `json:"cost_usd,omitempty"`
 	// Partial reports that CostUSD leaves out calls whose cost is not known.
 	Partial bool `json:"partial,omitempty"`
+	// NotionalUSD is the part of CostUSD that a subscription covers, so that nobody is billed for it.
+	NotionalUSD float64 `json:"notional_usd,omitempty"`
 }
 
 // Tokens returns the input and the output together.
@@ -29,6 +31,12 @@ func (u Usage) Cost() (usd float64, whole bool) {
 	return *u.CostUSD, !u.Partial
 }
 
+// Billed returns as much of the cost as is known, less its notional part.
+func (u Usage) Billed() float64 {
+	usd, _ := u.Cost()
+	return max(0, usd-u.NotionalUSD)
+}
+
 // Add returns the sum of two usages.
 func (u Usage) Add(v Usage) Usage {
 	sum := Usage{
@@ -36,6 +44,7 @@ func (u Usage) Add(v Usage) Usage {
 		OutputTokens:     u.OutputTokens + v.OutputTokens,
 		CacheReadTokens:  u.CacheReadTokens + v.CacheReadTokens,
 		CacheWriteTokens: u.CacheWriteTokens + v.CacheWriteTokens,
+		NotionalUSD:      u.NotionalUSD + v.NotionalUSD,
 	}
 	if u.CostUSD != nil || v.CostUSD != nil {
 		a, allOfA := u.Cost()
@@ -56,6 +65,7 @@ func (u Usage) Since(earlier Usage) Usage {
 	u.OutputTokens -= earlier.OutputTokens
 	u.CacheReadTokens = max(0, u.CacheReadTokens-earlier.CacheReadTokens)
 	u.CacheWriteTokens = max(0, u.CacheWriteTokens-earlier.CacheWriteTokens)
+	u.NotionalUSD = max(0, u.NotionalUSD-earlier.NotionalUSD)
 	if u.CostUSD != nil {
 		u.CostUSD = new(*u.CostUSD - before)
 	}

@@ -38,7 +38,7 @@ func (a Agent) Profile() agents.Profile {
 
 // Run implements [agents.Agent].
 func (a Agent) Run(ctx context.Context, task agents.Task) (agents.Outcome, error) {
-	return headless.CLI{Name: "claude", Login: login, Refusal: refusal, Prepare: a.prepare}.Run(ctx, task)
+	return headless.CLI{Name: "claude", Login: login, Refusal: refusal, Heartbeat: `{"type":"stream_event"`, Prepare: a.prepare}.Run(ctx, task)
 }
 
 func (a Agent) prepare(task agents.Task) (agents.Process, headless.Stream, error) {
@@ -46,7 +46,8 @@ func (a Agent) prepare(task agents.Task) (agents.Process, headless.Stream, error
 	if err != nil {
 		return agents.Process{}, nil, err
 	}
-	args = append(args, "-p", "--output-format", "stream-json", "--verbose")
+	// Without the partial messages, a long reply would pass for silence.
+	args = append(args, "-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages")
 	if task.MaxTurns > 0 {
 		args = append(args, "--max-turns", strconv.Itoa(task.MaxTurns))
 	}

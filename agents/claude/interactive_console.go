@@ -79,7 +79,7 @@ func (c *console) watch(exited <-chan struct{}, lines *follower, screen *screen)
 		// Until a hook has fired, a moving screen may be work that nothing reports.
 		moved := screen.moved.Swap(false)
 		shown = shown || moved
-		if !shown || s.started() && moved || s.delegated > 0 {
+		if !shown || s.started() && moved || s.waits() {
 			still = 0
 			continue
 		}

@@ -28,16 +28,18 @@ const unattended = "This is beyond the permissions of this unattended run, and n
 // record is one line of a transcript, or what a hook was told.
 type record struct {
 	// The fields of a hook. Agent is set in a subagent.
-	Hook       string `json:"hook_event_name"`
-	Session    string `json:"session_id"`
-	Transcript string `json:"transcript_path"`
-	Agent      string `json:"agent_id"`
-	Tool       string `json:"tool_name"`
-	Said       string `json:"last_assistant_message"`
+	Hook       string           `json:"hook_event_name"`
+	Session    string           `json:"session_id"`
+	Transcript string           `json:"transcript_path"`
+	Agent      string           `json:"agent_id"`
+	Tool       string           `json:"tool_name"`
+	Said       string           `json:"last_assistant_message"`
+	Tasks      []backgroundTask `json:"background_tasks"`
 
 	Type, Subtype string
 	Timestamp     string
-	Subagent      bool `json:"isSidechain"`
+	Subagent      bool   `json:"isSidechain"`
+	SubagentID    string `json:"agentId"`
 	Message       json.RawMessage
 	// Operation is on the queue of messages that will begin another turn.
 	Operation string
@@ -81,7 +83,7 @@ type session struct {
 
 func newSession(task agents.Task) *session {
 	s := &session{task: task, began: time.Now().Truncate(time.Millisecond)}
-	s.Emit = task.Emit
+	s.Emit, s.Subscription = task.Emit, hasSubscription(task)
 	return s
 }
 
@@ -89,9 +91,12 @@ func (s *session) started() bool { return s.transcript != "" }
 
 func (s *session) failed() bool { return s.stop != nil && s.stop.Hook == hookFailure }
 
+// waits reports whether the agent waits for a subagent or a command in the background.
+func (s *session) waits() bool { return s.delegated > 0 || len(s.background.awaited) > 0 }
+
 // over reports whether the CLI has nothing more to do by itself.
 func (s *session) over() bool {
-	s.done = s.done || s.stop != nil && s.turnOver && s.delegated == 0 && s.queued <= 0
+	s.done = s.done || s.stop != nil && s.turnOver && !s.waits() && s.queued <= 0
 	return s.done || s.failed() || s.stalled
 }
 
@@ -142,6 +147,8 @@ func (s *session) hook(r record) {
 	case hookStop, hookFailure:
 		if r.Agent == "" && !s.failed() {
 			s.stop = &r
+			s.background.changed(r.Tasks)
+			s.background.turnEnded(s.task.Getenv)
 		}
 	}
 }
@@ -151,7 +158,7 @@ func (s *session) message(r record) {
 	if !headless.Decode(r.Message, &m) {
 		return
 	}
-	s.live = true
+	s.live, s.Subagent = true, r.SubagentID
 	if !r.Subagent {
 		s.turnOver = false
 	}
@@ -177,7 +184,7 @@ func (s *session) settle(models map[string]modelUsage) {
 		s.earlier = total
 	} else if used := total.Since(s.earlier); used.Tokens() > 0 && used.Tokens() >= s.usage.Tokens() {
 		s.usage = used
-		s.Emit(agents.Event{Kind: agents.Usage, Usage: used, Model: s.model})
+		s.Used(used, s.model)
 	}
 }
 
@@ -189,6 +196,9 @@ func (s *session) Outcome(ending headless.Ending) agents.Outcome {
 	case s.over() && s.done:
 		s.Message = cmp.Or(s.stop.Said, s.Message)
 		return s.Conclude(nil)
+	case s.stop != nil && s.turnOver && s.delegated == 0 && len(s.background.awaited) > 0 && ending.Stopped:
+		s.Message = cmp.Or(s.stop.Said, s.Message)
+		return s.Conclude(s.background.abandoned())
 	case !s.stalled:
 		return s.Conclude(ending.Unfinished())
 	case s.live:
@@ -201,9 +211,8 @@ func (s *session) Outcome(ending headless.Ending) agents.Outcome {
 
 func (s *session) failure() *agents.Failure {
 	e := apiError{kind: s.stop.Error, status: s.refused.Status, message: cmp.Or(s.stop.Said, s.refused.Said, s.stop.Error)}
-	f := e.failure(provider.Now(s.task.Getenv))
-	if at := s.refused.Limit.ResetsAt; f.Type == escalation.RateLimit && at > 0 {
-		f.Reset = time.Unix(at, 0)
+	if at := s.refused.Limit.ResetsAt; at > 0 {
+		e.reset = time.Unix(at, 0)
 	}
-	return f
+	return e.failure(provider.Now(s.task.Getenv))
 }

@@ -81,7 +81,8 @@ type reader struct {
 	usage meter.Usage
 	model string
 	// counted is how much of each recent reply is already in usage.
-	counted map[string]meter.Usage
+	counted    map[string]meter.Usage
+	background background
 }
 
 // assistant reads a message from the model.
@@ -94,6 +95,7 @@ func (r *reader) assistant(m message) {
 			r.Think(b.Thinking)
 		case "tool_use":
 			r.Call(b.ID, b.Name, b.Input)
+			r.background.called(b)
 		}
 	}
 	if r.counted == nil || len(r.counted) >= maxReplies && r.counted[m.ID].Tokens() == 0 {
@@ -120,11 +122,24 @@ type apiError struct {
 	kind    string
 	status  int
 	message string
+	// reset is the end of a usage limit that has been reached, or zero.
+	reset time.Time
 }
 
-// statuses are the HTTP statuses that the CLI's kinds of error stand for.
-var statuses = map[string]int{"authentication_failed": 401, "billing_error": 402, "rate_limit": 429, "server_error": 500, "overloaded": 529}
+// statuses are the HTTP statuses that the CLI's kinds of error stand for. Its other
+// kinds (invalid_request, max_output_tokens and unknown) go by their own status and words.
+var statuses = map[string]int{
+	"authentication_failed": 401, cloudLogin: 401, "billing_error": 402,
+	"oauth_org_not_allowed": 403, "account_on_hold": 403, "verification_required": 403,
+	"model_not_found": 404, "rate_limit": 429, "server_error": 500, "overloaded": 529,
+}
+
+const cloudLogin = "cloud_credential_error"
 
 func (e apiError) failure(now time.Time) *agents.Failure {
-	return provider.Error{Status: cmp.Or(statuses[e.kind], e.status), Message: e.message}.Failure(now)
+	f := provider.Error{Status: cmp.Or(statuses[e.kind], e.status), Message: e.message, Reset: e.reset}.Failure(now)
+	if e.kind == cloudLogin {
+		f.Message += "\nIt is set to use a cloud provider: renew that provider's credentials, or unset the CLAUDE_CODE_USE_ variable."
+	}
+	return f
 }

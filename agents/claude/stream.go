@@ -27,14 +27,17 @@ type event struct {
 	Status int `json:"api_error_status"`
 
 	// The fields of system events.
-	Tool    string                          `json:"tool_name"`
-	Servers []struct{ Name, Status string } `json:"mcp_servers"`
-	Retries int                             `json:"max_retries"`
-	DelayMS int64                           `json:"retry_delay_ms"`
+	Tool      string                          `json:"tool_name"`
+	Servers   []struct{ Name, Status string } `json:"mcp_servers"`
+	KeySource string                          `json:"apiKeySource"`
+	Tasks     []backgroundTask
+	Retries   int   `json:"max_retries"`
+	DelayMS   int64 `json:"retry_delay_ms"`
 
 	Limit struct {
-		Status   string
-		ResetsAt int64
+		Status         string
+		ResetsAt       int64
+		IsUsingOverage bool
 	} `json:"rate_limit_info"`
 
 	// The fields of a result. An API failure has the subtype "success", so only IsError tells.
@@ -70,6 +73,7 @@ func sum(models map[string]modelUsage) (total meter.Usage) {
 type stream struct {
 	reader
 	getenv func(string) string
+	plan   plan
 	// result is the last turn's result, or nil while a turn is under way.
 	result *event
 	// settled is the usage of the turns that have a result.
@@ -96,7 +100,7 @@ func (s *stream) State() headless.State {
 	case s.delayed != nil:
 		return headless.Stuck
 	case s.result != nil:
-		return headless.Finished
+		return s.background.state()
 	default:
 		return headless.Working
 	}
@@ -114,12 +118,19 @@ func (s *stream) Read(line []byte) {
 		s.message(e)
 	case "rate_limit_event":
 		s.reset = time.Time{}
+		s.plan.confirmed, s.plan.overage = true, s.plan.overage || e.Limit.IsUsingOverage
 		if e.Limit.Status == "rejected" && e.Limit.ResetsAt > 0 {
 			s.reset = time.Unix(e.Limit.ResetsAt, 0)
 		}
 	case "result":
 		s.result = &e
+		s.background.turnEnded(s.getenv)
 		s.settle(e)
+	}
+	s.plan.replied = s.plan.replied || e.Type == "user" || e.Type == "result"
+	if s.Subscription != s.plan.covers() {
+		s.Subscription = s.plan.covers()
+		s.Used(s.usage, s.model)
 	}
 }
 
@@ -127,11 +138,14 @@ func (s *stream) system(e event) {
 	switch e.Subtype {
 	case "init":
 		s.Conversation.ID, s.result = e.Session, nil
+		s.plan.keyless = e.KeySource == "none"
 		for _, server := range e.Servers {
 			if server.Status == "failed" {
 				s.Obstacle(fmt.Sprintf("the MCP server %s failed to start", server.Name))
 			}
 		}
+	case "background_tasks_changed":
+		s.background.changed(e.Tasks)
 	case "api_retry":
 		s.retry(e)
 	case "permission_denied":
@@ -163,7 +177,7 @@ func (s *stream) message(e event) {
 		s.user(m)
 		return
 	}
-	s.result = nil
+	s.result, s.Subagent = nil, e.Parent
 	if e.Parent == "" {
 		s.refused = e.Error
 	}
@@ -201,25 +215,27 @@ func (s *stream) Outcome(ending headless.Ending) agents.Outcome {
 		return s.Conclude(s.failure(*s.result))
 	default:
 		s.Message = cmp.Or(s.result.Result, s.Message)
-		return s.Conclude(ending.AfterSuccess())
+		return s.Conclude(cmp.Or(s.background.abandoned(), ending.AfterSuccess()))
 	}
+}
+
+// endings are the types of the reasons and subtypes of a result that tell more than that it failed.
+var endings = map[string]escalation.Type{
+	"prompt_too_long": escalation.ContextOverflow, "blocking_limit": escalation.ContextOverflow,
+	"rapid_refill_breaker": escalation.ContextOverflow, // The context fills up again straight after each compaction.
+	"error_max_turns":      escalation.ToolLoop, "max_turns": escalation.ToolLoop,
+	"error_max_budget_usd": escalation.Budget, "budget_exhausted": escalation.Budget,
+	"turn_setup_failed": escalation.Setup,
 }
 
 func (s *stream) failure(result event) *agents.Failure {
 	message := cmp.Or(result.Result, strings.Join(result.Errors, "\n"), result.Subtype)
-	switch {
-	case result.Reason == "prompt_too_long", result.Reason == "blocking_limit":
-		return &agents.Failure{Type: escalation.ContextOverflow, Message: message}
-	case result.Subtype == "error_max_turns":
-		return &agents.Failure{Type: escalation.ToolLoop, Message: message}
-	case result.Subtype == "error_max_budget_usd":
-		return &agents.Failure{Type: escalation.Budget, Message: message}
+	switch t := cmp.Or(endings[result.Reason], endings[result.Subtype]); {
+	case t != "":
+		return &agents.Failure{Type: t, Message: message}
 	case s.refused == "" && result.Status == 0 && result.Reason != "api_error":
 		return &agents.Failure{Type: escalation.Error, Message: message}
+	default:
+		return apiError{kind: s.refused, status: result.Status, message: message, reset: s.reset}.failure(provider.Now(s.getenv))
 	}
-	f := apiError{kind: s.refused, status: result.Status, message: message}.failure(provider.Now(s.getenv))
-	if f.Type == escalation.RateLimit && !s.reset.IsZero() {
-		f.Reset = s.reset
-	}
-	return f
 }

@@ -161,7 +161,7 @@ func (s *stream) catchUp() {
 }
 
 func (s *stream) count(total meter.Usage) {
-	s.Conversation.Reported = total
+	s.Conversation.Reported, s.Subscription = total, s.rollout.covered
 	s.Used(total.Since(s.earlier), s.rollout.model)
 }
 
@@ -187,11 +187,26 @@ var wordings = []struct {
 	{402, regexp.MustCompile(`^Quota exceeded|out of credits|upgrade to Plus`)},
 	{401, regexp.MustCompile(`^Missing environment variable|could not be refreshed|(log|sign) in again`)},
 	{429, regexp.MustCompile(`hit your usage limit|rate limit exceeded`)},
-	{503, regexp.MustCompile(`at capacity|high demand|stream disconnected|waiting for network|error sending request`)},
+	{503, regexp.MustCompile(`at capacity|high demand|stream disconnected|waiting for network|error sending request|reading the server response`)},
+}
+
+// ownErrors are the errors of Codex's own that are more than a failed turn.
+var ownErrors = []struct {
+	kind  escalation.Type
+	words *regexp.Regexp
+}{
+	{escalation.Budget, regexp.MustCompile(`^budget reached|token budget exhausted`)},
+	{escalation.Setup, regexp.MustCompile(`^(sandbox error: (seccomp|Landlock)|codex-linux-sandbox was required|duplicate tool)`)},
+	{escalation.Error, regexp.MustCompile(`reason: (content_filter|max_output_tokens)`)}, // These are worded as a lost stream.
 }
 
 // classify reads an error of the turn, which Codex gives only in prose.
 func (s *stream) classify(message string) *agents.Failure {
+	for _, own := range ownErrors {
+		if own.words.MatchString(message) {
+			return &agents.Failure{Type: own.kind, Message: message}
+		}
+	}
 	e := provider.Error{Message: message}
 	if m := statusCode.FindStringSubmatch(message); m != nil {
 		e.Status, _ = strconv.Atoi(m[1])

@@ -26,7 +26,16 @@ type rollout struct {
 	file  headless.Follower
 	model string
 	total meter.Usage
+	// covered reports that the last reply came with a plan's limits, and within them. Beyond them, credits are spent.
+	covered bool
 }
+
+// window is how much of one of a plan's limits has been used.
+type window struct {
+	Percent float64 `json:"used_percent"`
+}
+
+func (w *window) full() bool { return w != nil && w.Percent >= 100 }
 
 func (r *rollout) poll(conversation string) {
 	r.file.Each = r.read
@@ -41,6 +50,7 @@ func (r *rollout) read(line []byte) {
 			Info        struct {
 				Total tokens `json:"total_token_usage"`
 			}
+			Limits struct{ Primary, Secondary *window } `json:"rate_limits"`
 		}
 	}
 	switch p := &record.Payload; {
@@ -49,5 +59,6 @@ func (r *rollout) read(line []byte) {
 		r.model = p.Model
 	case p.Type == "token_count" && p.Info.Total.Input > r.total.InputTokens: // An overflow is recorded as zeros.
 		r.total = p.Info.Total.usage()
+		r.covered = p.Limits.Primary != nil && !p.Limits.Primary.full() && !p.Limits.Secondary.full()
 	}
 }

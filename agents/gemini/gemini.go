@@ -11,7 +11,8 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents/internal/headless"
 )
 
-const login = "To log in, run `gemini` and sign in, or set GEMINI_API_KEY. If the credit is used up, add more."
+const login = "To log in, run `gemini` and choose an API key with /auth, or an account with a Code Assist licence; " +
+	"Google refuses personal accounts. If the credit is used up, add more."
 
 var refusal = regexp.MustCompile(`^(Unknown arguments?:|Invalid values:|Not enough arguments|Cannot use both)`)
 

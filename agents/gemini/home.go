@@ -28,6 +28,8 @@ type home struct {
 	dir string
 	// userSetRetries reports that the user has set how often a request is tried.
 	userSetRetries bool
+	// subscription reports that the user signs in with an account, and not with a key.
+	subscription bool
 }
 
 func newHome(task agents.Task) (home, error) {

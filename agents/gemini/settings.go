@@ -37,6 +37,12 @@ func (h *home) writeSettings(task agents.Task, user string) error {
 	if !h.userSetRetries {
 		general["maxAttempts"] = 1 + headless.Retries
 	}
+	if model := section(settings, "model"); model["disableLoopDetection"] == nil {
+		model["disableLoopDetection"] = true // It takes polling for a loop. The worker has a detector of its own.
+	}
+	security, _ := settings["security"].(headless.Object)
+	auth, _ := security["auth"].(headless.Object)
+	h.subscription = auth["selectedType"] == "oauth-personal"
 	for _, s := range task.Servers {
 		section(settings, "mcpServers")[s.Name] = headless.Object{"command": s.Program, "args": append([]string{}, s.Args...), "trust": true}
 		if mcp := section(settings, "mcp"); mcp["allowed"] != nil {

@@ -45,11 +45,13 @@ type stream struct {
 	warning string
 	// limit is a provider's limit that the CLI has set out to wait for, for too long.
 	limit *agents.Failure
+	// loginError is why the CLI could not log in. It then exits as for any other fault.
+	loginError string
 }
 
 func newStream(task agents.Task, h home) *stream {
 	return &stream{
-		Report: headless.Report{Emit: task.Emit}, getenv: task.Getenv, userSetRetries: h.userSetRetries,
+		Report: headless.Report{Emit: task.Emit, Subscription: h.subscription}, getenv: task.Getenv, userSetRetries: h.userSetRetries,
 		record: record{home: h.dir, start: time.Now()},
 	}
 }
@@ -106,6 +108,8 @@ func (s *stream) catchUp() {
 	}
 }
 
+var loginFailed = regexp.MustCompile(`(?:^|: )((?:IneligibleTier|ProjectIdRequired|ValidationRequired)Error: .*)`)
+
 var quotaWait = regexp.MustCompile(`\. Retrying after (\d+ms)\.\.\.\s*$`)
 
 // ReadStderr notices a wait for a quota and a broken server, of which the stream says nothing.
@@ -114,6 +118,9 @@ func (s *stream) ReadStderr(line []byte) (routine bool) {
 		if wait, _ := time.ParseDuration(string(m[1])); wait > headless.Patience {
 			s.limit = &agents.Failure{Type: escalation.RateLimit, Message: "a quota is used up: " + strings.TrimSpace(string(line)), Reset: time.Now().Add(wait)}
 		}
+	}
+	if m := loginFailed.FindSubmatch(line); m != nil && s.loginError == "" {
+		s.loginError = strings.TrimSpace(string(m[1]))
 	}
 	if bytes.HasPrefix(line, []byte("MCP issues detected")) {
 		s.Obstacle("an MCP server failed to start")
@@ -143,6 +150,8 @@ func (s *stream) failure(ending headless.Ending) *agents.Failure {
 	switch r := s.result; {
 	case r == nil && s.limit != nil:
 		return s.limit
+	case r == nil && s.loginError != "":
+		return &agents.Failure{Type: escalation.Auth, Message: s.loginError}
 	case r == nil:
 		return ending.Unfinished()
 	case r.Status != "success":

@@ -87,6 +87,9 @@ type Retry struct {
 	Backoff time.Duration
 	// MaxWait is the most that one call spends waiting. The default is 10 seconds.
 	MaxWait time.Duration
+	// LimitWait, if set, takes the place of Times and MaxWait for a rate limit
+	// that comes after the model's first reply, when giving up would lose work.
+	LimitWait time.Duration
 }
 
 // Run works on the prompt until the work is verified, a limit is reached or ctx

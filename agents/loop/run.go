@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -24,6 +25,8 @@ type run struct {
 	// current is the iteration under way.
 	current      Iteration
 	turns, calls int
+	// spoilt counts the replies in a row that were cut off or could not be read.
+	spoilt int
 }
 
 func (a Agent) execute(ctx context.Context, task Message, emit func(Event)) (Result, error) {
@@ -65,7 +68,7 @@ func newRun(a Agent, task Message, emit func(Event)) (*run, error) {
 	}
 	a.MaxSteps = cmp.Or(a.MaxSteps, 50)
 	a.Context = c.withDefaults()
-	a.Retry = Retry{cmp.Or(a.Retry.Times, 3), cmp.Or(a.Retry.Backoff, time.Second/2), cmp.Or(a.Retry.MaxWait, 10*time.Second)}
+	a.Retry = Retry{cmp.Or(a.Retry.Times, 3), cmp.Or(a.Retry.Backoff, time.Second/2), cmp.Or(a.Retry.MaxWait, 10*time.Second), a.Retry.LimitWait}
 
 	r := &run{Agent: a, emit: emit, history: history{task: task}}
 	r.notes.logTokens = a.Context.ChangeLogTokens
@@ -145,8 +148,28 @@ func (r *run) work(ctx context.Context) error {
 		r.current.Turns++
 		r.current.Finished = len(reply.Calls) == 0 && reply.Problem == ""
 		r.act(ctx, reply)
+		if err := r.countSpoilt(reply); err != nil {
+			return err
+		}
 	}
 	return ctx.Err()
+}
+
+// maxSpoilt replies in a row show that asking again is of no use.
+const maxSpoilt = 3
+
+// countSpoilt returns the failure of a model whose replies keep having a problem, or nil.
+func (r *run) countSpoilt(reply Reply) error {
+	r.spoilt++
+	if reply.Problem == "" {
+		r.spoilt = 0
+	}
+	if r.spoilt < maxSpoilt {
+		return nil
+	}
+	return &Error{Type: escalation.Error, Message: fmt.Sprintf("%d replies in a row were cut off or could not be read. "+
+		"The model's context window or output limit may be too small: raise it on the server, "+
+		"and give the agent context_tokens or max_output_tokens to match.", maxSpoilt)}
 }
 
 // act runs a reply's calls, one after another, and adds the exchange to the history.

@@ -33,7 +33,7 @@ func (r *run) generateWithRetries(ctx context.Context) (Reply, error) {
 		System: r.Instructions, Messages: r.history.messages(), Tools: r.tools,
 		Progress: func(text string) { r.emit(Event{Kind: Delta, Text: text}) },
 	}
-	patience, backoff := r.Retry.MaxWait, r.Retry.Backoff
+	waited, backoff := time.Duration(0), r.Retry.Backoff
 	for retries := 0; ctx.Err() == nil; retries, backoff = retries+1, 2*backoff {
 		if r.spent() != "" {
 			return Reply{}, errSpent
@@ -44,15 +44,12 @@ func (r *run) generateWithRetries(ctx context.Context) (Reply, error) {
 			return reply, nil
 		}
 		failure, ok := errors.AsType[*Error](err)
-		if !ok || ctx.Err() != nil || retries >= r.Retry.Times || failure.Type != escalation.RateLimit && failure.Type != escalation.Unavailable {
+		if !ok || ctx.Err() != nil {
 			return Reply{}, err
 		}
-		wait := backoff
-		if !failure.Reset.IsZero() {
-			wait = max(0, time.Until(failure.Reset))
-		}
-		patience -= wait
-		if patience < 0 {
+		wait, patience := r.pause(failure, retries, backoff)
+		waited += wait
+		if waited > patience {
 			return Reply{}, err
 		}
 		r.emit(Event{Kind: Retrying, Text: fmt.Sprintf("%s; trying again in %s", failure.Message, wait.Round(100*time.Millisecond))})
@@ -62,6 +59,22 @@ func (r *run) generateWithRetries(ctx context.Context) (Reply, error) {
 		}
 	}
 	return Reply{}, ctx.Err()
+}
+
+// pause returns how long to wait after a failure, and the most that the call's waits
+// may add up to. That is negative if the call is not to be made again.
+func (r *run) pause(failure *Error, retries int, backoff time.Duration) (wait, patience time.Duration) {
+	stated := max(0, time.Until(failure.Reset))
+	switch {
+	case failure.Type == escalation.RateLimit && r.Retry.LimitWait > 0 && r.turns > 0:
+		return max(stated, backoff), r.Retry.LimitWait
+	case retries >= r.Retry.Times, failure.Type != escalation.RateLimit && failure.Type != escalation.Unavailable:
+		return 0, -1
+	case failure.Reset.IsZero():
+		return backoff, r.Retry.MaxWait
+	default:
+		return stated, r.Retry.MaxWait
+	}
 }
 
 // generate makes one model call, and counts it.

@@ -32,6 +32,7 @@ func (s *stream) ReadStderr(line []byte) (routine bool) {
 		s.retry.waiting = false
 		if entry["mode"] != "subagent" && entry["small"] != "true" {
 			s.model = entry["providerID"] + "/" + entry["modelID"]
+			s.Subscription = signedIn(s.getenv, entry["providerID"])
 		}
 	case "stream error":
 		if entry["small"] != "true" {

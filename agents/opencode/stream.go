@@ -158,8 +158,12 @@ func (s *stream) fail(e sessionError) {
 	case "ContextOverflowError":
 		s.failure.Type, s.compacting = escalation.ContextOverflow, true
 		s.overflows++
-	case "ProviderAuthError":
+	case "ProviderAuthError", "ConfigRemoteAuthError":
 		s.failure.Type = escalation.Auth
+	case "ConfigInvalidError", "ConfigJsonError", "ConfigFrontmatterError", "ConfigDirectoryTypoError":
+		s.failure.Type = escalation.Setup
+	case "ContentFilterError", "MessageOutputLengthError", "MessageAbortedError", "StructuredOutputError":
+		s.failure.Type = escalation.Error
 	}
 	s.erred = true
 	s.Trouble(s.failure.Message)

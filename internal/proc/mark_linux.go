@@ -116,8 +116,7 @@ func list() ([]process, error) {
 func inspect(pid int) (p process, alive bool) {
 	// Indexes of the fields that follow the command's name, from proc(5).
 	const state, parent, group, threads, start = 0, 1, 2, 17, 19
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	fields := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
+	fields := statFields(pid)
 	if len(fields) <= start {
 		return process{}, false
 	}
@@ -128,4 +127,10 @@ func inspect(pid int) (p process, alive bool) {
 	// A process whose first thread has exited shows as a zombie while the others run.
 	dead := fields[state] == "X" || fields[state] == "Z" && fields[threads] == "1"
 	return p, !dead
+}
+
+// statFields returns the fields of /proc/PID/stat that follow the command's name, or none if the process is gone.
+func statFields(pid int) []string {
+	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	return strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
 }

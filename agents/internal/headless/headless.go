@@ -31,7 +31,7 @@ const (
 	Working State = iota
 	// Finished has given its final event, and should exit by itself.
 	Finished
-	// Waiting is to repeat a failed request, and is stopped after [Patience].
+	// Waiting is to repeat a failed request or to begin another turn, and is stopped after [Patience].
 	Waiting
 	// Stuck would only wait or try again, and is stopped at once.
 	Stuck
@@ -59,6 +59,8 @@ type CLI struct {
 	Login string
 	// Refusal matches a line of stderr in which it declines to start, such as for an unknown flag.
 	Refusal *regexp.Regexp
+	// Heartbeat, unless it is "", begins the lines that only show the CLI to be at work. They are neither read nor logged.
+	Heartbeat string
 	// Prepare returns the process for a task, and what reads its output.
 	Prepare func(agents.Task) (agents.Process, Stream, error)
 }
@@ -70,7 +72,7 @@ func (c CLI) Run(ctx context.Context, task agents.Task) (agents.Outcome, error) 
 	if err != nil {
 		return agents.Outcome{}, fmt.Errorf("%s: %w", c.Name, err)
 	}
-	w := &watcher{stream: stream, refusal: c.Refusal}
+	w := &watcher{stream: stream, refusal: c.Refusal, heartbeat: c.Heartbeat, log: task.Log}
 	exit, err := w.launch(ctx, task.Launcher, process)
 	if err != nil {
 		return agents.Outcome{}, err

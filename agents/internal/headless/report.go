@@ -24,6 +24,9 @@ type Report struct {
 	Conversation agents.Conversation
 	// Message is the agent's last.
 	Message string
+	// Subagent and Subscription are passed on with the events that follow, as in [agents.Event].
+	Subagent     string
+	Subscription bool
 
 	obstacles []string
 	pieces    strings.Builder
@@ -60,7 +63,7 @@ func (r *Report) Think(thought string) {
 
 // Call emits a tool call.
 func (r *Report) Call(id, tool string, arguments json.RawMessage) {
-	r.Emit(agents.Event{Kind: agents.ToolCall, Call: id, Tool: tool, Text: string(arguments)})
+	r.Emit(agents.Event{Kind: agents.ToolCall, Call: id, Tool: tool, Text: string(arguments), Subagent: r.Subagent})
 }
 
 // Result emits what a tool call gave.
@@ -71,7 +74,7 @@ func (r *Report) Result(id, output string, failed bool) {
 // Used emits all that the attempt has used so far, unless that is nothing.
 func (r *Report) Used(usage meter.Usage, model string) {
 	if usd, _ := usage.Cost(); usd > 0 || usage.Tokens() > 0 {
-		r.Emit(agents.Event{Kind: agents.Usage, Usage: usage, Model: model})
+		r.Emit(agents.Event{Kind: agents.Usage, Usage: usage, Model: model, Subscription: r.Subscription})
 	}
 }
 

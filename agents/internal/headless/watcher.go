@@ -2,6 +2,7 @@ package headless
 
 import (
 	"context"
+	"io"
 	"regexp"
 	"sync"
 	"time"
@@ -19,6 +20,9 @@ const (
 type watcher struct {
 	stream  Stream
 	refusal *regexp.Regexp
+	// heartbeat is as in [CLI]. The other lines go to log.
+	heartbeat string
+	log       io.Writer
 
 	mu       sync.Mutex
 	stop     func()
@@ -40,6 +44,11 @@ func (w *watcher) launch(ctx context.Context, launcher agents.Launcher, p agents
 	defer stdout.Flush()
 	defer stderr.Flush()
 	p.Stdout, p.Stderr = stdout, stderr
+	if w.heartbeat != "" {
+		filter := &lineFilter{prefix: []byte(w.heartbeat), to: io.MultiWriter(stdout, w.log)}
+		defer filter.flush()
+		p.Stdout, p.Protocol = filter, true
+	}
 	return launcher.Launch(ctx, p)
 }
 

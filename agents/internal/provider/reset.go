@@ -23,6 +23,7 @@ func retryAfter(header string, now time.Time) time.Time {
 
 var (
 	unixTime = regexp.MustCompile(`(?i)"resets_?at": ?(\d{10})\b`)
+	utcTime  = regexp.MustCompile(`(?i)(?:regain access|resets?|try again)(?: on| at)? (\d{4}-\d\d-\d\d)(?: at)? (\d\d:\d\d)(?::\d\d)? UTC`)
 	delay    = regexp.MustCompile(`(?i)(?:(?:try again|retry|resets?) (?:in|after) |"retryDelay": ?")((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
 	span     = regexp.MustCompile(`(?i)([\d.]+) ?(ms|d|h|m|s)[a-z]*`)
 	moment   = regexp.MustCompile(`(?i)(?:try again|resets?)(?: at| on)? ` +
@@ -32,10 +33,15 @@ var (
 )
 
 // Reset returns when a limit's message says that it ends, or zero. It reads
-// "try again in 1m30s" and "resets 3pm (Asia/Tokyo)", and their like.
+// "try again in 1m30s", "resets 3pm (Asia/Tokyo)", "regain access on
+// 2027-01-01 at 00:00 UTC", and their like.
 func Reset(message string, now time.Time) time.Time {
 	if m := unixTime.FindStringSubmatch(message); m != nil {
 		return time.Unix(int64(number(m[1])), 0)
+	}
+	if m := utcTime.FindStringSubmatch(message); m != nil {
+		at, _ := time.Parse("2006-01-02 15:04", m[1]+" "+m[2])
+		return at
 	}
 	if m := delay.FindStringSubmatch(message); m != nil {
 		var wait float64

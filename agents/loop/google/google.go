@@ -12,6 +12,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/agents/loop"
 	"github.com/ralphfactory/ralph-factory/agents/loop/internal/wire"
+	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -118,10 +119,12 @@ func reply(parts []*genai.Part, finish genai.FinishReason, used meter.Usage) (r 
 	r = loop.Reply{Text: text(parts, false), Thinking: text(parts, true), Usage: used}
 	switch finish {
 	case genai.FinishReasonStop:
-	case genai.FinishReasonMaxTokens:
+	case genai.FinishReasonMaxTokens, genai.FinishReasonContinuation:
 		r.Problem = wire.Truncated
 	case genai.FinishReasonMalformedFunctionCall, genai.FinishReasonUnexpectedToolCall, genai.FinishReasonMalformedResponse:
 		r.Problem = "Error: your tool call was malformed, and was not run. Call one of the tools with arguments that are a JSON object."
+	case genai.FinishReasonPupLimitedDisabled:
+		return r, &loop.Error{Type: escalation.Auth, Message: "Google has limited or disabled the account: " + string(finish)}
 	default:
 		return r, wire.Declined(string(finish))
 	}

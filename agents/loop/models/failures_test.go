@@ -1,6 +1,7 @@
 package models
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/agents/loop"
@@ -156,5 +158,33 @@ func TestAModelThatCannotBeOpenedSaysWhy(t *testing.T) {
 		if _, err := Open(loop.Endpoint{Model: c.model, BaseURL: c.url, Getenv: noVariables}); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: got %v, want %s", c.model, err, c.want)
 		}
+	}
+}
+
+// limitedMidway calls a tool, is then refused for some minutes, and finishes.
+type limitedMidway struct{ calls, refusals int }
+
+func (*limitedMidway) Name() string { return "m" }
+
+func (m *limitedMidway) Generate(_ context.Context, r loop.Request) (loop.Reply, error) {
+	m.calls++
+	switch {
+	case m.calls == 1:
+		return loop.Reply{Calls: []loop.Call{{Tool: "look"}}}, nil
+	case m.calls <= 1+m.refusals:
+		return loop.Reply{}, &loop.Error{Type: escalation.RateLimit, Reset: time.Now().Add(time.Minute)}
+	default:
+		return loop.Reply{Text: fmt.Sprint(len(r.Messages), " messages")}, nil
+	}
+}
+
+func TestALimitByTheMinuteDoesNotCostTheConversation(t *testing.T) {
+	for refusals, want := range map[int]string{2: "3 messages", 4: ""} {
+		synctest.Test(t, func(t *testing.T) {
+			agent := loop.Agent{Model: &limitedMidway{refusals: refusals}, Retry: loop.Retry{LimitWait: 3 * time.Minute}}
+			if result, err := agent.Run(t.Context(), "The task."); result.Text != want || (err == nil) != (want != "") {
+				t.Errorf("%d refusals: got %q and %v", refusals, result.Text, err)
+			}
+		})
 	}
 }

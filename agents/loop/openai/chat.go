@@ -27,7 +27,7 @@ func (m *chatModel) Generate(ctx context.Context, request loop.Request) (loop.Re
 	stream := m.service.NewStreaming(ctx, m.params(request))
 	defer stream.Close() //nolint:errcheck // It was only read.
 
-	var c completion
+	c := completion{extras: extras{}}
 	for stream.Next() {
 		request.Progress(c.add(stream.Current()))
 	}
@@ -84,16 +84,17 @@ func userMessages(m loop.Message) (messages []sdk.ChatCompletionMessageParamUnio
 
 func assistantMessage(m loop.Message) sdk.ChatCompletionMessageParamUnion {
 	message := sdk.AssistantMessage(m.Text)
-	for _, call := range m.Calls {
-		message.OfAssistant.ToolCalls = append(message.OfAssistant.ToolCalls, sdk.ChatCompletionMessageToolCallUnionParam{
-			OfFunction: &sdk.ChatCompletionMessageFunctionToolCallParam{
-				ID: call.ID, Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Tool, Arguments: call.Args},
-			},
-		})
-	}
-	var native map[string]any
-	if json.Unmarshal(m.Native, &native) == nil {
-		message.OfAssistant.SetExtraFields(native)
+	var own native
+	_ = json.Unmarshal(m.Native, &own) // A message that the loop has made up has none.
+	message.OfAssistant.SetExtraFields(own.Message)
+	for i, call := range m.Calls {
+		sent := &sdk.ChatCompletionMessageFunctionToolCallParam{
+			ID: call.ID, Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Tool, Arguments: call.Args},
+		}
+		if i < len(own.Calls) {
+			sent.SetExtraFields(own.Calls[i])
+		}
+		message.OfAssistant.ToolCalls = append(message.OfAssistant.ToolCalls, sdk.ChatCompletionMessageToolCallUnionParam{OfFunction: sent})
 	}
 	return message
 }

@@ -13,24 +13,21 @@ import (
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
-// thinkingFields are what compatible servers call a model's thinking. DeepSeek
-// wants it sent back, under the same name.
-var thinkingFields = []string{"reasoning_content", "reasoning"}
-
 // completion gathers the chunks of a Chat Completions stream. The SDK's
 // accumulator drops thinking, and requires servers to follow OpenAI's ids and indexes.
 type completion struct {
-	text, thinking strings.Builder
-	thinkingField  string
-	calls          []*partialCall
-	finish         string
-	usage          meter.Usage
+	text   strings.Builder
+	extras extras
+	calls  []*partialCall
+	finish string
+	usage  meter.Usage
 }
 
 type partialCall struct {
 	index    int64
 	id, name string
 	args     strings.Builder
+	extras   extras
 }
 
 // add takes a chunk, and returns the text in it.
@@ -47,18 +44,12 @@ func (c *completion) add(chunk sdk.ChatCompletionChunk) string {
 	}
 	delta := chunk.Choices[0].Delta
 	c.finish = cmp.Or(chunk.Choices[0].FinishReason, c.finish)
-	for _, field := range thinkingFields {
-		var thought string
-		if json.Unmarshal([]byte(delta.JSON.ExtraFields[field].Raw()), &thought) == nil && thought != "" {
-			c.thinkingField = field
-			c.thinking.WriteString(thought)
-			break
-		}
-	}
+	c.extras.add(delta.JSON.ExtraFields)
 	for _, piece := range delta.ToolCalls {
 		call := c.call(piece.Index, piece.ID)
 		call.name = cmp.Or(call.name, piece.Function.Name)
 		call.args.WriteString(piece.Function.Arguments)
+		call.extras.add(piece.JSON.ExtraFields)
 	}
 	c.text.WriteString(delta.Content + delta.Refusal)
 	return delta.Content + delta.Refusal
@@ -72,12 +63,12 @@ func (c *completion) call(index int64, id string) *partialCall {
 			return call
 		}
 	}
-	c.calls = append(c.calls, &partialCall{index: index, id: id})
+	c.calls = append(c.calls, &partialCall{index: index, id: id, extras: extras{}})
 	return c.calls[len(c.calls)-1]
 }
 
 func (c *completion) reply() (r loop.Reply, err error) {
-	r = loop.Reply{Text: c.text.String(), Thinking: c.thinking.String(), Usage: c.usage}
+	r = loop.Reply{Text: c.text.String(), Thinking: cmp.Or(c.extras.text("reasoning_content"), c.extras.text("reasoning")), Usage: c.usage}
 	switch c.finish {
 	case "length":
 		r.Problem = wire.Truncated
@@ -86,11 +77,11 @@ func (c *completion) reply() (r loop.Reply, err error) {
 	case "error", "insufficient_system_resource":
 		return r, wire.Streamed("the server gave up on the reply: " + c.finish)
 	}
+	own := native{Message: c.extras}
 	for _, call := range c.calls {
 		r.Calls = append(r.Calls, loop.Call{ID: call.id, Tool: call.name, Args: call.args.String()})
+		own.Calls = append(own.Calls, call.extras)
 	}
-	if r.Thinking != "" {
-		r.Native, err = json.Marshal(map[string]string{c.thinkingField: r.Thinking})
-	}
+	r.Native, err = json.Marshal(own)
 	return r, err
 }

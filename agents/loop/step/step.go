@@ -2,6 +2,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/agents/loop"
@@ -21,6 +23,8 @@ const (
 	maxIterations = 10
 	// maxAttachmentBytes is for all together. No provider takes more in one request.
 	maxAttachmentBytes = 32 << 20
+	// limitWait outlasts a limit by the minute. The ladder could wait longer, but the conversation would be lost.
+	limitWait = 3 * time.Minute
 )
 
 // Agent runs the loop in the worker's own process, and its commands and MCP
@@ -30,6 +34,8 @@ type Agent struct {
 	Model string
 	// BaseURL, if set, replaces the provider's address.
 	BaseURL string
+	// ContextTokens is the model's window, and MaxOutputTokens caps one reply. Zero takes the loop's defaults.
+	ContextTokens, MaxOutputTokens int
 	// Servers are the user's MCP servers. Each of their tools is named SERVER_TOOL.
 	Servers []agents.Server
 	// Open makes the model, as models.Open does. It is a field so that only the
@@ -55,7 +61,7 @@ func (a Agent) Run(ctx context.Context, task agents.Task) (agents.Outcome, error
 	if a.Open == nil {
 		return agents.Outcome{}, errors.New("this program has no model providers for the loop agent")
 	}
-	model, err := a.Open(loop.Endpoint{Model: a.Model, BaseURL: a.BaseURL, Getenv: task.Getenv})
+	model, err := a.Open(loop.Endpoint{Model: a.Model, BaseURL: a.BaseURL, Getenv: task.Getenv, MaxOutputTokens: a.MaxOutputTokens})
 	if failure := providerFailure(err); failure != nil {
 		return agents.Outcome{Failure: failure}, nil
 	} else if err != nil {
@@ -81,6 +87,8 @@ func (a Agent) Run(ctx context.Context, task agents.Task) (agents.Outcome, error
 		// Only the model ends an iteration: the evidence may pass while the work is half done.
 		MaxSteps: math.MaxInt,
 		Limits:   loop.Limits{Iterations: maxIterations, Turns: task.MaxTurns},
+		Context:  loop.Context{MaxTokens: a.requestTokens()},
+		Retry:    loop.Retry{LimitWait: limitWait},
 	}
 	report := &reporter{task: task, model: a.Model}
 	var last loop.Event
@@ -89,6 +97,14 @@ func (a Agent) Run(ctx context.Context, task agents.Task) (agents.Outcome, error
 		report.event(last)
 	}
 	return outcome(last.Result, err), nil
+}
+
+// requestTokens returns what the model's window leaves for a request beside the reply, or 0 if the window is not known.
+func (a Agent) requestTokens() int {
+	if a.ContextTokens == 0 {
+		return 0
+	}
+	return max(1, a.ContextTokens-cmp.Or(a.MaxOutputTokens, a.ContextTokens/4))
 }
 
 func (a Agent) tools(ctx context.Context, task agents.Task, running *processes) (tools []loop.Tool, err error) {

@@ -51,6 +51,13 @@ type Turn struct {
 	Fault Fault
 	// RetryAfter is the wait that a RateLimit names, if any, in whole seconds.
 	RetryAfter time.Duration
+	// Status, if set, has Body sent as it is in place of the reply. With 200, Body is a stream of events.
+	Status int
+	Body   string
+	// Header is added to the response.
+	Header map[string]string
+	// Pace is the pause before each event of a streamed reply.
+	Pace time.Duration
 }
 
 // Usage is the tokens of one reply. Input includes Cached.
@@ -143,6 +150,13 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 
 	turn, id := s.take(request)
+	for name, value := range turn.Header {
+		w.Header().Set(name, value)
+	}
+	if turn.Status != 0 {
+		writeRaw(w, turn.Status, turn.Body)
+		return
+	}
 	switch turn.Fault {
 	case Hang:
 		select {
@@ -151,7 +165,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		}
 		panic(http.ErrAbortHandler)
 	case "", Cut, EndEarly:
-		newReply(id, request, turn).write(w, request, turn.Fault)
+		newReply(id, request, turn).write(w, request, turn.Fault, turn.Pace)
 	default:
 		refuse(w, protocol, turn)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 )
 
 // Signature is the opaque proof that comes with thinking, and that a client has
@@ -42,7 +43,7 @@ var renderers = map[Protocol]func(reply) (whole object, events []string){
 	Anthropic: reply.anthropic, Responses: reply.responses, Chat: reply.chat, Gemini: reply.gemini,
 }
 
-func (r reply) write(w http.ResponseWriter, request Request, fault Fault) {
+func (r reply) write(w http.ResponseWriter, request Request, fault Fault, pace time.Duration) {
 	whole, events := renderers[request.Protocol](r)
 	kind, pieces := "text/event-stream", events
 	if !request.Stream {
@@ -52,17 +53,28 @@ func (r reply) write(w http.ResponseWriter, request Request, fault Fault) {
 		pieces = pieces[:len(pieces)/2]
 	}
 	w.Header().Set("Content-Type", kind)
-	_, _ = io.WriteString(w, strings.Join(pieces, "")) // The client may have been killed.
+	for _, piece := range pieces {
+		if pace > 0 {
+			_ = http.NewResponseController(w).Flush() // The client may have been killed.
+			time.Sleep(pace)
+		}
+		_, _ = io.WriteString(w, piece) // As above.
+	}
 	if fault == Cut {
 		_ = http.NewResponseController(w).Flush() // As above.
 		panic(http.ErrAbortHandler)
 	}
 }
 
-func writeJSON(w http.ResponseWriter, status int, body object) {
+func writeJSON(w http.ResponseWriter, status int, body object) { writeRaw(w, status, encode(body)) }
+
+func writeRaw(w http.ResponseWriter, status int, body string) {
 	w.Header().Set("Content-Type", "application/json")
+	if strings.HasPrefix(body, "data:") {
+		w.Header().Set("Content-Type", "text/event-stream")
+	}
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, encode(body)) // The client may have been killed.
+	_, _ = io.WriteString(w, body) // The client may have been killed.
 }
 
 // event is a server-sent event with a name, which its data repeats as "type".

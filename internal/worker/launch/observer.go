@@ -62,6 +62,9 @@ func (o *observer) observe(e agents.Event) {
 		o.note(e.Text)
 	case agents.Usage:
 		o.usage = priced(o.shell.Job, e.Model, e.Usage)
+		if e.Subscription {
+			o.usage.NotionalUSD, _ = o.usage.Cost()
+		}
 		o.used(o.usage)
 		e.Usage = o.usage
 	}

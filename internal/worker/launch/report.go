@@ -100,6 +100,8 @@ func (r *Report) validate() error {
 	case min(u.InputTokens, u.OutputTokens, u.CacheReadTokens, u.CacheWriteTokens) < 0 ||
 		!plausible(float64(max(u.InputTokens, u.OutputTokens, u.CacheReadTokens, u.CacheWriteTokens))) || u.CostUSD != nil && !plausible(*u.CostUSD):
 		return errors.New("its usage is negative, or impossibly large")
+	case u.NotionalUSD < 0 || u.NotionalUSD > 0 && (u.CostUSD == nil || u.NotionalUSD > *u.CostUSD):
+		return errors.New("its notional_usd is not a part of its cost_usd")
 	case r.RetryAfter < 0 || r.RetryAfter > 1e9:
 		return errors.New("its retry_after_seconds is negative, or impossibly large")
 	default:

@@ -10,7 +10,9 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents/command"
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/adapter"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/text/secret"
 	"github.com/ralphfactory/ralph-factory/internal/worker/mcpserver"
@@ -53,6 +55,9 @@ func (a *Assignment) Run(ctx context.Context, watch Watch, verify func(context.C
 	defer idle.stop()
 	defer context.AfterFunc(watch.Spending, func() { idle.cancel(context.Cause(watch.Spending)) })()
 
+	if !Scripted(sh.Job) && idle.limit > 0 {
+		go idle.heed(running, &proc.Gauge{Owner: sh.owner, Detached: sh.Job.Agent.Use != adapter.Loop})
+	}
 	seen := &observer{shell: sh, used: watch.Used, idle: idle, feed: &feed{job: sh.Job.ID, send: watch.Said}, activity: text.Tail{Limit: maxActivity}}
 	defer seen.feed.flush(true)
 	if !a.profile.CapsTurns {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/proc"
 )
 
 // silence is a writer that ends a context when nothing is written for too long.
@@ -38,6 +39,26 @@ func (s *silence) Write(p []byte) (int, error) {
 func (s *silence) reset() {
 	if s.timer != nil {
 		s.timer.Reset(s.limit)
+	}
+}
+
+// heed takes the work of an agent's commands for a sign of life until ctx ends,
+// since most agents say nothing while a command runs.
+func (s *silence) heed(ctx context.Context, commands *proc.Gauge) {
+	// A command computes if it takes a hundredth of a core. A hung one takes less.
+	const looks, share = 4, 100
+	period := max(s.limit/looks, time.Millisecond)
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if commands.Busy(period / share) {
+			s.reset()
+		}
 	}
 }
 

@@ -35,3 +35,35 @@ func TestLoopIsNoticedAtItsFifthRound(t *testing.T) {
 		}
 	}
 }
+
+// loops reports whether one call with one result, made again and again, is taken for a loop.
+func loops(call func(n int) agents.Event) (found bool) {
+	var d Detector
+	for n := range 2 * repeats {
+		d.Observe(call(n))
+		found = found || d.Observe(agents.Event{Kind: agents.ToolResult}) != ""
+	}
+	return found
+}
+
+func TestEachSubagentHasItsOwnCalls(t *testing.T) {
+	for subagents, want := range map[int]bool{1: true, 2: true, 5: false} {
+		if got := loops(func(n int) agents.Event {
+			return agents.Event{Kind: agents.ToolCall, Text: "git log", Subagent: strconv.Itoa(n % subagents)}
+		}); got != want {
+			t.Errorf("%d subagents: a loop: %v", subagents, got)
+		}
+	}
+}
+
+func TestAnExplicitWaitIsPolling(t *testing.T) {
+	for command, polls := range map[string]bool{
+		"sleep 30; gh run view": true, "/bin/bash -lc 'sleep 0.5 && curl x'": true, "check || sleep $DELAY": true, "cd a\nsleep 1": true,
+		"sleep 0; check": false, "grep -rn sleep 5.txt": false, "gh run view": false,
+	} {
+		call := agents.Event{Kind: agents.ToolCall, Text: `{"command":` + strconv.Quote(command) + "}"}
+		if loops(func(int) agents.Event { return call }) == polls {
+			t.Errorf("%q: want polling: %v", command, polls)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -42,15 +43,31 @@ func Broken(ctx context.Context, cause error) error {
 // code stands in for the status, which had already been given as a success.
 func Streamed(said string) error {
 	detail := readError([]byte(said))
-	status := http.StatusInternalServerError
+	status := statusOf(fmt.Sprint(detail.Type, detail.Code))
 	if code, ok := detail.Code.(float64); ok && code >= http.StatusBadRequest {
 		status = int(code)
-	} else if names := fmt.Sprint(detail.Type, detail.Code); strings.Contains(names, "rate_limit") {
-		status = http.StatusTooManyRequests
-	} else if strings.Contains(names, "invalid_") {
-		status = http.StatusBadRequest
 	}
 	return classify(provider.Error{Status: status, Message: brief(detail.Message), Body: said})
+}
+
+// namedStatuses are tried in order on an error's type and code.
+var namedStatuses = []struct {
+	names  *regexp.Regexp
+	status int
+}{
+	{regexp.MustCompile(`rate_limit|slow_down`), http.StatusTooManyRequests},
+	{regexp.MustCompile(`authentication|permission`), http.StatusUnauthorized},
+	{regexp.MustCompile(`invalid_|policy|content_filter|image`), http.StatusBadRequest},
+	{regexp.MustCompile(`not_found`), http.StatusNotFound},
+}
+
+func statusOf(names string) int {
+	for _, named := range namedStatuses {
+		if named.names.MatchString(names) {
+			return named.status
+		}
+	}
+	return http.StatusInternalServerError
 }
 
 // Declined is the failure of a model that would not, or could not, answer.
