@@ -79,6 +79,8 @@ type Result struct {
 	Conversation *Conversation `json:"conversation,omitempty"`
 	// Changed reports that an agent changed the workspace.
 	Changed bool `json:"changed,omitempty"`
+	// Checks is the fingerprint of how the step's checks failed after its agent had given up in its own words, or "".
+	Checks string `json:"checks,omitempty"`
 	// Lost reports that the worker died, so the job's processes may live on.
 	Lost bool `json:"lost,omitempty"`
 }

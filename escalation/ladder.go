@@ -24,6 +24,8 @@ const (
 	Rework Response = "rework"
 	// Resolve has an agent resolve a merge's conflicts.
 	Resolve Response = "resolve"
+	// Promote ends the round, and gives a stronger agent a fresh one.
+	Promote Response = "stronger"
 	// Escalate ends the round: Ask, Log, Pause, Handoff.
 	Escalate Response = "escalate"
 )
@@ -101,18 +103,20 @@ type Means struct {
 	Reworks, MaxReworks int
 	// Resolver reports an agent to resolve conflicts.
 	Resolver bool
+	// Stronger is the agent that is to get a round of its own before the operator is asked, or "".
+	Stronger string
 }
 
 // Decision is the ladder's answer to one failure.
 type Decision struct {
 	Response Response `json:"response"`
-	// Reason is set when Response is Escalate.
+	// Reason is set when Response is Escalate or Promote.
 	Reason Reason `json:"reason,omitempty"`
 	// Spent reports whether the attempt counts against Policy.Attempts.
 	Spent bool `json:"spent,omitempty"`
 	// Delay is the wait before the next attempt.
 	Delay time.Duration `json:"delay,omitempty"`
-	// Agent is set when Response is Fallback.
+	// Agent is set when Response is Fallback or Promote.
 	Agent string `json:"agent,omitempty"`
 }
 
@@ -122,6 +126,9 @@ func (p Policy) Decide(round Round, f Failure, m Means) Decision {
 	r := p.rule(f.Type)
 	d := Decision{Response: r.response, Spent: r.spends, Reason: p.stop(r, round, f, m)}
 	switch {
+	// A failure that spends no attempt is no fault of the agent's work.
+	case m.Stronger != "" && r.spends && (d.Reason == SameError || d.Reason == Exhausted):
+		d.Response, d.Agent = Promote, m.Stronger
 	case d.Reason != "":
 		d.Response = Escalate
 	case r.response == Retry:

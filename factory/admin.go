@@ -22,6 +22,12 @@ func (f *Factory) Diagnose(ctx context.Context) []Finding {
 	return convert(f.admin.Diagnose(ctx), func(found admin.Finding) Finding { return Finding(found) })
 }
 
+// TryAgents has each of the project's agents do one tiny step in a scratch
+// repository. That calls their models, and so costs a little.
+func (f *Factory) TryAgents(ctx context.Context) []Finding {
+	return convert(f.admin.Try(ctx), func(found admin.Finding) Finding { return Finding(found) })
+}
+
 // InitOptions configure [Factory.Init].
 type InitOptions struct {
 	// Copy names built-in workflows to copy to .ralph/workflows.

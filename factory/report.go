@@ -32,8 +32,17 @@ type Report struct {
 	// SavedUSD prices each as the attempt before it, where that cost is known.
 	SavedAttempts int
 	SavedUSD      float64
+	Stronger      Promotions
 	Branches      []Branch
 	Steps         []StepUsage
+}
+
+// Promotions sum up what stronger agents have done.
+type Promotions struct {
+	// Steps counts the times that a step went to them, and SavedAsks the times that it was then done with no Ask.
+	Steps, SavedAsks int
+	// Usage is what they used on those steps.
+	Usage meter.Usage
 }
 
 // Standing is a pipeline, with why it stands as it does.
@@ -93,7 +102,20 @@ func viewReport(v site.View, dir store.Dir, since time.Time) (r Report, err erro
 	return r, nil
 }
 
+func (s *Promotions) count(p *fold.Pipeline, since time.Time) {
+	for _, promotion := range p.Promotions() {
+		if promotion.Last.Before(since) {
+			continue
+		}
+		s.Steps, s.Usage = s.Steps+1, s.Usage.Add(promotion.Usage)
+		if promotion.Saved {
+			s.SavedAsks++
+		}
+	}
+}
+
 func (r *Report) count(p *fold.Pipeline) {
+	r.Stronger.count(p, r.Since)
 	for _, b := range p.Beads {
 		attempt := 0
 		for _, j := range b.Jobs {

@@ -97,6 +97,8 @@ type Failure struct {
 	Fingerprint, Error string
 	// Compared is a bounded account of what went into the fingerprint.
 	Compared []string
+	// Differs compares it with the step's failure before, and is nil for the first.
+	Differs *Difference
 	// SeenBefore is how it had been dealt with before it came again, or nil.
 	SeenBefore *beads.Resolution
 	// Response is what was done about it.
@@ -104,6 +106,16 @@ type Failure struct {
 	// Recovered reports that the step has since been done.
 	Recovered bool
 	Usage     meter.Usage
+}
+
+// Difference is how a failure differs from an earlier one.
+type Difference struct {
+	// Attempt is the earlier failure's attempt.
+	Attempt int
+	// Same reports that the two count as the same error.
+	Same bool
+	// Gone are the compared lines that only the earlier failure has, and New those that only the later one has.
+	Gone, New []string
 }
 
 // FailureFilter picks failures. A zero field lets all through.

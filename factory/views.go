@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/replica"
 	"github.com/ralphfactory/ralph-factory/internal/site"
@@ -91,6 +92,7 @@ func viewFailures(state *fold.State, filter FailureFilter) ([]Failure, error) {
 	views, history := map[uint64]Failure{}, state.History()
 	for _, p := range selected {
 		for _, b := range p.Beads {
+			var before *fold.Job
 			for _, a := range b.Jobs {
 				if a.Decision == nil {
 					continue
@@ -103,12 +105,36 @@ func viewFailures(state *fold.State, filter FailureFilter) ([]Failure, error) {
 				}
 				if filter.admits(view) {
 					view.Compared, view.SeenBefore = slices.Clone(failure.Compared), history.Precedent(failure.Fingerprint, a.Ended)
+					view.Differs = difference(before, failure)
 					views[a.Seq] = view
+				}
+				if a.Attempt > 0 {
+					before = a
 				}
 			}
 		}
 	}
 	return inJournalOrder(views), err
+}
+
+// difference returns nil if no job has failed before.
+func difference(before *fold.Job, later *escalation.Failure) *Difference {
+	if before == nil {
+		return nil
+	}
+	earlier := before.Result.Failure
+	d := &Difference{Attempt: before.Attempt, Same: earlier.Fingerprint == later.Fingerprint}
+	only := func(a, b *escalation.Failure) []string {
+		lines := slices.DeleteFunc(slices.Clone(a.Compared), func(line string) bool { return slices.Contains(b.Compared, line) })
+		if a.Type != b.Type {
+			return slices.Insert(lines, 0, "type: "+string(a.Type))
+		}
+		return lines
+	}
+	if !d.Same {
+		d.Gone, d.New = only(earlier, later), only(later, earlier)
+	}
+	return d
 }
 
 func (f FailureFilter) admits(failure Failure) bool {

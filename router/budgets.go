@@ -27,20 +27,22 @@ type spentBudget struct {
 // running jobs have used so far.
 func (c *core) spentBudgets(p *fold.Pipeline, b *fold.Bead) (spent []spentBudget) {
 	check := func(scope beads.Scope, budget workflows.Budget, tally fold.Tally, within func(protocol.JobID) bool) {
-		if budget == (workflows.Budget{}) {
+		if budget == (workflows.Budget{BilledOnly: budget.BilledOnly}) {
 			return
 		}
 		used := tally.Usage.Add(c.runningUsage(within))
-		add := func(amount string, isTime bool) {
-			spent = append(spent, spentBudget{scope, fmt.Sprintf("the %s budget of %s is spent", scope, amount), isTime})
+		add := func(amount, advice string, isTime bool) {
+			spent = append(spent, spentBudget{scope, fmt.Sprintf("the %s budget of %s is spent%s", scope, amount, advice), isTime})
 		}
 		switch usd, _ := used.Cost(); {
 		case budget.Time > 0 && tally.Time(c.now) >= budget.Time:
-			add(budget.Time.String(), true)
-		case budget.USD > 0 && usd+rounding >= budget.USD:
-			add("$"+strconv.FormatFloat(budget.USD, 'f', -1, 64), false)
+			add(budget.Time.String(), "", true)
+		case budget.USD > 0 && used.Billed()+rounding >= budget.USD:
+			add(dollars(budget.USD), "", false)
+		case budget.USD > 0 && usd+rounding >= budget.USD && !budget.BilledOnly:
+			add(dollars(budget.USD), notionalAdvice, false)
 		case budget.Tokens > 0 && used.Tokens() >= budget.Tokens:
-			add(fmt.Sprint(budget.Tokens, " tokens"), false)
+			add(fmt.Sprint(budget.Tokens, " tokens"), "", false)
 		}
 	}
 	top := p.Top(b)
@@ -48,11 +50,17 @@ func (c *core) spentBudgets(p *fold.Pipeline, b *fold.Bead) (spent []spentBudget
 	check(beads.PipelineScope, p.Workflow.Budget, p.Tally, func(id protocol.JobID) bool { return id.Pipeline == p.ID })
 	// Other pipelines' spending does not stop one that has cost nothing and is about to cost nothing.
 	if daily := p.Workflow.DailyUSD; daily > 0 && (b.Agent() != "" || p.Usage.CostUSD != nil) {
-		today := fold.Tally{Usage: meter.Usage{CostUSD: new(c.state.DailyUSD(c.now))}}
-		check(beads.DailyScope, workflows.Budget{USD: daily}, today, func(protocol.JobID) bool { return true })
+		today := fold.Tally{Usage: c.state.DailyCost(c.now)}
+		check(beads.DailyScope, workflows.Budget{USD: daily, BilledOnly: p.Workflow.Budget.BilledOnly}, today, func(protocol.JobID) bool { return true })
 	}
 	return spent
 }
+
+// notionalAdvice goes with a cap that only the notional cost of a subscription has reached.
+const notionalAdvice = ", by a notional cost that a subscription covers. " +
+	"To count only what is billed, set billed_only: true under budget, and answer retry --reload."
+
+func dollars(amount float64) string { return "$" + strconv.FormatFloat(amount, 'f', -1, 64) }
 
 func (c *core) runningUsage(within func(protocol.JobID) bool) (sum meter.Usage) {
 	for _, w := range c.workers {

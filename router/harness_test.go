@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 )
@@ -85,11 +86,13 @@ func (b *bench) audit() {
 	if replayed := encoded(replay(b.t, b.journal)); replayed != live {
 		b.t.Fatalf("replay differs from the live state:\n%s", cmp.Diff(replayed, live))
 	}
-	// The ladder's policy is still that of format 1. Where it comes to differ on
-	// purpose, keep those events' effects here; the fold's reading must not change.
+	// The ladder's policy is that of format 1, which has no stronger agents. Where it
+	// differs on purpose, keep those events' effects here; the fold's reading must not change.
 	bare := slices.Clone(b.journal)
-	for i := range bare {
-		bare[i].Effects = nil
+	for i, e := range bare {
+		if e.Decision == nil || e.Decision.Response != escalation.Promote {
+			bare[i].Effects = nil
+		}
 	}
 	if implied := encoded(replay(b.t, bare)); implied != live {
 		b.t.Fatalf("without their effects the events read differently:\n%s", cmp.Diff(implied, live))

@@ -104,7 +104,11 @@ func wastefulStart(state *fold.State, p *fold.Pipeline, e beads.Event) string {
 		}
 		seen[strike.Failure.Fingerprint] = seen[strike.Failure.Fingerprint] || strike.Decision.Spent
 	}
-	switch usd, _ := p.Tally.Usage.Cost(); {
+	usd, _ := p.Tally.Usage.Cost()
+	if p.Workflow.Budget.BilledOnly {
+		usd = p.Tally.Usage.Billed()
+	}
+	switch {
 	case !e.Mode.Launches():
 		return ""
 	case e.Mode != beads.Split && b.Round().Spent() >= b.Step.Ladder.Attempts:

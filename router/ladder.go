@@ -17,7 +17,7 @@ import (
 //
 //  1. An attempt fails (fail), or cannot start (turnAway).
 //  2. [escalation.Policy.Decide] picks a response, from the means at hand.
-//  3. The step goes on, is given up, or an Ask opens (climb).
+//  3. The step goes on, passes to a stronger agent, is given up, or an Ask opens (climb).
 //  4. A rejection sends the work back (rework).
 //  5. The operator answers (obey).
 //
@@ -30,6 +30,7 @@ const maxSplits = 2
 
 // fail records the failure of b's active job, which e describes, and meets it with the ladder.
 func (c *core) fail(p *fold.Pipeline, b *fold.Bead, e beads.Event) {
+	recognise(b, e.Result)
 	failure := *e.Result.Failure
 	decision := b.Step.Ladder.Decide(b.Round(), failure, c.means(p, b, failure))
 	e.Type, e.Decision, e.Effects = beads.AttemptFailed, &decision, afterFailure(b, failure, decision)
@@ -46,7 +47,7 @@ func (c *core) fail(p *fold.Pipeline, b *fold.Bead, e beads.Event) {
 
 // means returns what b has to meet the failure of its active job with.
 func (c *core) means(p *fold.Pipeline, b *fold.Bead, failure escalation.Failure) escalation.Means {
-	means := escalation.Means{Waited: b.Waited, Split: canSplit(p, b)}
+	means := escalation.Means{Waited: b.Waited, Split: canSplit(p, b), Stronger: stronger(p, b)}
 	means.Fallback, means.Wait = c.alternatives(p, b, failure)
 	means.Reworks, means.MaxReworks = reworks(b)
 	switch b.Active.Mode {
@@ -68,6 +69,39 @@ func canSplit(p *fold.Pipeline, b *fold.Bead) bool {
 	}
 	// Chunks cannot make one verdict, one record of a proxy, or one merge.
 	return b.Active.Agent != "" && splits < maxSplits && b.Step.Gate == nil && b.Step.QA == nil && b.Active.Mode != beads.Resolve
+}
+
+// stronger returns the agent that could do better where b's active job has failed, or "".
+// It is the first choice's, whichever fallback was at work, so that no agent comes twice.
+func stronger(p *fold.Pipeline, b *fold.Bead) string {
+	// The agent is also to blame for what its children made, and for work that a commit hook refuses.
+	blamed := b.Active.Agent != "" || b.Active.Mode == beads.Check || b.Active.Mode == beads.Commit && !b.RunsOnce
+	if !blamed || b.Step.Advisory { // An advisory step wakes nobody.
+		return ""
+	}
+	return p.Workflow.Agents[b.Agent()].Stronger
+}
+
+// recognise gives a failure in the agent's own words the fingerprint of the round's last
+// failure, if the agent has changed nothing since and the step's checks fail alike.
+func recognise(b *fold.Bead, r *beads.Result) {
+	if r.Checks == "" || r.Changed {
+		return
+	}
+	for _, j := range slices.Backward(b.Jobs[b.RoundStart:]) {
+		if j.Decision != nil && j.Decision.Spent {
+			if last := j.Result.Failure; cmp.Or(j.Result.Checks, last.Fingerprint) == r.Checks {
+				repeat := *r.Failure
+				repeat.Fingerprint, repeat.Compared = last.Fingerprint, last.Compared
+				repeat.Error += "\nThe workspace is unchanged, and the checks fail as they did after the attempt before."
+				r.Failure = &repeat
+			}
+			return
+		}
+		if j.Result.Changed {
+			return
+		}
+	}
 }
 
 func reworks(b *fold.Bead) (made, most int) {
@@ -146,7 +180,7 @@ func (c *core) refuse(p *fold.Pipeline, b *fold.Bead, failure escalation.Failure
 func (c *core) climb(p *fold.Pipeline, b *fold.Bead, decision *escalation.Decision) {
 	switch {
 	case decision.Response != escalation.Escalate:
-		c.emit(p, b, beads.Event{Type: beads.LadderRetry, Decision: decision, Effects: afterRetry(b, decision.Response)})
+		c.emit(p, b, beads.Event{Type: beads.LadderRetry, Decision: decision, Effects: afterRetry(b, *decision)})
 	case b.Step.Advisory && !c.starved(p, b):
 		c.emit(p, b, beads.Event{Type: beads.LadderLog, Decision: decision})
 		c.giveUp(p, b, beads.Failed, "")
@@ -159,10 +193,15 @@ func (c *core) climb(p *fold.Pipeline, b *fold.Bead, decision *escalation.Decisi
 	}
 }
 
-// afterRetry gives b the job that the response calls for.
-func afterRetry(b *fold.Bead, response escalation.Response) []beads.Effect {
+// afterRetry gives b the job, and the agent, that the decision calls for.
+func afterRetry(b *fold.Bead, decision escalation.Decision) []beads.Effect {
 	effect := beads.Effect{Step: b.Step.ID}
-	switch response {
+	switch decision.Response {
+	case escalation.Promote:
+		effect.NewRound, effect.Agent = true, decision.Agent
+		if b.Next == beads.Split {
+			effect.Next = beads.Work
+		}
 	case escalation.Split:
 		effect.Next = beads.Split
 	case escalation.Resolve:

@@ -23,7 +23,8 @@ func script(id string) workflows.Step {
 func randomDefinition(t *rapid.T) beads.Definition {
 	w := &workflows.Workflow{
 		Agents: map[string]workflows.Agent{
-			"first":  {Use: "command", Command: "1", Fallback: []string{"second"}},
+			"first":  {Use: "command", Command: "1", Fallback: []string{"second"}, Stronger: "third"},
+			"third":  {Use: "command", Command: "3", Fallback: []string{"first"}},
 			"second": {Use: "command", Command: "2", Slots: 2},
 		},
 		Landing: script(workflows.LandingID),
@@ -32,7 +33,7 @@ func randomDefinition(t *rapid.T) beads.Definition {
 		w.Steps = append(w.Steps, randomStep(t, fmt.Sprint(i), w.Steps))
 	}
 	if oneIn(t, 5, "budget") {
-		w.Budget = workflows.Budget{USD: 3, Time: 2 * time.Hour}
+		w.Budget = workflows.Budget{USD: 3, Time: 2 * time.Hour, BilledOnly: rapid.Bool().Draw(t, "billed only")}
 	}
 	d := beads.Definition{Workflow: w}
 	if rapid.Bool().Draw(t, "worktree") {
@@ -101,7 +102,7 @@ func randomCompletion(t *rapid.T, job *protocol.Job, now time.Time) protocol.Com
 		done.Skip = "no"
 	}
 	if oneIn(t, 3, "costs") {
-		done.Result.Usage = meter.Usage{InputTokens: 1, CostUSD: new(1.0)}
+		done.Result.Usage = meter.Usage{InputTokens: 1, CostUSD: new(1.0), NotionalUSD: float64(rapid.IntRange(0, 1).Draw(t, "notional"))}
 	}
 	if !rapid.Bool().Draw(t, "fails") {
 		return done
@@ -115,5 +116,6 @@ func randomCompletion(t *rapid.T, job *protocol.Job, now time.Time) protocol.Com
 		f.Reset = now.Add(2 * time.Hour)
 	}
 	done.Result.Failure, done.Result.Unmet, done.Result.Changed = f, f.Type == escalation.Error, rapid.Bool().Draw(t, "changed")
+	done.Result.Checks = rapid.SampledFrom([]string{"", "", "a"}).Draw(t, "checks")
 	return done
 }

@@ -183,7 +183,7 @@ func (s *scenario) job(step string) (worker string, id protocol.JobID) {
 func (s *scenario) complete(l line) {
 	done := completion{Skip: l.options["skip"], Result: beads.Result{
 		Output: l.options["output"], Commit: l.options["commit"], Findings: l.options["findings"], Chunks: l.list("chunks"),
-		Dirty: l.has("dirty"), Unmet: l.has("unmet"), Changed: l.has("changed"), Usage: s.usage(l),
+		Dirty: l.has("dirty"), Unmet: l.has("unmet"), Changed: l.has("changed"), Checks: l.options["checks"], Usage: s.usage(l),
 	}}
 	done.Worker, done.Job = s.job(l.words[0])
 	for _, id := range l.list("units") {
@@ -256,7 +256,7 @@ func (s *scenario) usage(l line) meter.Usage {
 	if l.options["usd"] == "" {
 		return meter.Usage{}
 	}
-	return meter.Usage{InputTokens: 1, CostUSD: new(s.number(l.options["usd"]))}
+	return meter.Usage{InputTokens: 1, CostUSD: new(s.number(l.options["usd"])), NotionalUSD: s.number(l.option("notional", "0"))}
 }
 
 func (s *scenario) number(text string) float64 {

@@ -1,7 +1,9 @@
 package workflows
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -20,36 +22,59 @@ func builtInAgents() map[string]Agent {
 
 // agents reads a map of agents into known. An entry replaces one of the same name.
 func (d *decoder) agents(n *yaml.Node, known map[string]Agent) {
-	var fallbacks []located
+	var named []located
+	stronger := map[string]*yaml.Node{}
 	for _, e := range d.entries(n, "agents") {
-		known[d.name(e.key, "an agent's name")] = d.agent(e, &fallbacks)
+		name := d.name(e.key, "an agent's name")
+		known[name], stronger[name] = d.agent(e, &named)
 	}
-	for _, fallback := range fallbacks {
-		d.agentName(fallback.node, known)
+	for _, other := range named {
+		d.agentName(other.node, known)
+	}
+	for _, name := range slices.Sorted(maps.Keys(stronger)) {
+		if line := promotions(known, name); stronger[name] != nil && known[line[len(line)-1]].Stronger == name {
+			d.fail(stronger[name], "stronger goes round in a circle: %s -> %s", strings.Join(line, " -> "), name)
+			return
+		}
 	}
 }
 
-// agent adds the names of its fallbacks to those that are yet to be checked.
-func (d *decoder) agent(e entry, fallbacks *[]located) Agent {
-	var a Agent
+// promotions returns an agent and each stronger agent in turn, until one comes again.
+func promotions(agents map[string]Agent, name string) []string {
+	line := []string{name}
+	for next := agents[name].Stronger; next != "" && !slices.Contains(line, next); next = agents[next].Stronger {
+		line = append(line, next)
+	}
+	return line
+}
+
+// agent adds the agents that an entry names to those that are yet to be checked. It also returns the place of its stronger key, or nil.
+func (d *decoder) agent(e entry, named *[]located) (a Agent, stronger *yaml.Node) {
 	found := d.fields(e.value, schema{
 		name: "an agent",
 		keys: keys{
-			"use":         func(n *yaml.Node) { a.Use = d.adapter(n) },
-			"command":     func(n *yaml.Node) { a.Command = d.script(n, "command") },
-			"model":       func(n *yaml.Node) { a.Model, _ = d.word(n, "model") },
-			"mode":        func(n *yaml.Node) { a.Mode = choice(d, n, "mode", "headless", "interactive") },
-			"bin":         func(n *yaml.Node) { a.Bin, _ = d.word(n, "bin") },
-			"args":        func(n *yaml.Node) { a.Args = d.arguments(n) },
-			"base_url":    func(n *yaml.Node) { a.BaseURL = d.baseURL(n) },
-			"mcp_servers": func(n *yaml.Node) { a.MCPServers = d.mcpServers(n) },
-			"env":         func(n *yaml.Node) { a.Env = d.env(n) },
-			"slots":       func(n *yaml.Node) { a.Slots = d.count(n, "slots") },
-			"max_turns":   func(n *yaml.Node) { a.MaxTurns = d.count(n, "max_turns") },
-			"permissions": func(n *yaml.Node) { a.Permissions = d.permissions(n) },
+			"use":               func(n *yaml.Node) { a.Use = d.adapter(n) },
+			"command":           func(n *yaml.Node) { a.Command = d.script(n, "command") },
+			"model":             func(n *yaml.Node) { a.Model, _ = d.word(n, "model") },
+			"mode":              func(n *yaml.Node) { a.Mode = choice(d, n, "mode", "headless", "interactive") },
+			"bin":               func(n *yaml.Node) { a.Bin, _ = d.word(n, "bin") },
+			"args":              func(n *yaml.Node) { a.Args = d.arguments(n) },
+			"base_url":          func(n *yaml.Node) { a.BaseURL = d.baseURL(n) },
+			"mcp_servers":       func(n *yaml.Node) { a.MCPServers = d.mcpServers(n) },
+			"context_tokens":    func(n *yaml.Node) { a.ContextTokens = int(d.tokens(n, "context_tokens")) },
+			"max_output_tokens": func(n *yaml.Node) { a.MaxOutputTokens = int(d.tokens(n, "max_output_tokens")) },
+			"env":               func(n *yaml.Node) { a.Env = d.env(n) },
+			"slots":             func(n *yaml.Node) { a.Slots = d.count(n, "slots") },
+			"max_turns":         func(n *yaml.Node) { a.MaxTurns = d.count(n, "max_turns") },
+			"permissions":       func(n *yaml.Node) { a.Permissions = d.permissions(n) },
 			"fallback": func(n *yaml.Node) {
 				names := d.words(n, "fallback")
-				a.Fallback, *fallbacks = valuesOf(names), append(*fallbacks, names...)
+				a.Fallback, *named = valuesOf(names), append(*named, names...)
+			},
+			"stronger": func(n *yaml.Node) {
+				if name, ok := d.word(n, "stronger"); ok {
+					a.Stronger, *named = name, append(*named, located{value: name, node: n})
+				}
 			},
 		},
 	})
@@ -60,6 +85,15 @@ func (d *decoder) agent(e entry, fallbacks *[]located) Agent {
 		} else {
 			d.fail(e.key, `the agent %q needs "use": one of %s`, name, text.List(adapter.All()))
 		}
+	}
+	d.checkAgentKeys(e, a, found)
+	return a, found["stronger"]
+}
+
+// checkAgentKeys notes the keys that an agent's adapter needs and lacks, or has no use for.
+func (d *decoder) checkAgentKeys(e entry, a Agent, found map[string]*yaml.Node) {
+	if a.Use != "" && a.Use != adapter.Loop {
+		d.refuseKeys(found, "any agent but a loop agent", "context_tokens", "max_output_tokens")
 	}
 	switch a.Use {
 	case "":
@@ -84,7 +118,6 @@ func (d *decoder) agent(e entry, fallbacks *[]located) Agent {
 			d.fail(found["mode"], "only %s has an interactive mode", text.List(interactive))
 		}
 	}
-	return a
 }
 
 func (d *decoder) arguments(n *yaml.Node) (args []string) {

@@ -19,14 +19,17 @@ type Budget struct {
 	Tokens int64 `json:"tokens,omitempty"`
 	// Time counts while an attempt runs.
 	Time time.Duration `json:"time,omitempty"`
+	// BilledOnly has caps in dollars leave out the notional cost of subscriptions.
+	BilledOnly bool `json:"billed_only,omitempty"`
 }
 
 // budgetKeys returns readers that lay what they find over b.
 func (d *decoder) budgetKeys(b *Budget) keys {
 	return keys{
-		"usd":    func(n *yaml.Node) { b.USD = d.allowance(n, "budget.usd") },
-		"tokens": func(n *yaml.Node) { b.Tokens = d.tokens(n) },
-		"time":   func(n *yaml.Node) { b.Time = d.limit(n, "budget.time") },
+		"usd":         func(n *yaml.Node) { b.USD = d.allowance(n, "budget.usd") },
+		"tokens":      func(n *yaml.Node) { b.Tokens = d.tokens(n, "budget.tokens") },
+		"billed_only": func(n *yaml.Node) { b.BilledOnly = d.boolean(n, "budget.billed_only") },
+		"time":        func(n *yaml.Node) { b.Time = d.limit(n, "budget.time") },
 	}
 }
 
@@ -63,15 +66,15 @@ func (d *decoder) allowance(n *yaml.Node, what string) float64 {
 
 var tokenCount = regexp.MustCompile(`^(\d[\d_]*)$|^(\d+(?:\.\d+)?)([kKM])$`)
 
-func (d *decoder) tokens(n *yaml.Node) int64 {
-	value, ok := d.word(n, "budget.tokens")
+func (d *decoder) tokens(n *yaml.Node, what string) int64 {
+	value, ok := d.word(n, what)
 	var count float64
 	if m := tokenCount.FindStringSubmatch(value); m != nil {
 		count, _ = strconv.ParseFloat(strings.ReplaceAll(m[1], "_", "")+m[2], 64)
 		count *= map[string]float64{"": 1, "k": 1e3, "K": 1e3, "M": 1e6}[m[3]]
 	}
 	if ok && (count < 1 || count > 1e15) {
-		d.fail(n, "budget.tokens must be a count such as 500000, 500k or 2M, not %q", value)
+		d.fail(n, "%s must be a count such as 500000, 500k or 2M, not %q", what, value)
 	}
 	return int64(math.Round(count))
 }

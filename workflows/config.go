@@ -23,6 +23,8 @@ type Config struct {
 	// Secrets names the variables whose values are masked, beside the variables whose names mark them as secret.
 	Secrets []string
 	Notify  []Notify
+	// KeepAwake has the machine kept from sleeping while work runs.
+	KeepAwake bool
 
 	defaults settings
 	budget   Budget
@@ -44,7 +46,7 @@ func LoadConfig(file string) (Config, error) {
 }
 
 func readConfig(file string, agents map[string]Agent) (Config, Errors) {
-	config := Config{Slots: defaultSlots, Agents: builtInAgents(), defaults: builtInSettings()}
+	config := Config{Slots: defaultSlots, KeepAwake: true, Agents: builtInAgents(), defaults: builtInSettings()}
 	maps.Copy(config.Agents, agents)
 	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
 		return config, nil
@@ -55,16 +57,17 @@ func readConfig(file string, agents map[string]Agent) (Config, Errors) {
 			name:       "the configuration",
 			extensions: true,
 			keys: keys{
-				"agents":    func(n *yaml.Node) { d.agents(n, config.Agents) },
-				"defaults":  func(n *yaml.Node) { d.defaults(n, &config.defaults) },
-				"budget":    func(n *yaml.Node) { d.configBudget(n, &config) },
-				"project":   func(n *yaml.Node) { config.Project = d.project(n) },
-				"notify":    func(n *yaml.Node) { config.Notify = d.notify(n) },
-				"prices":    func(n *yaml.Node) { config.prices = d.prices(n) },
-				"secrets":   func(n *yaml.Node) { config.Secrets = d.variableNames(n, "secrets") },
-				"git":       func(n *yaml.Node) { d.git(n, &config.git) },
-				"worktrees": func(n *yaml.Node) { config.git.Worktrees, _ = d.word(n, "worktrees") },
-				"slots":     func(n *yaml.Node) { config.Slots = d.count(n, "slots") },
+				"agents":     func(n *yaml.Node) { d.agents(n, config.Agents) },
+				"defaults":   func(n *yaml.Node) { d.defaults(n, &config.defaults) },
+				"budget":     func(n *yaml.Node) { d.configBudget(n, &config) },
+				"project":    func(n *yaml.Node) { config.Project = d.project(n) },
+				"notify":     func(n *yaml.Node) { config.Notify = d.notify(n) },
+				"prices":     func(n *yaml.Node) { config.prices = d.prices(n) },
+				"secrets":    func(n *yaml.Node) { config.Secrets = d.variableNames(n, "secrets") },
+				"git":        func(n *yaml.Node) { d.git(n, &config.git) },
+				"worktrees":  func(n *yaml.Node) { config.git.Worktrees, _ = d.word(n, "worktrees") },
+				"slots":      func(n *yaml.Node) { config.Slots = d.count(n, "slots") },
+				"keep_awake": func(n *yaml.Node) { config.KeepAwake = d.boolean(n, "keep_awake") },
 			},
 		})
 	}

@@ -50,6 +50,7 @@ func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workfl
 	}
 
 	// Steps are read last, because the keys they depend on may stand below them.
+	defaults.billedOnly = w.Budget.BilledOnly
 	var drafts []*draft
 	for _, n := range steps {
 		drafts = append(drafts, d.step(n, defaults, w.Agents))

@@ -12,6 +12,9 @@ var serverName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
 
 func (d *decoder) checkLoopAgent(name *yaml.Node, a Agent, found map[string]*yaml.Node) {
 	d.refuseKeys(found, "a loop agent", "command", "bin", "args", "mode")
+	if a.ContextTokens > 0 && a.MaxOutputTokens >= a.ContextTokens {
+		d.fail(found["max_output_tokens"], "max_output_tokens must be less than context_tokens, which covers the request too")
+	}
 	if provider, model, _ := strings.Cut(a.Model, "/"); found["model"] == nil {
 		d.fail(name, `the agent %q needs "model", as in anthropic/claude-sonnet-4-5`, name.Value)
 	} else if a.Model != "" && (provider == "" || model == "") {

@@ -15,6 +15,8 @@ type settings struct {
 	ladder      escalation.Policy
 	timeout     time.Duration
 	idleTimeout time.Duration
+	// billedOnly is set under budget, and reaches the budgets of steps in the same way.
+	billedOnly bool
 }
 
 func builtInSettings() settings {

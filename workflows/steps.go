@@ -37,6 +37,7 @@ var stepSynonyms = map[string]string{
 
 func (d *decoder) step(n *yaml.Node, set settings, agents map[string]Agent) *draft {
 	s := &draft{id: n}
+	s.Budget.BilledOnly = set.billedOnly
 	readers := d.stepKeys(s, agents)
 	maps.Copy(readers, d.settingKeys(&set))
 	before := len(d.problems)

@@ -78,6 +78,9 @@ type Agent struct {
 	// BaseURL and MCPServers apply only to a loop agent.
 	BaseURL    string      `json:"base_url,omitempty"`
 	MCPServers []MCPServer `json:"mcp_servers,omitempty"`
+	// ContextTokens is the window of a loop agent's model, and MaxOutputTokens caps one reply. Zero is the default.
+	ContextTokens   int `json:"context_tokens,omitempty"`
+	MaxOutputTokens int `json:"max_output_tokens,omitempty"`
 	// Bin replaces a CLI's usual executable, and Args add to its arguments.
 	Bin  string            `json:"bin,omitempty"`
 	Args []string          `json:"args,omitempty"`
@@ -86,6 +89,8 @@ type Agent struct {
 	Slots int `json:"slots,omitempty"`
 	// Fallback names the agents that take over while this one cannot work.
 	Fallback []string `json:"fallback,omitempty"`
+	// Stronger names the agent that gets a round of its own when this one's round has failed, or is "".
+	Stronger string `json:"stronger,omitempty"`
 	// A step's own Permissions and MaxTurns come before these.
 	Permissions string `json:"permissions,omitempty"`
 	MaxTurns    int    `json:"max_turns,omitempty"`
@@ -176,10 +181,24 @@ func (w *Workflow) Chain(agent string) []string {
 	return chain
 }
 
+// Roster returns every agent that may come to work on a step of that agent:
+// its [Workflow.Chain], and then the chain of each stronger agent in turn.
+func (w *Workflow) Roster(agent string) (roster []string) {
+	for _, first := range promotions(w.Agents, agent) {
+		for _, name := range w.Chain(first) {
+			if !slices.Contains(roster, name) {
+				roster = append(roster, name)
+			}
+		}
+	}
+	return roster
+}
+
 // Account returns a key that is equal for agents which a provider's limit holds
 // back together: agents that are launched alike, whatever their names.
 func (a Agent) Account() string {
 	a.Slots, a.Fallback, a.Permissions, a.MaxTurns = 0, nil, "", 0
+	a.Stronger, a.ContextTokens, a.MaxOutputTokens = "", 0, 0
 	launch, _ := json.Marshal(a) // It contains nothing that cannot be encoded.
 	sum := sha256.Sum256(launch)
 	return a.Use + "-" + hex.EncodeToString(sum[:6])

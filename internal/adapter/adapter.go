@@ -32,6 +32,8 @@ type Adapter struct {
 	CLI bool
 	// Package is the npm package that installs the CLI, or "".
 	Package string
+	// Tested is the version of the CLI that the tests run, or "".
+	Tested string
 	// New returns the agent, and starts nothing.
 	New func(Settings) agents.Agent
 	// NewInteractive is New for the CLI's terminal interface, or nil if that cannot be driven.
@@ -42,28 +44,29 @@ type Adapter struct {
 type Settings struct {
 	Bin, Model, Command, BaseURL string
 	Args                         []string
-	// Servers and OpenModel are for the built-in agent.
-	Servers   []agents.Server
-	OpenModel func(loop.Endpoint) (loop.Model, error)
+	// The rest are for the built-in agent.
+	ContextTokens, MaxOutputTokens int
+	Servers                        []agents.Server
+	OpenModel                      func(loop.Endpoint) (loop.Model, error)
 }
 
 // table has the CLIs in the order in which they are preferred for the built-in workflows.
 var table = []Adapter{
 	{
-		Name: "claude", CLI: true, Package: "@anthropic-ai/claude-code",
+		Name: "claude", CLI: true, Package: "@anthropic-ai/claude-code", Tested: "2.1.328",
 		New:            func(s Settings) agents.Agent { return claude.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 		NewInteractive: func(s Settings) agents.Agent { return claude.Interactive{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{
-		Name: "codex", CLI: true, Package: "@openai/codex",
+		Name: "codex", CLI: true, Package: "@openai/codex", Tested: "0.169.0",
 		New: func(s Settings) agents.Agent { return codex.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{
-		Name: "opencode", CLI: true, Package: "opencode-ai",
+		Name: "opencode", CLI: true, Package: "opencode-ai", Tested: "1.18.33",
 		New: func(s Settings) agents.Agent { return opencode.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{
-		Name: "gemini", CLI: true, Package: "@google/gemini-cli",
+		Name: "gemini", CLI: true, Package: "@google/gemini-cli", Tested: "0.61.0",
 		New: func(s Settings) agents.Agent { return gemini.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{
@@ -79,7 +82,10 @@ var table = []Adapter{
 	{
 		Name: Loop,
 		New: func(s Settings) agents.Agent {
-			return step.Agent{Model: s.Model, BaseURL: s.BaseURL, Servers: s.Servers, Open: s.OpenModel}
+			return step.Agent{
+				Model: s.Model, BaseURL: s.BaseURL, Servers: s.Servers, Open: s.OpenModel,
+				ContextTokens: s.ContextTokens, MaxOutputTokens: s.MaxOutputTokens,
+			}
 		},
 	},
 	{

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +21,8 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/project/loader"
 	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/worker/awake"
+	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -40,11 +44,12 @@ func (a Admin) Diagnose(ctx context.Context) []Finding {
 	findings = append(findings, a.upkeep.diagnose(ctx)...)
 
 	config, _ := workflows.LoadConfig(a.site.Project.ConfigFile()) // Its errors are in files.
+	findings = append(findings, a.diagnoseSleep(config))
 	known, needed := map[string]workflows.Agent{}, map[string]bool{}
 	maps.Copy(known, config.Agents)
 	for _, w := range definitions {
 		for _, step := range w.Steps {
-			for _, name := range w.Chain(step.Agent) {
+			for _, name := range w.Roster(step.Agent) {
 				known[name], needed[name] = w.Agents[name], true
 			}
 		}
@@ -56,7 +61,42 @@ func (a Admin) Diagnose(ctx context.Context) []Finding {
 		probes.Go(func() { installed[i] = a.diagnoseAgent(ctx, name, known[name], needed[name]) })
 	}
 	probes.Wait()
-	return append(findings, installed...)
+	findings = append(findings, installed...)
+	for i, name := range names {
+		if newer, is := newerThanTested(known[name].Use, installed[i]); is && !slices.Contains(findings, newer) {
+			findings = append(findings, newer)
+		}
+	}
+	return findings
+}
+
+var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
+
+// newerThanTested returns a note on a CLI whose version, in what was found of it, is past the version that the tests run.
+func newerThanTested(use string, found Finding) (_ Finding, is bool) {
+	row, _ := adapter.Find(use)
+	said, _, _ := strings.Cut(found.Detail, " (/")
+	version := versionNumber.FindString(said)
+	byValue := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
+	if row.Tested == "" || found.Advice != "" || slices.CompareFunc(strings.Split(version, "."), strings.Split(row.Tested, "."), byValue) <= 0 {
+		return Finding{}, false
+	}
+	return Finding{
+		Subject: "version of " + use, Detail: fmt.Sprintf("%s is newer than %s, which this release was tested with", version, row.Tested),
+		Advice: "factory doctor --try shows whether it still works",
+	}, true
+}
+
+func (a Admin) diagnoseSleep(config workflows.Config) Finding {
+	program := awake.Command()[0]
+	switch _, err := launch.FindProgram(program, a.site.Runner.Getenv("PATH"), "/"); {
+	case !config.KeepAwake:
+		return Finding{Subject: "sleep", Detail: "keep_awake is off, so the machine may sleep while work runs"}
+	case err != nil:
+		return Finding{Subject: "sleep", Detail: program + " is not on the PATH", Advice: "if this machine sleeps when it is idle, turn that off for the night"}
+	default:
+		return Finding{Subject: "sleep", Detail: program + " is used to keep the machine awake while work runs"}
+	}
 }
 
 func (a Admin) diagnoseGit(ctx context.Context) Finding {

@@ -18,8 +18,11 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/engine/journal"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/operator"
+	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/internal/worker"
+	"github.com/ralphfactory/ralph-factory/internal/worker/awake"
+	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -47,6 +50,7 @@ type Driver struct {
 	id     string
 	opts   Options
 	worker *worker.Worker
+	awake  *awake.Keeper
 	// life ends when the worker has stopped serving, with the cause.
 	life  context.Context
 	close func() error
@@ -74,7 +78,7 @@ func Start(ctx context.Context, s *site.Site, opts Options) (*Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Driver{site: s, id: uuid.NewString(), opts: opts, taken: &pipelineSet{}}
+	d := &Driver{site: s, id: uuid.NewString(), opts: opts, taken: &pipelineSet{}, awake: keeper(s, config)}
 	var leave func() error
 	end, err := s.Client.End(ctx)
 	if err == nil {
@@ -87,7 +91,7 @@ func Start(ctx context.Context, s *site.Site, opts Options) (*Driver, error) {
 	d.follower = newFollower(s.Client, d.id, d.taken, end)
 	d.worker = worker.New(worker.Options{
 		ID: d.id, Slots: max(cmp.Or(opts.Slots, config.Slots), 0), Offer: s.Workers.Offer(opts.Enlisted),
-		Subjects: s.Client.Subjects, Runner: s.Runner, Logger: s.Logger,
+		Subjects: s.Client.Subjects, Runner: s.Runner, Awake: d.awake, Logger: s.Logger,
 	})
 	serve := d.worker.Serve
 	if !opts.Enlisted { // Output is collected from the start, since steps do not wait for Follow.
@@ -99,11 +103,20 @@ func Start(ctx context.Context, s *site.Site, opts Options) (*Driver, error) {
 	d.life, d.close = life, func() error {
 		stop(ErrClosed)
 		serving.Wait()
+		d.awake.Rest()
 		release()
 		return leave()
 	}
 	d.finishNotifying = d.startNotifying(ctx, config)
 	return d, nil
+}
+
+// keeper returns what keeps this machine awake, or nil if that is not wanted or not possible.
+func keeper(s *site.Site, config workflows.Config) *awake.Keeper {
+	if _, err := launch.FindProgram(awake.Command()[0], s.Runner.Getenv("PATH"), "/"); err != nil || !config.KeepAwake {
+		return nil
+	}
+	return &awake.Keeper{Env: s.Env, Owner: proc.NewOwner(uuid.NewString())}
 }
 
 // Pipelines returns the ids of the pipelines that the driver has taken on, in that order.
@@ -163,6 +176,9 @@ func (d *Driver) Follow(ctx context.Context, wait bool, listener Listener) error
 		}
 	}
 	d.released = false
+	if len(d.taken.all()) > 0 && !wait { // No job runs while a provider's limit is waited out.
+		defer d.awake.Need()()
+	}
 	return d.site.Client.Persist(ctx, func(ctx context.Context, conn *nats.Conn) error {
 		return d.follower.follow(ctx, conn, listener, func() (bool, error) {
 			release := d.site.Workers.Release(d.id, d.taken.all)

@@ -9,7 +9,19 @@ import (
 )
 
 // Cost returns a usage's cost. A cost that is not known is never shown as zero.
+// What a subscription covers is marked as notional.
 func Cost(u meter.Usage) string {
+	switch {
+	case u.NotionalUSD == 0:
+		return wholeCost(u)
+	case u.Billed() < 0.005:
+		return wholeCost(u) + " notional"
+	default:
+		return fmt.Sprintf("%s ($%.2f billed)", wholeCost(u), u.Billed())
+	}
+}
+
+func wholeCost(u meter.Usage) string {
 	switch usd, whole := u.Cost(); {
 	case u == meter.Usage{}:
 		return "-"

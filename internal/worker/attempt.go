@@ -52,8 +52,10 @@ func (a attempt) make(ctx context.Context) beads.Result {
 		result.Failure = launch.SetupFailure(err)
 		return result
 	}
-	judgement := evidence.Judge(ctx, evidence.Claim{Occasion: a.occasion, Workspace: a.w, Attempt: seen})
+	claim := evidence.Claim{Occasion: a.occasion, Workspace: a.w, Attempt: seen}
+	judgement := evidence.Judge(ctx, claim)
 	result = judged(result, judgement)
+	result.Checks = evidence.Corroborate(ctx, claim, result.Failure)
 	if judgement.Sound && judgement.Unmet && result.Changed {
 		commitIteration(ctx, a.input, result.Output)
 	}

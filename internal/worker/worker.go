@@ -16,6 +16,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/worker/awake"
 	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
@@ -27,7 +28,9 @@ type Options struct {
 	Offer    protocol.Offer
 	Subjects protocol.Subjects
 	Runner   *Runner
-	Logger   zerolog.Logger
+	// Awake is needed while a job runs. It may be nil.
+	Awake  *awake.Keeper
+	Logger zerolog.Logger
 }
 
 // Worker holds jobs from their start until their completion is confirmed. They
@@ -174,6 +177,7 @@ func (w *Worker) start(job *protocol.Job) {
 	}
 	w.running.Go(func() {
 		defer stop(nil)
+		defer w.opts.Awake.Need()()
 		done := w.opts.Runner.Run(ctx, job, launch.Watch{Spending: spending, Said: w.publish, Used: func(usage meter.Usage) {
 			w.mu.Lock()
 			defer w.mu.Unlock()

@@ -64,8 +64,8 @@ type Bead struct {
 	OnHold  bool
 	// Waited is how long providers have kept it from working, since they last let it.
 	Waited time.Duration
-	// Reassigned is the agent that the operator chose in place of the step's,
-	// and Fallback is the agent that the ladder chose for the next attempt.
+	// Reassigned is the agent in place of the step's own: the operator's choice, or a
+	// stronger agent. Fallback is the agent that the ladder chose for the next attempt.
 	Reassigned, Fallback string
 	// Reworks counts the reworks that its own rejections have caused, and Findings
 	// are why it was itself sent back.

@@ -44,25 +44,27 @@ func (t *Tally) grant(at time.Time) { *t = Tally{At: at, Running: t.Running} }
 // Charge is the known cost of one job.
 type Charge struct {
 	Time time.Time
-	USD  float64
+	// USD includes NotionalUSD.
+	USD, NotionalUSD float64
 }
 
 const day = 24 * time.Hour
 
-// DailyUSD returns what all pipelines have spent in the 24 hours up to now, or
+// DailyCost returns the cost of what all pipelines have used in the 24 hours up to now, or
 // since the daily budget was last granted.
-func (s *State) DailyUSD(now time.Time) (usd float64) {
+func (s *State) DailyCost(now time.Time) meter.Usage {
+	var usd, notional float64
 	for _, c := range s.Charges {
 		if now.Sub(c.Time) < day {
-			usd += c.USD
+			usd, notional = usd+c.USD, notional+c.NotionalUSD
 		}
 	}
-	return usd
+	return meter.Usage{CostUSD: &usd, NotionalUSD: notional}
 }
 
 func (s *State) charge(e beads.Event) {
 	if usd, _ := e.Result.Usage.Cost(); usd > 0 {
-		s.Charges = append(s.Charges, Charge{e.Time, usd})
+		s.Charges = append(s.Charges, Charge{e.Time, usd, e.Result.Usage.NotionalUSD})
 		s.Charges = s.Charges[slices.IndexFunc(s.Charges, func(c Charge) bool { return e.Time.Sub(c.Time) < day }):]
 	}
 }

@@ -31,7 +31,7 @@ func recall(job *protocol.Job, earlier []*fold.Job) {
 			job.Feedback = f
 		default:
 			addSetback(job, protocol.Setback{Attempt: j.Attempt, Job: j.Number, Failure: *f})
-			if j.Mode == job.Mode && job.Iteration == 0 && !slices.Contains(spoilConversation, f.Type) {
+			if j.Mode == job.Mode && job.Iteration == 0 && !slices.Contains(spoilConversation, f.Type) && j.Decision.Response != escalation.Promote {
 				job.Conversation = j.Result.Conversation
 			}
 		}

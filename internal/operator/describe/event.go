@@ -106,6 +106,8 @@ func decided(d escalation.Decision) string {
 	switch {
 	case d.Response == escalation.Wait:
 		return fmt.Sprint("wait ", rounded(d.Delay))
+	case d.Response == escalation.Promote:
+		return fmt.Sprintf("the stronger agent %s gets a round (%s)", d.Agent, d.Reason)
 	case d.Delay > 0:
 		return fmt.Sprintf("%s in %v", d.Response, d.Delay)
 	default:

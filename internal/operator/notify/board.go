@@ -45,15 +45,16 @@ type Ask struct {
 
 // End is the end of a pipeline.
 type End struct {
-	Pipeline string              `json:"id"`
-	Seq      uint64              `json:"seq"`
-	Time     time.Time           `json:"time"`
-	Name     string              `json:"name"`
-	State    beads.PipelineState `json:"state"`
-	Reason   string              `json:"reason,omitempty"`
-	Branch   string              `json:"branch,omitempty"`
-	URL      string              `json:"pr,omitempty"`
-	CostUSD  *float64            `json:"cost_usd,omitempty"`
+	Pipeline    string              `json:"id"`
+	Seq         uint64              `json:"seq"`
+	Time        time.Time           `json:"time"`
+	Name        string              `json:"name"`
+	State       beads.PipelineState `json:"state"`
+	Reason      string              `json:"reason,omitempty"`
+	Branch      string              `json:"branch,omitempty"`
+	URL         string              `json:"pr,omitempty"`
+	CostUSD     *float64            `json:"cost_usd,omitempty"`
+	NotionalUSD float64             `json:"notional_usd,omitempty"`
 }
 
 // BoardOf returns the open Asks, and the ends that follow the event numbered after.
@@ -100,7 +101,7 @@ func (c *Cause) add(p *fold.Pipeline, a *fold.Ask) {
 func endOf(p *fold.Pipeline) End {
 	end := End{Pipeline: p.ID, Seq: p.EndSeq, Time: p.Ended, Name: p.Workflow.Name, State: p.Outcome, Reason: p.AbortReason, Branch: p.Branch(), URL: p.URL}
 	if !p.Usage.Partial {
-		end.CostUSD = p.Usage.CostUSD
+		end.CostUSD, end.NotionalUSD = p.Usage.CostUSD, p.Usage.NotionalUSD
 	}
 	return end
 }

@@ -32,6 +32,7 @@ func (a Agents) New(definition workflows.Agent) (agents.Agent, error) {
 	settings := adapter.Settings{
 		Bin: definition.Bin, Model: definition.Model, Command: definition.Command, BaseURL: definition.BaseURL,
 		Args: definition.Args, Servers: servers(definition.MCPServers), OpenModel: a.OpenModel,
+		ContextTokens: definition.ContextTokens, MaxOutputTokens: definition.MaxOutputTokens,
 	}
 	if definition.Mode == "interactive" && row.NewInteractive != nil {
 		return row.NewInteractive(settings), nil

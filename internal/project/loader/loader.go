@@ -153,7 +153,7 @@ func (l Loader) load(r Request, opts workflows.Options) ([]beads.Definition, err
 func checkPrompts(root project.Project, d beads.Definition) error {
 	checked := map[string]bool{}
 	for _, step := range d.Workflow.Steps {
-		for _, agent := range d.Workflow.Chain(step.Agent) {
+		for _, agent := range d.Workflow.Roster(step.Agent) {
 			if checked[agent] {
 				continue
 			}

@@ -12,10 +12,10 @@ import (
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
-// vet refuses a step that one of its agents, fallbacks included, could not do as written.
+// vet refuses a step that one of its agents, fallbacks and stronger agents included, could not do as written.
 func (l Loader) vet(w *workflows.Workflow, step workflows.Step) error {
 	attachments := knownPaths(w, step.Attachments)
-	for _, name := range w.Chain(step.Agent) {
+	for _, name := range w.Roster(step.Agent) {
 		agent, err := l.Agents.New(w.Agents[name])
 		if err != nil {
 			return err

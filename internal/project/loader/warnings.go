@@ -30,7 +30,7 @@ func (l Loader) warnings(loaded []*workflows.Workflow) (warnings []string) {
 				add("runs_on picks among a cluster's workers; here every step runs on this machine")
 			}
 			add(untested(w, step))
-			for _, name := range w.Chain(step.Agent) {
+			for _, name := range w.Roster(step.Agent) {
 				add(l.unenforceable(w, step, name))
 			}
 		}

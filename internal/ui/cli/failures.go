@@ -44,7 +44,7 @@ func newFailures(a *app) *cobra.Command {
 	flags.StringVar((*string)(&opts.filter.Type), "type", "", "only those of the failure `TYPE`")
 	flags.StringVar(&opts.since, "since", "", "only those since `WHEN`: 90m, 12h, 2d, a date or a date and time")
 	flags.BoolVar(&opts.group, "group", false, "rank the causes by count and cost")
-	flags.BoolVar(&opts.explain, "explain", false, "show what each fingerprint was made of")
+	flags.BoolVar(&opts.explain, "explain", false, "show what each fingerprint was made of, and what differs from the attempt before")
 	addJSONFlag(cmd, &opts.asJSON)
 	return cmd
 }
@@ -77,10 +77,31 @@ func (a *app) failures(ctx context.Context, f *factory.Factory, opts failuresOpt
 		fmt.Fprintf(a.Out, "\n  %s, then %s; fingerprint %s\n%s\n", failure.Type, failure.Response, failure.Fingerprint, quote(failure.Error))
 		if opts.explain {
 			a.printCompared(failure.Compared)
+			a.printDifference(failure.Differs)
 		}
 		a.printResolution("Seen before", failure.SeenBefore)
 	})
 	return nil
+}
+
+// printDifference prints nothing for nil.
+func (a *app) printDifference(d *factory.Difference) {
+	switch {
+	case d == nil:
+	case d.Same:
+		fmt.Fprintf(a.Out, "  The same error as in attempt %d.\n", d.Attempt)
+	case len(d.Gone)+len(d.New) == 0:
+		fmt.Fprintf(a.Out, "  It differs from attempt %d only in lines beyond these; factory logs has them all.\n", d.Attempt)
+	default:
+		var lines []string
+		for _, line := range d.Gone {
+			lines = append(lines, "- "+line)
+		}
+		for _, line := range d.New {
+			lines = append(lines, "+ "+line)
+		}
+		fmt.Fprintf(a.Out, "  What differs from attempt %d:\n%s\n", d.Attempt, quote(strings.Join(lines, "\n")))
+	}
 }
 
 func parseSince(s string, now time.Time) (time.Time, error) { return parseMoment("--since", s, now) }

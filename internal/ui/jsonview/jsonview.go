@@ -37,11 +37,13 @@ type usage struct {
 	CostUSD      *float64 `json:"cost_usd"`
 	// KnownCostUSD is as much of the cost as is known.
 	KnownCostUSD *float64 `json:"known_cost_usd"`
+	// NotionalUSD is the part of that which a subscription covers.
+	NotionalUSD float64 `json:"notional_usd,omitempty"`
 }
 
 func usageOf(u meter.Usage) (view usage) {
 	if u != (meter.Usage{}) {
-		view = usage{&u.InputTokens, &u.OutputTokens, &u.CacheReadTokens, u.CostUSD, u.CostUSD}
+		view = usage{&u.InputTokens, &u.OutputTokens, &u.CacheReadTokens, u.CostUSD, u.CostUSD, u.NotionalUSD}
 	}
 	if u.Partial {
 		view.CostUSD = nil
@@ -145,6 +147,14 @@ type failure struct {
 	Usage       usage               `json:"usage"`
 	Compared    []string            `json:"compared"`
 	SeenBefore  *resolution         `json:"seen_before"`
+	Differs     *difference         `json:"differs,omitempty"`
+}
+
+type difference struct {
+	Attempt int      `json:"attempt"`
+	Same    bool     `json:"same"`
+	Gone    []string `json:"gone,omitempty"`
+	New     []string `json:"new,omitempty"`
 }
 
 // Failures writes the array of failures --json.
@@ -152,7 +162,7 @@ func Failures(w io.Writer, failures []factory.Failure) error {
 	return writeArray(w, failures, func(f factory.Failure) failure {
 		return failure{
 			f.Time, f.Pipeline, f.Name, f.Step, orNull(f.Agent), orNull(f.Attempt), f.Type, f.Fingerprint, f.Error, f.Response, usageOf(f.Usage),
-			f.Compared, resolutionOf(f.SeenBefore),
+			f.Compared, resolutionOf(f.SeenBefore), (*difference)(f.Differs),
 		}
 	})
 }

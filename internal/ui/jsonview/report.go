@@ -19,9 +19,16 @@ type wholeReport struct {
 	Usage         usage       `json:"usage"`
 	SavedAttempts int         `json:"attempts_saved"`
 	SavedUSD      *float64    `json:"saved_usd"`
+	Stronger      promotions  `json:"stronger"`
 	Branches      []branch    `json:"branches"`
 	Steps         []stepUsage `json:"steps"`
 	Next          []command   `json:"next"`
+}
+
+type promotions struct {
+	Steps     int   `json:"steps"`
+	SavedAsks int   `json:"asks_saved"`
+	Usage     usage `json:"usage"`
 }
 
 type standing struct {
@@ -70,7 +77,8 @@ func Report(w io.Writer, r factory.Report, next []report.Command) error {
 		Time: r.Time, Since: orNull(r.Since), Finished: viewsOf(r.Finished, standingOf), Unfinished: viewsOf(r.Unfinished, standingOf),
 		Asks: viewsOf(r.Asks, askOf), Causes: viewsOf(r.Causes, causeOf), Attempts: r.Attempts, Usage: usageOf(r.Usage),
 		SavedAttempts: r.SavedAttempts, SavedUSD: orNull(r.SavedUSD), Branches: viewsOf(r.Branches, branchOf),
-		Steps: viewsOf(r.Steps, stepUsageOf), Next: viewsOf(next, func(c report.Command) command { return command(c) }),
+		Stronger: promotions{r.Stronger.Steps, r.Stronger.SavedAsks, usageOf(r.Stronger.Usage)},
+		Steps:    viewsOf(r.Steps, stepUsageOf), Next: viewsOf(next, func(c report.Command) command { return command(c) }),
 	})
 }
 

@@ -95,7 +95,18 @@ func (w *writer) summary() {
 		}
 		lines = append(lines, saved+".")
 	}
+	if w.Stronger.Steps > 0 {
+		lines = append(lines, promotions(w.Stronger))
+	}
 	w.add(w.page.sentences(lines...))
+}
+
+func promotions(s factory.Promotions) string {
+	line := fmt.Sprintf("Stronger agents took over %s and saved %s", text.Count(s.Steps, "step"), text.Count(s.SavedAsks, "Ask"))
+	if s.Usage == (meter.Usage{}) {
+		return line + "; they reported no usage."
+	}
+	return line + ". Their cost: " + text.Cost(s.Usage) + "."
 }
 
 func tally(lists ...[]factory.Standing) string {

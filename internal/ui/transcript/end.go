@@ -78,6 +78,9 @@ func (t *Transcript) end(now time.Time, view factory.Pipeline, exit string) {
 // usage never gives a cost that is not known as a number.
 func usage(u meter.Usage, byAgents bool) string {
 	tokens := fmt.Sprintf("input_tokens=%d output_tokens=%d", u.InputTokens, u.OutputTokens)
+	if u.NotionalUSD > 0 {
+		tokens += fmt.Sprintf(" notional_usd=%.4f", u.NotionalUSD)
+	}
 	switch usd, whole := u.Cost(); {
 	case whole && (u.CostUSD != nil || !byAgents):
 		return fmt.Sprintf("%s cost_usd=%.4f", tokens, usd)

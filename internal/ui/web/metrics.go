@@ -106,11 +106,13 @@ func (r registry) countFailures(failures []factory.Failure) {
 func (r registry) countUsage(hours []factory.HourUsage) {
 	tokens := r.counter("tokens_total", "Tokens used, by agent and direction.", "agent", "direction")
 	cost := r.counter("cost_usd_total", "As much of the cost as is known, by agent.", "agent")
+	notional := r.counter("notional_usd_total", "The part of the cost that subscriptions cover, by agent.", "agent")
 	for _, h := range hours {
 		usd, _ := h.Usage.Cost()
 		// The figures are agents' own, and a counter panics at a negative figure.
 		tokens.WithLabelValues(h.Agent, "input").Add(float64(max(0, h.Usage.InputTokens)))
 		tokens.WithLabelValues(h.Agent, "output").Add(float64(max(0, h.Usage.OutputTokens)))
 		cost.WithLabelValues(h.Agent).Add(max(0, usd))
+		notional.WithLabelValues(h.Agent).Add(max(0, h.Usage.NotionalUSD))
 	}
 }

@@ -21,11 +21,11 @@ type change struct {
 }
 
 // watchChanges returns a function that tells how the workspace has changed
-// since. It looks only where the answer matters: in a loop, and where a change
-// is the only sign of work.
+// since. It looks only where the answer matters: in a loop, in a retry, and where a
+// change is the only sign of work.
 func watchChanges(ctx context.Context, w *gitflow.Workspace) (look func() change) {
 	job := w.Job
-	if job.Agent == nil || job.Mode == beads.Split || job.Iteration == 0 && !changeCounts(job) {
+	if job.Agent == nil || job.Mode == beads.Split || job.Iteration == 0 && len(job.Seen) == 0 && !changeCounts(job) {
 		return func() change { return change{} }
 	}
 	before := digest(ctx, w)

@@ -19,10 +19,17 @@ export function dollars(usd) {
   return usd > 0 && usd < 0.005 ? '<$0.01' : money.format(usd);
 }
 
+// notional marks a cost that a subscription covers, in whole or in part.
+function notional(usage) {
+  if (!usage.notional_usd) return '';
+  const billed = usage.known_cost_usd - usage.notional_usd;
+  return billed < 0.005 ? ' notional' : ` (${dollars(billed)} billed)`;
+}
+
 // cost never passes off a part of the cost as the whole.
 export function cost(usage) {
   if (usage.known_cost_usd == null) return NONE;
-  return (usage.cost_usd == null ? '≥' : '') + dollars(usage.known_cost_usd);
+  return (usage.cost_usd == null ? '≥' : '') + dollars(usage.known_cost_usd) + notional(usage);
 }
 
 export function tokenCount(usage) {
@@ -40,7 +47,7 @@ export function addUp(usages) {
   const whole = usages.every((usage) => usage.cost_usd != null || !tokenCount(usage));
   return {
     input_tokens: total('input_tokens'), output_tokens: total('output_tokens'), cached_tokens: total('cached_tokens'),
-    known_cost_usd: known, cost_usd: whole ? known : null,
+    notional_usd: total('notional_usd'), known_cost_usd: known, cost_usd: whole ? known : null,
   };
 }
 
