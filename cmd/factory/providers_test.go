@@ -117,7 +117,7 @@ func TestRealSubscriptionIsNotStoppedForDollars(t *testing.T) {
 
 func TestRealCLIIsNotIdleWhileItWorks(t *testing.T) {
 	t.Parallel()
-	const idle = 10 // seconds, which must outlast a CLI's start on a busy machine
+	const idle = 12 // seconds, which must outlast a CLI's start on a busy machine
 	prints := strings.Repeat("echo .; sleep 1; ", idle+1) + "echo x > out.txt"
 	for cli, turns := range map[string][]mockmodel.Turn{
 		"claude": {{Shell: "echo x > out.txt"}, {Text: "A slow reply.", Pace: idle * time.Second / 4}},

@@ -141,7 +141,7 @@ var stampPattern = regexp.MustCompile(`^(?:(?:` + datePattern + `)(?:[T :]` + cl
 // stampLen measures a date, a time or both at the start of s.
 func stampLen(s string) int {
 	const longest = 64
-	if n := digitsLen(s); n == 0 || n == len(s) || !strings.Contains("-/.:T", s[n:n+1]) {
+	if n := digitsLen(s); n == 0 || n == len(s) || strings.IndexByte("-/.:T", s[n]) < 0 {
 		return 0
 	}
 	found := stampPattern.FindString(s[:min(len(s), longest)])
