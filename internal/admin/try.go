@@ -26,7 +26,7 @@ type trial struct {
 // Try has each of the project's agents do one tiny step in a scratch repository.
 // That calls their models. Agents that are launched alike are tried once.
 func (a Admin) Try(ctx context.Context) []Finding {
-	trials := a.trials()
+	trials := a.trials(ctx)
 	if len(trials) == 0 {
 		return []Finding{{"try", "no agent is configured or installed", true, "install an agent CLI, and run factory init"}}
 	}
@@ -40,7 +40,7 @@ func (a Admin) Try(ctx context.Context) []Finding {
 }
 
 // trials covers the agents that the configuration defines or a workflow uses, or else the CLIs that are installed.
-func (a Admin) trials() (trials []*trial) {
+func (a Admin) trials(ctx context.Context) (trials []*trial) {
 	config, _ := workflows.LoadConfig(a.site.Project.ConfigFile()) // Diagnose tells of its errors.
 	add := func(name string, agent workflows.Agent, w *workflows.Workflow) {
 		i := slices.IndexFunc(trials, func(t *trial) bool {
@@ -56,7 +56,7 @@ func (a Admin) trials() (trials []*trial) {
 			trials[i].names = append(trials[i].names, name)
 		}
 	}
-	definitions, _ := a.diagnoseFiles()
+	definitions, _ := a.diagnoseFiles(ctx)
 	for _, w := range definitions {
 		for _, step := range w.Steps {
 			for _, name := range w.Roster(step.Agent) {
