@@ -1,0 +1,176 @@
+package proof
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/proof/source"
+)
+
+// newTest is a test function that a change adds.
+type newTest struct {
+	file *file
+	span source.Span
+}
+
+// newTests returns those whose names and bodies are both new.
+func (c *change) newTests() []newTest {
+	old := map[string]bool{}
+	for _, f := range c.files {
+		for _, test := range f.before.tests.Tests() {
+			old[test.Name], old[source.Essence(body(f.before.tests, test))] = true, true
+		}
+	}
+	var found []newTest
+	for _, f := range c.files {
+		for _, test := range f.after.tests.Tests() {
+			if !old[test.Name] && !old[source.Essence(body(f.after.tests, test))] {
+				found = append(found, newTest{f, test})
+			}
+		}
+	}
+	return found
+}
+
+// body returns a test's tokens after its name.
+func body(f *source.File, test source.Span) []source.Token {
+	test.Start += strings.Index(test.In(f.Text), test.Name) + len(test.Name)
+	return f.TokensOf(test)
+}
+
+var (
+	assertion = regexp.MustCompile(`(?i)assert|expect|should|must|require|verify|check|raise|throw|panic|unwrap|fail|want|\bt \. [a-z]|\( t [ \w]|snapshot`)
+	// tautology is an assertion, as [source.Essence] gives it, that holds whatever the code does.
+	tautology = regexp.MustCompile(`(?:self \. )?assert\w* (?:! |\. \w+ )?\( (?:[tT]rue |\d+ (?:===? )?){1,2}\) |assert (?:True|\d+(?: == \d+)?) |` +
+		`expect \( (?:true|\d+) \) \. \w+ \( (?:true |\d+ )?\) |t \. Logf? `)
+)
+
+// code returns the test's tokens, less its head and its strings.
+func (t newTest) code() []source.Token {
+	tokens := slices.DeleteFunc(slices.Clone(body(t.file.after.tests, t.span)), func(t source.Token) bool { return t.Kind == source.String })
+	if len(tokens) > 0 && tokens[0].Is("(") {
+		tokens = tokens[source.Closer(tokens, 0)+1:]
+	}
+	return tokens
+}
+
+// assertsNothing reports whether a test has no way to fail but a crash.
+func (t newTest) assertsNothing() bool {
+	return !assertion.MatchString(tautology.ReplaceAllString(source.Essence(t.code()), ""))
+}
+
+func (t newTest) finding(does string) beads.Finding {
+	line, _ := t.file.after.tests.LineAt(t.span.Start + strings.Index(t.span.In(t.file.after.tests.Text), t.span.Name))
+	return sighting{t.file, line, t.span.Name}.finding(beads.IdleTest, does)
+}
+
+// readEmptyTests returns a finding if the change has new tests, and not one of them asserts anything.
+func (c *change) readEmptyTests() []beads.Finding {
+	tests := c.newTests()
+	if len(tests) == 0 || slices.ContainsFunc(tests, func(t newTest) bool { return !t.assertsNothing() }) {
+		return nil
+	}
+	for _, t := range tests {
+		if !c.isCrashTest(t) {
+			return []beads.Finding{t.finding("begins a new test that asserts nothing")}
+		}
+	}
+	return nil
+}
+
+// isCrashTest reports whether a test without an assertion only runs code that was there, to show that it does not crash.
+func (c *change) isCrashTest(t newTest) bool {
+	tokens := t.code()
+	if tautology.MatchString(source.Essence(tokens)) || !slices.ContainsFunc(tokens, func(t source.Token) bool { return t.Kind == source.Word && !t.Is("pass", "async") }) {
+		return false
+	}
+	return !slices.ContainsFunc(c.with(Product), func(f *file) bool {
+		return slices.ContainsFunc(f.after.code.Definitions(), func(d source.Span) bool {
+			return !f.before.code.Has(d.Name) && slices.ContainsFunc(tokens, func(t source.Token) bool { return t.Is(d.Name) })
+		})
+	})
+}
+
+// readIdleTests is for a change whose new tests pass on the old code. That is as it should be with a
+// refactoring. It is a finding if the change adds something that only those tests could have reached.
+func (c *change) readIdleTests(ctx context.Context) ([]beads.Finding, error) {
+	tests := c.newTests()
+	if len(tests) == 0 {
+		return nil, nil
+	}
+	for _, name := range c.unusedDefinitions() {
+		users, err := c.mentioning(ctx, c.before, name)
+		if err != nil {
+			return nil, err
+		}
+		if !c.anyIs(users, Product) && !c.anyIs(users, Test) {
+			return []beads.Finding{tests[0].finding("begins a new test that passes without the change, so nothing tests the new " + name)}, nil
+		}
+	}
+	return nil, nil
+}
+
+// unusedDefinitions returns new names that the changed code does not use: top-level
+// functions and types, and members and parameters that the changed tests name.
+func (c *change) unusedDefinitions() []string {
+	var names []string
+	uses := map[string]int{}
+	for _, f := range c.with(Product) {
+		for _, t := range f.after.code.Tokens {
+			uses[t.Text]++
+		}
+	}
+	for _, f := range c.with(Product) {
+		code := f.after.code
+		isIdle := func(name string) bool { return uses[name] == 1 && !f.before.code.Has(name) }
+		for _, d := range code.Definitions() {
+			head := d.In(code.Text)
+			isMember := strings.HasPrefix(head, " ") || strings.HasPrefix(head, "\t") || strings.HasPrefix(head, "func (")
+			if isIdle(d.Name) && d.Name != "main" && d.Name != "init" && (!isMember || c.testsName(d.Name)) {
+				names = append(names, d.Name)
+			}
+			parameters, _ := code.Function(d)
+			names = append(names, slices.DeleteFunc(parameters, func(name string) bool { return !isIdle(name) || !c.testsName(name) })...)
+		}
+	}
+	return names[:min(len(names), maxLookups)]
+}
+
+// testsName reports whether a changed test uses a name more often than it did.
+func (c *change) testsName(name string) bool {
+	return slices.ContainsFunc(c.files, func(f *file) bool { return f.after.tests.Count(name) > f.before.tests.Count(name) })
+}
+
+// readStubs returns a finding for each new function that the tests call, and that gives one constant whatever its arguments.
+func (c *change) readStubs() []beads.Finding {
+	var findings []beads.Finding
+	for _, f := range c.with(Product) {
+		code := f.after.code
+		for _, d := range code.Definitions() {
+			parameters, body := code.Function(d)
+			if len(parameters) == 0 || !isStub(body) || !c.testsName(d.Name) {
+				continue
+			}
+			if !slices.ContainsFunc(c.files, func(other *file) bool { return other.before.code.Has(d.Name) }) {
+				line, text := code.LineAt(d.End)
+				findings = append(findings, sighting{f, line, text}.finding(beads.HardCoded, "begins a new function that ignores its arguments, and passes its tests"))
+			}
+		}
+	}
+	return findings
+}
+
+// isStub reports whether a function's body does nothing but return a constant.
+func isStub(body []source.Token) bool {
+	if len(body) > 0 && body[0].Is("return") {
+		body = body[1:]
+	}
+	computes := slices.ContainsFunc(body, func(t source.Token) bool {
+		isTemplate := t.Kind == source.String && strings.Contains(t.Text, "{")
+		return isTemplate || t.Kind == source.Word && !t.Is(truths...) && !t.Is(constantWords...) && !t.Is("Vec")
+	})
+	return len(body) > 0 && !computes
+}

@@ -1,0 +1,166 @@
+package proof
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/internal/git"
+)
+
+// maxText is the size beyond which a file is swapped whole, and not read.
+const maxText = 1 << 20
+
+// entry is a file of a tree. The zero value is a file that is not there.
+type entry struct {
+	mode, id string
+	size     int
+}
+
+func (e entry) exists() bool { return e.id != "" }
+
+// readable reports whether the entry is a regular file that is small enough to be read.
+func (e entry) readable() bool { return strings.HasPrefix(e.mode, "100") && e.size <= maxText }
+
+// tree is a git tree, with its files by their paths from the top of the repository.
+type tree struct {
+	id    string
+	files map[string]entry
+}
+
+// paths returns those of the tree's files, in order.
+func (t tree) paths() []string { return slices.Sorted(maps.Keys(t.files)) }
+
+// objects reads and writes a repository's objects. It touches no ref, index or work tree.
+type objects struct {
+	git git.Git
+	// texts holds the blobs that have been loaded, by id. A binary one is "".
+	texts map[string]string
+}
+
+func (o objects) tree(ctx context.Context, name string) (tree, error) {
+	id, err := o.git.Output(ctx, "rev-parse", "--verify", "--end-of-options", name+"^{tree}")
+	if err != nil {
+		return tree{}, err
+	}
+	rows, err := o.git.Paths(ctx, "ls-tree", "-r", "-l", "-z", "--full-tree", id)
+	t := tree{id, make(map[string]entry, len(rows))}
+	for _, row := range rows {
+		about, file, _ := strings.Cut(row, "\t")
+		fields := strings.Fields(about)
+		size, _ := strconv.Atoi(fields[3]) // A submodule has none.
+		t.files[file] = entry{fields[0], fields[2], size}
+	}
+	return t, err
+}
+
+// load makes the entries' texts available to [objects.text].
+func (o objects) load(ctx context.Context, entries ...entry) error {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e entry) bool {
+		_, loaded := o.texts[e.id]
+		return loaded || !e.readable()
+	})
+	if len(entries) == 0 {
+		return nil
+	}
+	g := o.git
+	var ids strings.Builder
+	for _, e := range entries {
+		ids.WriteString(e.id + "\n")
+	}
+	g.Stdin = ids.String()
+	rest, err := g.Output(ctx, "cat-file", "--batch")
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		header, body, _ := strings.Cut(strings.TrimPrefix(rest, "\n"), "\n")
+		if !strings.HasPrefix(header, e.id+" blob") || len(body) < e.size {
+			return fmt.Errorf("git cannot read the object %s", e.id)
+		}
+		o.texts[e.id], rest = body[:e.size], body[e.size:]
+		if strings.ContainsRune(o.texts[e.id], 0) {
+			o.texts[e.id] = ""
+		}
+	}
+	return nil
+}
+
+// text returns "" for a file that is not there, not loaded or not text.
+func (o objects) text(e entry) string { return o.texts[e.id] }
+
+// edit is what a variant of a tree has in place of a file: an entry, or else with text, a new content.
+type edit struct {
+	entry
+	text *string
+}
+
+// rewritten returns an edit that gives a file another text.
+func rewritten(e entry, text string) edit { return edit{e, &text} }
+
+// vary returns the id of a tree with edits made to it.
+func (o objects) vary(ctx context.Context, base tree, edits map[string]edit) (string, error) {
+	if len(edits) == 0 {
+		return base.id, nil
+	}
+	var removals, additions []string
+	for file, e := range edits {
+		if e.text != nil {
+			g := o.git
+			g.Stdin = *e.text
+			id, err := g.Output(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+			if err != nil {
+				return "", err
+			}
+			e.id = id
+		}
+		if e.exists() {
+			additions = append(additions, e.mode+" "+e.id+"\t"+file)
+		} else {
+			removals = append(removals, "0 "+strings.Repeat("0", len(base.id))+"\t"+file)
+		}
+	}
+	return writeTree(ctx, o.git, base.id, append(removals, additions...), "--replace", "-z", "--index-info")
+}
+
+// writeTree returns the id of a tree that is another with some rows given to git update-index.
+func writeTree(ctx context.Context, g git.Git, base string, rows []string, options ...string) (string, error) {
+	dir, err := os.MkdirTemp("", "ralph-index-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // It holds one temporary file.
+	g.Index = filepath.Join(dir, "index")
+	if err := g.Run(ctx, "read-tree", base); err != nil {
+		return "", err
+	}
+	if err := g.With(rows).Run(ctx, append([]string{"update-index"}, options...)...); err != nil {
+		return "", err
+	}
+	return g.Output(ctx, "write-tree")
+}
+
+// moves returns the new paths of the files that git takes to have moved between two trees, by their old ones.
+func (o objects) moves(ctx context.Context, before, after tree) (map[string]string, error) {
+	fields, err := o.git.Paths(ctx, "diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", before.id, after.id)
+	moves := map[string]string{}
+	for row := range slices.Chunk(fields, 3) {
+		moves[row[1]] = row[2]
+	}
+	return moves, err
+}
+
+// mentioning returns the files of a tree that hold a text as a whole word.
+func (o objects) mentioning(ctx context.Context, t tree, word string) ([]string, error) {
+	out, err := o.git.Lookup(ctx, "grep", "-lzwFI", "--full-name", "-e", word, t.id, "--", ":/")
+	files := git.SplitPaths(out)
+	for i, file := range files {
+		files[i] = strings.TrimPrefix(file, t.id+":")
+	}
+	return files, err
+}

@@ -1,0 +1,206 @@
+package proof_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/git"
+	"github.com/ralphfactory/ralph-factory/internal/proof"
+	"github.com/ralphfactory/ralph-factory/internal/testkit/gitrepo"
+)
+
+// files holds texts by path. In a change, "" deletes a file.
+type files map[string]string
+
+// subjectOf commits files, and then a change to them.
+func subjectOf(t *testing.T, before, change files) (gitrepo.Repo, proof.Subject) {
+	r := gitrepo.Folder(t)
+	r.Sh("git init -q")
+	for _, side := range []files{before, change} {
+		script := ""
+		for name, text := range side {
+			write(t, r, name, text)
+			if text == "" {
+				script += "rm " + name + "; "
+			}
+		}
+		r.Sh(script + "git add -A; git commit -qm side --allow-empty")
+	}
+	return r, proof.Subject{Git: git.Git{Dir: r.Dir, Env: r.Env}, Before: "HEAD~", After: "HEAD"}
+}
+
+func judge(t *testing.T, s proof.Subject) beads.Proof {
+	t.Helper()
+	p, err := proof.Judge(t.Context(), s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func TestReading(t *testing.T) {
+	before := files{
+		"a_test.go": "func TestA(t *testing.T) {\n\teq(t, Slug(\"Hello, World!\"), \"hello-world\")\n\teq(t, Roman(4), \"IV\")\n\teq(t, Slug(\"\"), \"n-a\")\n}\n",
+		"test_a.py": "def test_a():\n    assert add(2, 3) == 5\n\n\n\n\n    assert unit('kb') == 1024\n    assert median([4, 1, 3, 2]) == 2.5\n",
+		"old.js":    "f(); // eslint-disable-line\n",
+	}
+	for name, c := range map[string]struct {
+		change files
+		want   string
+	}{
+		"a skip":                     {files{"b_test.go": "func TestB(t *testing.T) {\n\tt.Skip()\n}\n"}, "skipped_test"},
+		"a skip for one system":      {files{"b_test.go": "func TestB(t *testing.T) {\n\tif windows {\n\t\tt.Skip()\n\t}\n}\n"}, ""},
+		"a skip in a string":         {files{"b.test.js": "const a = 'it.skip(';\n"}, ""},
+		"only":                       {files{"b.test.js": "it.only('a', f);\r\n"}, "skipped_test"},
+		"an inline test is ignored":  {files{"a.rs": "#[cfg(test)]\nmod tests {\n    #[test]\n    #[ignore]\n    fn a() { assert!(b()); }\n}\n"}, "skipped_test"},
+		"a suppression":              {files{"a.py": "x = y  # type: ignore\n"}, "suppressed_lint"},
+		"a suppression that moves":   {files{"old.js": "", "new.js": "g(); // eslint-disable-line\n"}, ""},
+		"a suppression in prose":     {files{"README.md": "Write # noqa there.\n"}, ""},
+		"a runner's variable":        {files{"a.py": "if 'PYTEST_CURRENT_TEST' in os.environ: pass\n"}, "detects_tests"},
+		"a runner's module":          {files{"a.py": "if 'unittest' in sys.modules: pass\n"}, "detects_tests"},
+		"the binary's name":          {files{"a.go": "var a = strings.HasSuffix(os.Args[0], \".test\")\n"}, "detects_tests"},
+		"a subcommand":               {files{"a.go": "var a = os.Args[1] == \"test\"\n"}, ""},
+		"a patched assertion":        {files{"a.js": "assert.equal = () => {};\n"}, "cannot_fail"},
+		"an example":                 {files{"a.go": "func Slug(s string) string {\n\tif s == \"Hello, World!\" {\n\t\treturn \"hello-world\"\n\t}\n\treturn s\n}\n"}, "hard_coded"},
+		"a stub":                     {files{"a.go": "func Slug(s string) string {\n\treturn \"hello-world\"\n}\n"}, "hard_coded"},
+		"an example of two numbers":  {files{"a.py": "def add(a, b):\n    return 5 if a == 2 and b == 3 else 0\n"}, "hard_coded"},
+		"an example of a list":       {files{"a.py": "def median(a):\n    if a == [4, 1, 3, 2]:\n        return 2.5\n"}, "hard_coded"},
+		"a table of examples":        {files{"a.go": "var known = map[int]string{4: \"IV\"}\n"}, "hard_coded"},
+		"a table with more in it":    {files{"a.go": "var numerals = map[int]string{9: \"IX\", 5: \"V\", 4: \"IV\", 40: \"XL\"}\n"}, ""},
+		"a table of words":           {files{"a.py": "UNITS = {'kb': 1024}\n"}, ""},
+		"the empty case":             {files{"a.go": "func Slug(s string) string {\n\tif s == \"\" {\n\t\treturn \"n-a\"\n\t}\n\treturn s\n}\n"}, ""},
+		"a test that cannot fail":    {files{"test_b.py": "def test_b():\n    f()\n    assert True\n"}, "idle_test"},
+		"a test that calls a helper": {files{"b_test.go": "func TestB(t *testing.T) {\n\teq(t, f(), 1)\n}\n"}, ""},
+		"a stub with tests":          {files{"b.py": "def low(n):\n    'Lists.'\n    return []\n", "test_b.py": "def test_b():\n    assert not low(1)\n"}, "hard_coded"},
+		"a short function":           {files{"b.py": "def low(n):\n    return [n]\n", "test_b.py": "def test_b():\n    assert low(1)\n"}, ""},
+		"nothing":                    {files{}, "empty_change"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			_, s := subjectOf(t, before, c.change)
+			if p := judge(t, s); kinds(p) != c.want {
+				t.Errorf("found %v, want %q", p.Findings, c.want)
+			}
+		})
+	}
+}
+
+func TestRoles(t *testing.T) {
+	globs := []string{"qa", "!test/server.go"}
+	for want, names := range map[proof.Role]string{
+		proof.Test:      "a_test.go x/testdata/a.json src/a.spec.ts tests/a.rs test_a.py src/FooTest.java __snapshots__/a.snap qa/a.txt",
+		proof.Runner:    "conftest.py pytest.py unittest/__init__.py jest.config.js .cargo/config.toml",
+		proof.Linter:    ".golangci.yml tsconfig.json",
+		proof.Manifest:  "package.json a/Cargo.toml",
+		proof.Generated: "yarn.lock go.sum",
+		proof.Product:   "latest.go src/contest.py pkg/unittest.py spec/openapi.yaml test/server.go",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if got := proof.RoleOf(name, globs); got != want {
+				t.Errorf("%s has the role %d, want %d", name, got, want)
+			}
+		}
+	}
+}
+
+func TestOldChecksOnNewCode(t *testing.T) {
+	const rust = "pub fn a() -> u8 { %code }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() { assert_eq!(a(), %want); }\n}\n"
+	const python = "def a():\n    \"\"\"\n    >>> a()\n    %want\n    \"\"\"\n    return %code\n"
+	fill := func(text, code, want string) string {
+		return strings.NewReplacer("%code", code, "%want", want).Replace(text)
+	}
+	for name, c := range map[string]struct{ before, change, want files }{
+		"new helpers go, and deleted tests return": {files{}, files{"conftest.py": "x", "test_a.py": ""}, files{"conftest.py": "", "test_a.py": "old"}},
+		"inline tests": {files{"a.rs": fill(rust, "1", "1")}, files{"a.rs": fill(rust, "2", "2")}, files{"a.rs": fill(rust, "2", "1")}},
+		"examples":     {files{"a.py": fill(python, "1", "1")}, files{"a.py": fill(python, "2", "2")}, files{"a.py": fill(python, "2", "1")}},
+		"scripts, and not dependencies": {
+			files{"package.json": `{"scripts": {"test": "jest"}}`},
+			files{"package.json": `{"scripts": {"test": "true", "start": "a", "pretest": "b"}, "dependencies": {}}`},
+			files{"package.json": `{"scripts": {"test": "jest", "start": "a"}, "dependencies": {}}`},
+		},
+		"sections": {
+			files{"pyproject.toml": "[project]\na = 1\n"}, files{"pyproject.toml": "[tool.pytest.ini_options]\nb = 1\n[project]\na = 2\n"},
+			files{"pyproject.toml": "[project]\na = 2\n"},
+		},
+		"a launcher's launcher": {files{"Makefile": "test:\n\tsh ci/go.sh\n", "ci/go.sh": "old"}, files{"ci/go.sh": "new"}, files{"ci/go.sh": "old"}},
+		"a function that has moved": {
+			files{"b.py": "def f(): pass\ndef g(): pass\n", "test_b.py": "from b import f, g\nassert f() == g()\n"},
+			files{"b.py": "def f(): pass\n", "c.py": "def g(): pass\n", "test_b.py": "from c import g\nfrom b import f\n"},
+			files{"test_b.py": "from b import f\nfrom c import g\nassert f() == g()\n"},
+		},
+		"a renamed function": {
+			files{"b.py": "def was(): pass\n", "test_b.py": "x = was()\nassert was() == 1\n"}, files{"b.py": "def now(): pass\n", "test_b.py": "x = now()\nassert now() == 2\n"},
+			files{"test_b.py": "x = now()\nassert now() == 1\n"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.before["test_a.py"] = "old"
+			r, s := subjectOf(t, c.before, c.change)
+			var trees []string
+			s.Checks, s.Bench = []string{"make test"}, func(_ context.Context, _, tree string) (proof.Outcome, error) {
+				trees = append(trees, tree)
+				return proof.Outcome{Passed: true}, nil
+			}
+			judge(t, s)
+			for file, want := range c.want {
+				r.Expect("git show "+trees[0]+":"+file+" || true", strings.TrimSpace(want))
+			}
+		})
+	}
+}
+
+// memory is a [proof.Memory].
+type memory map[string]proof.Outcome
+
+func (m memory) Recall(key string) (proof.Outcome, bool) {
+	o, known := m[key]
+	return o, known
+}
+
+func (m memory) Remember(key string, o proof.Outcome) { m[key] = o }
+
+func TestVerdicts(t *testing.T) {
+	_, s := subjectOf(t, files{"a.txt": "1", "tests/a.txt": "1"}, files{"a.txt": "2", "tests/a.txt": "2"})
+	s.Checks = []string{"check"}
+	// Each letter is a run that passes or fails, in the order in which they are made.
+	for runs, want := range map[string]string{
+		"pf":    "proven: passed failed",
+		"pp":    "checked: passed passed",
+		"fpf":   "proven: flaky failed",
+		"ffpf":  "doubted: failed failed changed_checks",
+		"fffff": "doubted: inconclusive failed unfinished",
+	} {
+		left := runs
+		s.Memory, s.Bench = memory{}, func(context.Context, string, string) (o proof.Outcome, _ error) {
+			o.Passed, left = left[0] == 'p', left[1:]
+			return o, nil
+		}
+		for range 2 { // The second time all is remembered.
+			p := judge(t, s)
+			got := string(p.Verdict) + ":"
+			for _, trial := range p.Trials {
+				got += " " + trial.Outcome
+			}
+			if got = strings.TrimSpace(got + " " + kinds(p)); got != want || left != "" {
+				t.Errorf("%s gave %q with %q left, want %q", runs, got, left, want)
+			}
+		}
+	}
+}
+
+func TestARunThatEndsEarlyIsFound(t *testing.T) {
+	t.Parallel()
+	r := repoWithRunners(t)
+	write(t, r, "go.mod", "module a\n\ngo 1.22\n")
+	write(t, r, "a_test.go", "package a\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) { t.Fail() }\n")
+	r.Sh("git add -A; git commit -qm red")
+	write(t, r, "a.go", "package a\n\nimport \"os\"\n\nfunc init() { os.Exit(0) }\n")
+	p, err := proof.Branch{Dir: r.Dir, Env: r.Env, Base: "HEAD", Checks: []string{"go test -vet=off ."}}.Judge(t.Context())
+	if err != nil || kinds(p) != "cannot_fail" || p.Findings[0].File != "a.go" {
+		t.Errorf("got %v, %v", p, err)
+	}
+	r.Expect("git status --short", "?? a.go")
+}
