@@ -18,6 +18,10 @@ type Definition struct {
 	// pipelines of the tasks that this one depends on.
 	Task  *Task    `json:"task,omitempty"`
 	After []string `json:"after,omitempty"`
+	// StartingRun reports that the checks are tried on the first commit before any agent
+	// works. Behind names the pipeline that does so for this one too, if there is one.
+	StartingRun bool   `json:"starting_run,omitempty"`
+	Behind      string `json:"behind,omitempty"`
 }
 
 // Git is where in the project's repository a pipeline began.

@@ -22,15 +22,15 @@ const (
 	PipelineReleased  EventType = "pipeline.released"
 	PipelinePaused    EventType = "pipeline.paused"    // By
 	PipelineResumed   EventType = "pipeline.resumed"   // By
-	PipelineUnblocked EventType = "pipeline.unblocked" // Commits: the last commit of each pipeline that it came after
+	PipelineUnblocked EventType = "pipeline.unblocked" // Commits: the last commit of each pipeline that it came after; or Result: the starting run of the one that it was behind
 	PipelineCompleted EventType = "pipeline.completed"
 	PipelineAborted   EventType = "pipeline.aborted" // By, Text: why
 )
 
 // Events of a step.
 const (
-	WhenStarted      EventType = "when.started"
-	WhenPassed       EventType = "when.passed"
+	WhenStarted      EventType = "when.started"      // Text, if it is the starting run
+	WhenPassed       EventType = "when.passed"       // Result, if it was the starting run
 	AttemptStarted   EventType = "attempt.started"   // Attempt, Iteration, Mode, Agent
 	AttemptContinued EventType = "attempt.continued" // the same fields, for a later job of the attempt
 	AttemptIterated  EventType = "attempt.iterated"  // Attempt, Iteration, Result: the loop goes on

@@ -13,7 +13,7 @@ type Mode string
 const (
 	// Work runs the step's script or agent, and checks its evidence.
 	Work Mode = "work"
-	// When runs the step's test.
+	// When runs the step's test or, before that, the pipeline's starting run.
 	When Mode = "when"
 	// Split asks the agent to break the work into chunks.
 	Split Mode = "split"
@@ -57,6 +57,14 @@ type Result struct {
 	Units []workflows.Unit `json:"units,omitempty"`
 	// Findings are the text of a gate that rejects.
 	Findings string `json:"findings,omitempty"`
+	// Report is the text of a gate that passes.
+	Report string `json:"report,omitempty"`
+	// Proof is set if the step's checks were tested. With a Failure, its findings send the agent back.
+	Proof *Proof `json:"proof,omitempty"`
+	// ChangedChecks is the reason that the agent gave for changing the checks.
+	ChangedChecks string `json:"changed_checks,omitempty"`
+	// Baseline is set by the starting run.
+	Baseline *Baseline `json:"baseline,omitempty"`
 	// Produced lists the step's declared files that exist.
 	Produced []string `json:"produced,omitempty"`
 	// Start is the commit that the bead began at, where that matters.

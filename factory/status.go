@@ -35,6 +35,8 @@ type Pipeline struct {
 	Beads []Bead
 	// OpenAsks counts those that wait for an answer.
 	OpenAsks int
+	// Proof is nil until a step whose checks are tested has ended.
+	Proof *beads.Proof `json:",omitzero"`
 }
 
 // Bead is where one step of a pipeline stands.

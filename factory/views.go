@@ -27,7 +27,7 @@ func viewStanding(v site.View, p *fold.Pipeline) Pipeline {
 
 func viewPipeline(p *fold.Pipeline, state beads.PipelineState) Pipeline {
 	view := Pipeline{ID: p.ID, Name: p.Workflow.Name, State: state, Branch: p.Branch(), URL: p.URL, Started: p.Started, Ended: p.Ended, Usage: p.Usage, Counts: p.Counts}
-	view.OpenAsks, view.Landed = len(p.OpenAsks()), p.LastLanding().Landed
+	view.OpenAsks, view.Landed, view.Proof = len(p.OpenAsks()), p.LastLanding().Landed, p.Proof()
 	if p.Task != nil {
 		view.Task = p.Task.ID
 	}

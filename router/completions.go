@@ -36,7 +36,10 @@ func (c *core) settle(w *worker, done protocol.Completion) *fold.Pipeline {
 		return p
 	}
 	c.noteProvider(p, b, failure)
+	c.noteRedStart(p, failure)
 	switch {
+	case sendsBack(done.Result):
+		c.sendBack(p, b, ended)
 	case iterates(b, done.Result):
 		ended.Type = beads.AttemptIterated
 		c.emit(p, b, ended)
@@ -53,6 +56,9 @@ func (c *core) settle(w *worker, done protocol.Completion) *fold.Pipeline {
 func succeeded(p *fold.Pipeline, b *fold.Bead, ended beads.Event, skip string) beads.Event {
 	switch b.Active.Mode {
 	case beads.When:
+		if b.Scouts {
+			return beads.Event{Type: beads.WhenPassed, Result: &beads.Result{Baseline: cmp.Or(ended.Result.Baseline, &beads.Baseline{})}}
+		}
 		if skip != "" {
 			return beads.Event{Type: beads.StepSkipped, Text: skip}
 		}

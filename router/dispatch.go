@@ -87,7 +87,7 @@ func (c *core) startable(w *worker, p *fold.Pipeline) *fold.Bead {
 
 // admits reports whether a ready bead's turn has come: to start, or to be turned away.
 func (c *core) admits(p *fold.Pipeline, b *fold.Bead) bool {
-	if !c.hasRoom(p, b) {
+	if !c.hasRoom(p, b) || awaitsScout(p, b) || p.NeedsClearance(b) {
 		return false
 	}
 	if !callsAgent(b) {
@@ -104,6 +104,8 @@ func callsAgent(b *fold.Bead) bool { return b.Mode().Launches() && b.Agent() != 
 func (c *core) start(w *worker, p *fold.Pipeline, b *fold.Bead) {
 	e := beads.Event{Type: beads.AttemptStarted, Attempt: b.Executed + 1, Mode: b.Mode()}
 	switch {
+	case e.Mode == beads.When && b.Scouts:
+		e.Type, e.Attempt, e.Text = beads.WhenStarted, 0, "trying the checks on the starting commit"
 	case e.Mode == beads.When:
 		e.Type, e.Attempt = beads.WhenStarted, 0
 	case b.Continues:

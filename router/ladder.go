@@ -286,7 +286,9 @@ func (c *core) obey(p *fold.Pipeline, ask *fold.Ask, a protocol.Answer) {
 	case beads.Retry, beads.Reassign:
 		c.renew(p, b, ask.FailureType)
 	case beads.MarkDone, beads.Approve:
-		c.emit(p, b, beads.Event{Type: doneByHand(p, b), Result: &beads.Result{Output: a.Answer.Note, Commit: a.Commit}})
+		if a.Answer.Action == beads.MarkDone || !b.Lands() { // A landing that is approved is yet to be made.
+			c.emit(p, b, beads.Event{Type: doneByHand(p, b), Result: &beads.Result{Output: a.Answer.Note, Commit: a.Commit, Proof: a.Proof}})
+		}
 	case beads.Skip:
 		c.giveUp(p, b, beads.Skipped, "by "+by)
 	case beads.Abort:

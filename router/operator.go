@@ -90,6 +90,7 @@ func (c *core) pause(id, by string) error {
 		return protocol.Refuse(protocol.ErrConflict, "the pipeline %s is already %s", id, p.Outcome)
 	case !p.PausedByHand:
 		c.emit(p, nil, beads.Event{Type: beads.PipelinePaused, By: by})
+		c.tellFollowers(p)
 	}
 	return nil
 }
@@ -121,4 +122,5 @@ func (c *core) abort(p *fold.Pipeline, by, why string) {
 		w.drop(p)
 	}
 	c.tellDependants(p)
+	c.tellFollowers(p)
 }

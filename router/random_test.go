@@ -78,6 +78,9 @@ func randomStep(t *rapid.T, id string, earlier []workflows.Step) workflows.Step 
 			s.Units = []workflows.Unit{{ID: "x"}, {ID: "y"}}
 		}
 	}
+	if s.Agent != "" && oneIn(t, 3, "proves") {
+		s.Verify, s.Proof = []string{"x"}, workflows.ProofEnforce
+	}
 	s.Advisory = s.Approve == "" && oneIn(t, 5, "advisory")
 	return s
 }
@@ -103,6 +106,16 @@ func randomCompletion(t *rapid.T, job *protocol.Job, now time.Time) protocol.Com
 	}
 	if oneIn(t, 3, "costs") {
 		done.Result.Usage = meter.Usage{InputTokens: 1, CostUSD: new(1.0), NotionalUSD: float64(rapid.IntRange(0, 1).Draw(t, "notional"))}
+	}
+	if job.Scouts && rapid.Bool().Draw(t, "red") {
+		done.Result.Baseline = &beads.Baseline{Failure: &escalation.Failure{Type: escalation.Error, Fingerprint: "a"}}
+	}
+	if s := job.Scrutiny; s != nil && job.Mode == beads.Work && oneIn(t, 2, "doubted") {
+		done.Result.Proof = &beads.Proof{Verdict: beads.Doubted}
+		if !s.SentBack {
+			done.Result.Failure = &escalation.Failure{Type: escalation.Rejected}
+		}
+		return done
 	}
 	if !rapid.Bool().Draw(t, "fails") {
 		return done

@@ -189,6 +189,12 @@ func (s *scenario) complete(l line) {
 	for _, id := range l.list("units") {
 		done.Result.Units = append(done.Result.Units, workflows.Unit{ID: id})
 	}
+	if l.has("doubted") {
+		done.Result.Proof = &beads.Proof{Verdict: beads.Doubted, Findings: []beads.Finding{{Kind: beads.SkippedTest, Text: "a test is skipped"}}}
+	}
+	if red := l.options["red"]; red != "" {
+		done.Result.Baseline = &beads.Baseline{Failure: &escalation.Failure{Type: escalation.Error, Error: red, Fingerprint: red}}
+	}
 	if l.verb == "fail" {
 		kind, text := escalation.Type(l.words[1]), l.option("text", l.words[1])
 		if !kind.Known() {
@@ -207,9 +213,10 @@ func (s *scenario) request(l line) protocol.Request {
 	r, worker := protocol.Request{By: "operator"}, l.option("on", "w")
 	switch l.verb {
 	case "submit":
-		r.Submit = &protocol.Submit{Worker: s.owner(worker), Pipelines: []protocol.Submission{
-			{ID: l.words[0], Definition: s.definition(l.words[1], l), Depends: l.list("after"), Alias: l.options["alias"]},
-		}}
+		r.Submit = &protocol.Submit{Worker: s.owner(worker)}
+		for id := range strings.SplitSeq(l.words[0], ",") {
+			r.Submit.Pipelines = append(r.Submit.Pipelines, protocol.Submission{ID: id, Definition: s.definition(l.words[1], l), Depends: l.list("after"), Alias: l.options["alias"]})
+		}
 	case "answer":
 		pipeline, _, _ := strings.Cut(l.words[0], "-")
 		r.Answer = &protocol.Answer{Pipeline: pipeline, Ask: l.words[0], Answer: beads.Answer{

@@ -17,6 +17,7 @@ import (
 // queues the pipeline for one if it has work. A pipeline that nobody drives
 // stands still.
 func (c *core) advance(p *fold.Pipeline) {
+	defer c.tellFollowers(p)
 	delete(c.alarms, p)
 	w := c.workers[p.Driver]
 	if w == nil || p.Outcome != "" {
@@ -47,6 +48,8 @@ func (c *core) moveOn(w *worker, p *fold.Pipeline) (again bool) {
 		case fate != "":
 			c.giveUp(p, b, fate, "as its parts were")
 			again = true
+		case p.NeedsClearance(b):
+			c.askClearance(p, b)
 		case b.NeedsWorker():
 			w.enqueue(p)
 		default:

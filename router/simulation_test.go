@@ -74,6 +74,9 @@ func (s *simulation) submitOne(t *rapid.T) {
 		}
 	}
 	submit := protocol.Submit{Worker: s.owner(rapid.SampledFrom(s.living()).Draw(t, "worker")), Pipelines: []protocol.Submission{sub}}
+	if sub.Definition.Task == nil && oneIn(t, 3, "twins") { // They share a starting run.
+		submit.Pipelines = append(submit.Pipelines, protocol.Submission{ID: sub.ID + "twin", Definition: sub.Definition})
+	}
 	if err := s.ask(protocol.Request{Submit: &submit}); err != nil {
 		t.Fatalf("submit: %v", err)
 	}
@@ -97,12 +100,12 @@ func (s *simulation) work(t *rapid.T) {
 	}
 }
 
-// accept also checks that a result changes no other pipeline, but for the tasks that wait for this one.
+// accept also checks that a result changes no other pipeline, but for those that wait for this one.
 func (s *simulation) accept(t *rapid.T, done protocol.Completion) {
 	before := len(s.core.out.events)
 	s.step(completion(done))
 	for _, e := range s.core.out.events[before:] {
-		if e.Pipeline != done.Job.Pipeline && len(s.core.state.Pipeline(e.Pipeline).After) == 0 {
+		if e.Pipeline != done.Job.Pipeline && len(s.core.state.Pipeline(e.Pipeline).WaitsFor()) == 0 {
 			t.Fatalf("a result of %s led to %s in %s", done.Job.Pipeline, e.Type, e.Pipeline)
 		}
 	}

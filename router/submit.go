@@ -15,6 +15,7 @@ func (c *core) submit(s protocol.Submit) ([]string, error) {
 		}
 	}
 	ids := make([]string, len(s.Pipelines))
+	var leaders []*fold.Pipeline
 	for i, sub := range s.Pipelines {
 		p := c.state.Pipeline(sub.ID)
 		if task := sub.Definition.Task; p == nil && task != nil {
@@ -27,19 +28,23 @@ func (c *core) submit(s protocol.Submit) ([]string, error) {
 			}
 		}
 		if p == nil {
-			p = c.begin(sub, s.Worker)
+			p = c.begin(sub, s.Worker, leaders)
+			if p.StartingRun && p.Behind == "" {
+				leaders = append(leaders, p)
+			}
 		}
 		ids[i] = p.ID
 	}
 	return ids, nil
 }
 
-func (c *core) begin(sub protocol.Submission, worker string) *fold.Pipeline {
+func (c *core) begin(sub protocol.Submission, worker string, leaders []*fold.Pipeline) *fold.Pipeline {
 	for _, id := range sub.Depends {
 		if earlier := c.state.Doing(sub.Definition.Task.Source, id); earlier != nil {
 			sub.Definition.After = append(sub.Definition.After, earlier.ID)
 		}
 	}
+	lineUp(&sub.Definition, leaders)
 	c.emit(nil, nil, beads.Event{Type: beads.PipelineStarted, Pipeline: sub.ID, Definition: &sub.Definition})
 	p := c.state.Pipeline(sub.ID)
 	c.drive(p, worker)
@@ -48,6 +53,10 @@ func (c *core) begin(sub protocol.Submission, worker string) *fold.Pipeline {
 
 // unblock lets p start if all the pipelines that it comes after have completed.
 func (c *core) unblock(p *fold.Pipeline) {
+	if p.Behind != "" {
+		c.letPass(p)
+		return
+	}
 	var commits []string
 	for _, id := range p.After {
 		switch earlier := c.state.Pipeline(id); {

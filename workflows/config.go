@@ -25,6 +25,8 @@ type Config struct {
 	Notify  []Notify
 	// KeepAwake has the machine kept from sleeping while work runs.
 	KeepAwake bool
+	// Checks is as in [Workflow], whose own globs follow these.
+	Checks []string
 
 	defaults settings
 	budget   Budget
@@ -68,6 +70,7 @@ func readConfig(file string, agents map[string]Agent) (Config, Errors) {
 				"worktrees":  func(n *yaml.Node) { config.git.Worktrees, _ = d.word(n, "worktrees") },
 				"slots":      func(n *yaml.Node) { config.Slots = d.count(n, "slots") },
 				"keep_awake": func(n *yaml.Node) { config.KeepAwake = d.boolean(n, "keep_awake") },
+				"checks":     func(n *yaml.Node) { config.Checks = d.globs(n, "checks") },
 			},
 		})
 	}

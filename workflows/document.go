@@ -17,7 +17,7 @@ func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workfl
 	w := &Workflow{
 		Name: strings.TrimSuffix(base, filepath.Ext(base)), Agents: maps.Clone(config.Agents),
 		Budget: config.budget, DailyUSD: config.dailyUSD, Prices: config.prices, Secrets: config.Secrets, Git: config.git,
-		Project: config.Project, Protect: slices.Clone(defaultProtect),
+		Project: config.Project, Protect: slices.Clone(defaultProtect), Checks: slices.Clone(config.Checks),
 	}
 	defaults := config.defaults
 

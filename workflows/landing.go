@@ -58,6 +58,7 @@ func (d *decoder) workspaceKeys(w *Workflow) keys {
 		"land_check": func(n *yaml.Node) { w.Landing.Verify = d.scripts(n, "land_check") },
 		"setup":      func(n *yaml.Node) { w.Setup = d.scripts(n, "setup") },
 		"copy":       func(n *yaml.Node) { w.Copy = d.globs(n, "copy") },
+		"checks":     func(n *yaml.Node) { w.Checks = append(w.Checks, d.globs(n, "checks")...) },
 		"protect":    func(n *yaml.Node) { w.Protect = append(w.Protect, d.globs(n, "protect")...) },
 	}
 }

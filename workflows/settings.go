@@ -15,6 +15,7 @@ type settings struct {
 	ladder      escalation.Policy
 	timeout     time.Duration
 	idleTimeout time.Duration
+	proof       ProofMode
 	// billedOnly is set under budget, and reaches the budgets of steps in the same way.
 	billedOnly bool
 }
@@ -39,6 +40,7 @@ func (d *decoder) settingKeys(s *settings) keys {
 		"max_wait":     func(n *yaml.Node) { s.ladder.MaxWait, _ = d.duration(n, "max_wait") },
 		"timeout":      func(n *yaml.Node) { s.timeout = d.limit(n, "timeout") },
 		"idle_timeout": func(n *yaml.Node) { s.idleTimeout = d.limit(n, "idle_timeout") },
+		"proof":        func(n *yaml.Node) { s.proof = choice(d, n, "proof", ProofOff, ProofReport, ProofEnforce) },
 		"on_failure":   func(n *yaml.Node) { s.ladder.Overrides = d.overrides(n, s.ladder.Overrides) },
 	}
 }

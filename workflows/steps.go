@@ -55,6 +55,9 @@ func (d *decoder) step(n *yaml.Node, set settings, agents map[string]Agent) *dra
 
 	s.implied = found["needs"] == nil
 	s.Ladder, s.Timeout = set.ladder, set.timeout
+	if found["agent"] != nil {
+		s.Proof = set.proof
+	}
 	if found["agent"] != nil || found["idle_timeout"] != nil {
 		s.IdleTimeout = set.idleTimeout
 	}
@@ -153,7 +156,7 @@ func (d *decoder) checkComplete(step *yaml.Node, found map[string]*yaml.Node, ag
 }
 
 // agentKeys make sense only on an agent step.
-var agentKeys = []string{"prompt", "attachments", "permissions", "max_turns", "loop", "phase", "without", "protect", "qa"}
+var agentKeys = []string{"prompt", "attachments", "permissions", "max_turns", "loop", "phase", "without", "protect", "qa", "proof"}
 
 // checkKind notes the keys that do not go together.
 func (d *decoder) checkKind(found map[string]*yaml.Node) {
@@ -179,6 +182,9 @@ func (d *decoder) checkPairs(s *draft, found map[string]*yaml.Node) {
 	}
 	if s.OnReject != nil && s.Gate == nil && found["approve"] == nil {
 		d.fail(found["on_reject"], `on_reject needs a "gate" or an "approve" that can reject`)
+	}
+	if found["proof"] != nil && found["agent"] != nil && (found["verify"] == nil || found["gate"] != nil) {
+		d.fail(found["proof"], `proof needs a "verify" to test, on a step that has no "gate"`)
 	}
 	if found["units"] != nil {
 		d.refuseKeys(found, "a step with units", "gate", "qa", "loop")

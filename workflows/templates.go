@@ -47,7 +47,7 @@ func (d *decoder) checkTemplates(s *draft, inputs map[string]Input, g graph) {
 
 func (d *decoder) checkStepField(n *yaml.Node, field template.Field, s *draft, g graph) {
 	switch id, property, _ := field.Step(); {
-	case property != "output":
+	case property != "output" && property != "report":
 		d.fail(n, "{{%s}}: unknown field; did you mean {{steps.%s.output}}?", field, id)
 	case g.byID[id] == nil:
 		d.fail(n, "{{%s}}: unknown step %q%s", field, id, d.suggest(id, g.ids))

@@ -45,6 +45,8 @@ type Workflow struct {
 	Protect []string `json:"protect,omitempty"`
 	// Git is what the configuration says about worktrees and commits.
 	Git Git `json:"git,omitzero"`
+	// Checks contains globs that correct what proof takes for a test or a check's configuration. A glob that starts with ! is of what is none.
+	Checks []string `json:"checks,omitempty"`
 	// Landing is the step that follows all others where there is something to
 	// land. Its Verify is land_check, and its Agent resolves conflicts.
 	Landing Step `json:"landing,omitzero"`
@@ -156,6 +158,8 @@ type Step struct {
 	Schemas  map[string]json.RawMessage `json:"schemas,omitempty"`
 	Gate     *Gate                      `json:"gate,omitempty"`
 	OnReject *Rework                    `json:"on_reject,omitempty"`
+	// Proof is "" where the files leave it open. It applies only to an agent step with Verify, in a worktree.
+	Proof ProofMode `json:"proof,omitempty"`
 
 	Ladder escalation.Policy `json:"ladder"`
 	Budget Budget            `json:"budget,omitzero"`

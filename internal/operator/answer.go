@@ -65,9 +65,11 @@ func (a Answer) Give(ctx context.Context, s *site.Site, l loader.Loader) (Receip
 		}
 	}
 	if a.Action == beads.MarkDone {
-		if answer.Commit, err = checkDone(ctx, s, p, *answer); err != nil {
+		verdict, err := checkDone(ctx, s, p, *answer)
+		if err != nil {
 			return Receipt{}, err
 		}
+		answer.Commit, answer.Proof = verdict.Commit, verdict.Proof
 	}
 	var answered protocol.Answered
 	send := func() error { return s.Client.Ask(ctx, protocol.Request{Answer: answer}, &answered) }

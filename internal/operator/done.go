@@ -13,11 +13,10 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/site"
 )
 
-// checkDone checks the evidence of a step that the operator says is done. For a
-// landing it returns the pipeline's last commit. It changes p, which is a copy.
-func checkDone(ctx context.Context, s *site.Site, p *fold.Pipeline, answer protocol.Answer) (commit string, _ error) {
+// checkDone checks the evidence of a step that the operator says is done. It changes p, which is a copy.
+func checkDone(ctx context.Context, s *site.Site, p *fold.Pipeline, answer protocol.Answer) (protocol.Verdict, error) {
 	if err := dryRun(ctx, s.Client, answer); err != nil {
-		return "", err
+		return protocol.Verdict{}, err
 	}
 	ask := p.Ask(answer.Ask)
 	if answer.Reload != nil {
@@ -29,13 +28,13 @@ func checkDone(ctx context.Context, s *site.Site, p *fold.Pipeline, answer proto
 		}
 	}
 	if err := s.Runner.EndOrphans(map[string][]int{p.ID: p.Orphans}); err != nil {
-		return "", err
+		return protocol.Verdict{}, err
 	}
 	verdict, err := check(ctx, s, p, jobs.New(p, p.Bead(ask.Step)))
 	if err == nil && verdict.Problem != "" {
-		return "", fmt.Errorf("the step %s is not done, so the Ask %s stays open: %s", ask.Step, ask.ID, verdict.Problem)
+		return protocol.Verdict{}, fmt.Errorf("the step %s is not done, so the Ask %s stays open: %s", ask.Step, ask.ID, verdict.Problem)
 	}
-	return verdict.Commit, err
+	return verdict, err
 }
 
 // check has the job's evidence checked by the worker that drives p, or here if there is none.

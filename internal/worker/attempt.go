@@ -47,7 +47,7 @@ func (a attempt) make(ctx context.Context) beads.Result {
 	seen.Offence = cmp.Or(dropped, seen.Offence)
 
 	result := ending.Result
-	result.Changed = seen.Changed
+	result.Changed, result.ChangedChecks = seen.Changed, ending.Said.Declared()
 	if err != nil {
 		result.Failure = launch.SetupFailure(err)
 		return result

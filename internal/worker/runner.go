@@ -85,7 +85,7 @@ func (r *Runner) Check(ctx context.Context, job *protocol.Job) (verdict protocol
 	if failure := done.Result.Failure; failure != nil {
 		verdict.Problem = failure.Error
 	}
-	verdict.Commit = done.Result.Commit
+	verdict.Commit, verdict.Proof = done.Result.Commit, done.Result.Proof
 	return verdict
 }
 

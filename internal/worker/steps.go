@@ -17,8 +17,11 @@ import (
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
-// when runs the step's test.
+// when runs the step's test, or makes the pipeline's starting run.
 func when(ctx context.Context, in input) protocol.Completion {
+	if in.job.Scouts {
+		return completion(evidence.Scout(ctx, in.w))
+	}
 	skip, failure := in.w.Shell.When(ctx)
 	return protocol.Completion{Skip: skip, Result: beads.Result{Failure: failure}}
 }

@@ -59,6 +59,8 @@ type Bead struct {
 	// WhenPassed is set once the step's test has passed. It is not run again:
 	// a failed attempt's leftovers must not turn a retry into a skip.
 	WhenPassed bool
+	// Scouts is set while the starting run is due, which then comes before all that the bead does.
+	Scouts bool
 	// RetryAt is when a wait ends, or zero. OnHold reports that the wait is for a provider.
 	RetryAt time.Time
 	OnHold  bool
@@ -73,6 +75,9 @@ type Bead struct {
 	Findings []Finding
 	// Notes holds the operator's notes, oldest first.
 	Notes []string
+
+	// proof is the last with which its work has passed.
+	proof *beads.Proof
 }
 
 // Agent returns the name of its first choice of agent, or "" for a step that has none.
@@ -88,7 +93,7 @@ func (b *Bead) Mode() beads.Mode {
 	switch {
 	case b.Next != beads.Work:
 		return b.Next
-	case b.Step.When != "" && !b.WhenPassed:
+	case b.Scouts, b.Step.When != "" && !b.WhenPassed:
 		return beads.When
 	case b.Step.FansOut() && len(b.Children) == 0:
 		return beads.Plan

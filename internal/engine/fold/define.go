@@ -33,6 +33,7 @@ func (p *Pipeline) define(d *beads.Definition) error {
 		}
 	}
 	p.Definition, p.Beads, p.byStep = *d, next, nil
+	p.markScouts()
 	return nil
 }
 

@@ -35,7 +35,7 @@ func (s *State) liveliest(p *Pipeline) (state beads.PipelineState) {
 	if known, ok := s.awaited[p]; ok {
 		return known
 	}
-	for _, id := range p.After {
+	for _, id := range p.WaitsFor() {
 		if theirs := s.liveliest(s.byID[id]); theirs != "" && state != beads.PipelineIsRunning {
 			state = theirs
 		}

@@ -77,7 +77,7 @@ func (p *Pipeline) open(a *Ask, e beads.Event) {
 	p.Asks = append(p.Asks, a)
 }
 
-// answer closes an Ask. A retry or a reassignment lets the bead go on; any other
+// answer closes an Ask. A retry, a reassignment or the approval of a landing lets the bead go on; any other
 // action is carried out by the event that follows.
 func (p *Pipeline) answer(b *Bead, e beads.Event) error {
 	ask := p.Ask(e.Ask)
@@ -88,7 +88,8 @@ func (p *Pipeline) answer(b *Bead, e beads.Event) error {
 	if e.Answer.Note != "" {
 		b.Notes = append(b.Notes, e.Answer.Note)
 	}
-	if (e.Answer.Action == beads.Retry || e.Answer.Action == beads.Reassign) && !b.State.Final() {
+	cleared := e.Answer.Action == beads.Approve && b.Lands()
+	if (e.Answer.Action == beads.Retry || e.Answer.Action == beads.Reassign || cleared) && !b.State.Final() {
 		b.stopWaiting()
 	}
 	return nil

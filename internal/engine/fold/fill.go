@@ -1,8 +1,10 @@
 package fold
 
 import (
+	"cmp"
 	"maps"
 	"strings"
+	"unicode"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/text/template"
@@ -13,13 +15,15 @@ import (
 // work, by field name.
 func (p *Pipeline) Values(b *Bead, texts ...string) map[string]string {
 	fixed := Facts(p.Workflow.Project, p.Task, p.Unit(b))
-	fixed["pipeline.id"] = p.ID
+	fixed["pipeline.id"], fixed["pipeline.slug"] = p.ID, p.slug()
 	values := map[string]string{}
 	for _, text := range texts {
 		for _, field := range template.Fields(text) {
 			if name, ok := field.Input(); ok {
 				values[string(field)] = p.Workflow.Inputs[name].Value
-			} else if id, _, ok := field.Step(); ok && p.Bead(id) != nil {
+			} else if id, property, ok := field.Step(); ok && p.Bead(id) != nil && property == "report" {
+				values[string(field)] = p.Bead(id).Report()
+			} else if ok && p.Bead(id) != nil {
 				values[string(field)] = p.Bead(id).Output
 			} else if value, ok := fixed[string(field)]; ok {
 				values[string(field)] = value
@@ -27,6 +31,26 @@ func (p *Pipeline) Values(b *Bead, texts ...string) map[string]string {
 		}
 	}
 	return values
+}
+
+// maxSlug bounds a slug, in bytes.
+const maxSlug = 60
+
+// slug returns a name for a file, made from the first words of the pipeline's goal or its task's title, or else its id.
+func (p *Pipeline) slug() string {
+	title := p.Workflow.Inputs["goal"].Value
+	if title == "" && p.Task != nil {
+		title = p.Task.Title
+	}
+	title, _, _ = strings.Cut(strings.TrimSpace(title), "\n")
+	var slug string
+	for _, word := range strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) }) {
+		if len(slug)+len(word) > maxSlug {
+			break
+		}
+		slug += word + "-"
+	}
+	return cmp.Or(strings.TrimSuffix(slug, "-"), p.ID)
 }
 
 // Facts returns the values of the config.*, task.* and unit.* fields. Any argument may be nil.

@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
@@ -23,6 +24,7 @@ func (p *Pipeline) apply(e beads.Event) error {
 		p.PausedByHand = false
 	case beads.PipelineUnblocked:
 		p.Blocked, p.From = false, e.Commits
+		p.noteBaseline(e.Result)
 	case beads.PipelineCompleted:
 		p.end(beads.PipelineIsCompleted, e)
 	case beads.PipelineAborted:
@@ -71,7 +73,7 @@ func (p *Pipeline) applyToBead(b *Bead, e beads.Event) error {
 		p.startJob(b, e)
 	case beads.WhenPassed:
 		p.endJob(b, e)
-		b.State, b.WhenPassed = beads.Pending, true
+		b.State, b.WhenPassed = beads.Pending, !p.noteBaseline(e.Result)
 	case beads.AttemptFailed, beads.AttemptRefused:
 		return p.fail(b, e)
 	case beads.AttemptCancelled:
@@ -117,6 +119,7 @@ func (p *Pipeline) progress(b *Bead, e beads.Event) error {
 		return errIncomplete
 	}
 	p.endJob(b, e)
+	b.proof = cmp.Or(e.Result.Proof, b.proof)
 	switch e.Type {
 	case beads.AttemptIterated:
 		b.State, b.Continues, b.Iterations = beads.Pending, true, e.Iteration

@@ -30,6 +30,8 @@ type Pipeline struct {
 	// From then holds their commits, which it starts from.
 	Blocked bool
 	From    []string
+	// Baseline is nil until the starting run has ended, and if there is none.
+	Baseline *beads.Baseline
 	// Uncommitted lists finished steps whose changes wait in the main
 	// worktree, because another step's were half-written there.
 	Uncommitted []Credit

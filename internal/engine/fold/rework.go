@@ -58,6 +58,7 @@ func (p *Pipeline) reset(b *Bead) {
 func (b *Bead) restart() {
 	b.stopWaiting()
 	b.newRound()
+	b.proof = nil
 	b.Next, b.Continues, b.Iterations, b.Children, b.Fate = beads.Work, false, 0, nil, ""
 	b.LifeStart, b.First, b.Own, b.Since, b.WhenPassed, b.Output = len(b.Jobs), 0, false, time.Time{}, false, ""
 }

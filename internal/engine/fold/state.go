@@ -111,7 +111,7 @@ func (s *State) start(e beads.Event) error {
 	if s.byID == nil {
 		s.byID, s.byTask = map[string]*Pipeline{}, map[taskKey][]*Pipeline{}
 	}
-	p.Blocked = len(p.After) > 0
+	p.Blocked = len(p.WaitsFor()) > 0
 	s.add(p)
 	return nil
 }

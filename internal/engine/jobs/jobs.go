@@ -66,6 +66,12 @@ func New(p *fold.Pipeline, b *fold.Bead) *protocol.Job {
 			job.Chunks = append(job.Chunks, *member.Chunk)
 		}
 	}
+	if job.Agent != nil {
+		job.Checks, job.Scrutiny, job.RedAtStart, job.Briefing = p.Workflow.Checks, scrutiny(p, b), p.RedAtStart(), briefing(p, b)
+	}
+	if job.Mode == beads.When && b.Scouts {
+		scout(job, p)
+	}
 	recall(job, b.Jobs[b.LifeStart:])
 	if job.Agent != nil {
 		job.IterationNotes = iterationNotes(b.Jobs[b.LifeStart:])

@@ -31,6 +31,13 @@ type Job struct {
 	Unit             *workflows.Unit            `json:",omitempty"`
 	// Protect holds the workflow's globs, and then the step's.
 	Protect []string `json:",omitempty"`
+	// Checks is as in [workflows.Workflow], and Scrutiny is set if the step's checks are to be tested.
+	Checks   []string  `json:",omitempty"`
+	Scrutiny *Scrutiny `json:",omitempty"`
+	// Scouts makes a when job the starting run. RedAtStart is how the checks failed in that run, if they did.
+	Scouts     bool                `json:",omitempty"`
+	RedAtStart *escalation.Failure `json:",omitempty"`
+	Briefing   Briefing            `json:",omitzero"`
 	// Place is set if the pipeline works in worktrees.
 	Place *Place `json:",omitempty"`
 	// Values fill the step's {{…}} fields.

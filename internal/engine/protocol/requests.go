@@ -81,6 +81,8 @@ type Answer struct {
 	Reload *beads.Definition `json:",omitempty"`
 	// Commit goes with done for a landing: it is the pipeline's last commit.
 	Commit string `json:",omitempty"`
+	// Proof goes with done for a step whose checks were tested.
+	Proof *beads.Proof `json:",omitempty"`
 	// DryRun only finds out whether the answer would be taken.
 	DryRun bool `json:",omitempty"`
 }

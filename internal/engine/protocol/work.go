@@ -67,4 +67,6 @@ type Verdict struct {
 	Problem string
 	// Commit is the pipeline's last commit, if its landing was checked.
 	Commit string `json:",omitempty"`
+	// Proof is set if the step's checks were tested.
+	Proof *beads.Proof `json:",omitempty"`
 }

@@ -41,6 +41,8 @@ func Event(e beads.Event, dir store.Dir) string {
 		return "resumed by " + e.By
 	case beads.PipelineAborted:
 		return e.Text + prefixed(" by ", e.By)
+	case beads.WhenStarted, beads.WhenPassed, beads.PipelineUnblocked:
+		return cmp.Or(e.Text, startingRun(e), fixedMessages[e.Type])
 	case beads.AttemptStarted, beads.AttemptContinued:
 		return Job(e.Attempt, e.Iteration, e.Mode) + prefixed(" by ", e.Agent)
 	case beads.AttemptIterated:
@@ -101,6 +103,23 @@ func landedAnyway(r beads.Result) string {
 	}
 	return ", but it had landed: " + r.Output
 }
+
+// startingRun returns "" for an event that is not about that.
+func startingRun(e beads.Event) string {
+	switch {
+	case e.Result == nil:
+		return ""
+	case e.Type == beads.PipelineUnblocked:
+		return "it no longer waits for the pipeline that went first"
+	case e.Result.Baseline.Failure == nil:
+		return "the checks do not fail on the starting commit"
+	default:
+		return RedStart + e.Result.Baseline.Failure.Error
+	}
+}
+
+// RedStart begins the message of a starting run that has failed.
+const RedStart = "the checks already fail on the starting commit: "
 
 func decided(d escalation.Decision) string {
 	switch {

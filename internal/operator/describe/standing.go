@@ -23,6 +23,10 @@ func Standing(state *fold.State, p *fold.Pipeline) string {
 		return fmt.Sprintf("%s waits for an answer to %s", open[0].Step, open[0].ID)
 	case p.PausedByHand:
 		return "paused by hand"
+	case p.Blocked && p.Behind != "" && state.Pipeline(p.Behind).RedAtStart() != nil:
+		return "the checks fail at the start, so it waits behind " + p.Behind
+	case p.Blocked && p.Behind != "":
+		return "it waits for the starting run of " + p.Behind
 	case p.Blocked:
 		unfinished := slices.DeleteFunc(slices.Clone(p.After), func(id string) bool { return state.Pipeline(id).Outcome != "" })
 		return "it comes after " + text.List(unfinished)

@@ -19,6 +19,8 @@ type Past struct {
 	Unmet *escalation.Failure
 	// Notes are what the operator wrote when answering.
 	Notes []string
+	// Checked reports that the step has checks whose changes its agent can declare.
+	Checked bool
 }
 
 // Setback is an earlier attempt that failed.
@@ -57,6 +59,13 @@ func Diagnostics(past Past) string {
 		if i == len(past.Setbacks)-1 {
 			writeDetails(&b, s)
 		}
+	}
+	switch n := len(past.Setbacks); {
+	case !past.Checked:
+	case n > 0 && past.Setbacks[n-1].Failure.Type == escalation.Rejected:
+		b.WriteString(doubted)
+	case n > 0 || past.Unmet != nil:
+		b.WriteString(waysOn)
 	}
 	if slices.ContainsFunc(past.Setbacks, func(s Setback) bool { return s.Failure.Type == escalation.ToolLoop }) {
 		b.WriteString(stoppingConditions)

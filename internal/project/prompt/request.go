@@ -5,7 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -41,6 +43,11 @@ type Parts struct {
 	ReadOnly        bool
 	// Iterates reports that the agent is one iteration of a loop that goes on until it signals completion.
 	Iterates bool
+	// Proved reports that the checks will themselves be tested.
+	Proved bool
+	// Briefing and RedAtStart are as in [protocol.Job].
+	Briefing   protocol.Briefing
+	RedAtStart *escalation.Failure
 	// Tools reports that the agent has the completion tools.
 	Tools      bool
 	ResultFile string
@@ -87,6 +94,7 @@ func Request(p Parts) string {
 	case len(p.Conflicts) > 0:
 		writeConflicts(&b, p)
 	default:
+		writeBriefing(&b, p.Briefing, p.RedAtStart)
 		writeEvidence(&b, p)
 	}
 	writeSignal(&b, p)
@@ -191,8 +199,12 @@ func writeEvidence(b *strings.Builder, p Parts) {
 			fmt.Fprintf(b, "%s\n\n", text.Fence(script))
 		}
 	}
+	if p.Proved {
+		b.WriteString("The factory then tests the checks themselves: it runs the old tests on your code, and your tests on the old code. " +
+			`If the task makes you change, skip or remove an existing test or check, say which and why as "changed_checks" when you signal completion.` + "\n\n")
+	}
 	if p.ReadOnly {
-		b.WriteString("You may not change any file.\n\n")
+		b.WriteString("You may not change any file, and you may have no way to run commands. Work from this prompt and from the files that you can read.\n\n")
 	} else if len(p.Protect) > 0 {
 		fmt.Fprintf(b, "You may not change files that match: %s\n\n", text.List(p.Protect))
 	}
@@ -212,16 +224,21 @@ func writeSignal(b *strings.Builder, p Parts) {
 		writeIterationSignal(b, p)
 		return
 	}
+	with, complete := "a summary for the steps that follow", `{"status": "complete", "summary": "what you did, for the steps that follow"}`
+	if p.Gate != nil && p.ReadOnly {
+		with = "your verdict, your findings and a summary"
+		complete = `{"status": "complete", "verdict": "one of the verdicts above", "findings": "your whole report", "summary": "your conclusion, in a sentence"}`
+	}
 	if p.Tools {
-		b.WriteString("As your last action, call the tool declare_complete with a summary for the steps that follow, " +
+		b.WriteString("As your last action, call the tool declare_complete with " + with + ", " +
 			"or declare_blocked if only the operator can unblock you. If you have failed, or lack those tools, write")
 	} else {
 		b.WriteString("As your last action, write")
 	}
 	fmt.Fprintf(b, ` one of these JSON objects to %s (the path is also in $RALPH_RESULT_FILE):
 
-- {"status": "complete", "summary": "what you did, for the steps that follow"}
+- %s
 - {"status": "failed", "error": "what stopped you"}
 - {"status": "blocked", "error": "your question"}, if only the operator can unblock you
-`, p.ResultFile)
+`, p.ResultFile, complete)
 }

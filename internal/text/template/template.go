@@ -12,7 +12,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
-var pattern = regexp.MustCompile(`\{\{\s*((?:inputs|steps|unit|task|config|project)\.[^{}\n]*?|pipeline\.(?:id|changes)|codebaseIndex|retryContext)\s*\}\}`)
+var pattern = regexp.MustCompile(`\{\{\s*((?:inputs|steps|unit|task|config|project)\.[^{}\n]*?|pipeline\.(?:id|slug|changes)|codebaseIndex|retryContext)\s*\}\}`)
 
 // Properties lists what may follow the roots whose fields are fixed.
 var Properties = map[string][]string{

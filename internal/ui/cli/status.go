@@ -6,12 +6,14 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/proof/wording"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/ui/action"
 	"github.com/ralphfactory/ralph-factory/internal/ui/jsonview"
@@ -72,6 +74,10 @@ func addJSONFlag(cmd *cobra.Command, asJSON *bool) {
 
 func (a *app) printPipelines(pipelines []factory.Pipeline) {
 	rows := [][]string{{"ID", "NAME", "STATE", "STEPS", "STARTED", "COST", "AT"}}
+	proofs := slices.ContainsFunc(pipelines, func(p factory.Pipeline) bool { return p.Proof != nil })
+	if proofs {
+		rows[0] = slices.Insert(rows[0], len(rows[0])-1, "PROOF")
+	}
 	for _, p := range pipelines {
 		var (
 			finished int
@@ -86,10 +92,11 @@ func (a *app) printPipelines(pipelines []factory.Pipeline) {
 				at = append(at, fmt.Sprintf("%s (%s)", text.Line(b.Step+" "+b.Cycles.String()), b.State))
 			}
 		}
-		rows = append(rows, []string{
-			p.ID, label(p), string(p.State), fmt.Sprintf("%d/%d", finished, len(p.Beads)),
-			clock(p.Started), cost(p.Usage), text.Head(text.List(at), 80),
-		})
+		row := []string{p.ID, label(p), string(p.State), fmt.Sprintf("%d/%d", finished, len(p.Beads)), clock(p.Started), cost(p.Usage)}
+		if proofs {
+			row = append(row, wording.Word(p.Proof))
+		}
+		rows = append(rows, append(row, text.Head(text.List(at), 80)))
 	}
 	table(a.Out, rows)
 }
@@ -101,6 +108,9 @@ func (a *app) printSteps(p factory.Pipeline) {
 	}
 	if p.Branch != "" {
 		fmt.Fprintf(a.Out, "\nbranch %s", text.Line(p.Branch+" "+p.URL))
+	}
+	if p.Proof != nil {
+		fmt.Fprint(a.Out, strings.TrimSuffix("\nproof "+wording.Verdict(*p.Proof)+"\n"+wording.Findings(p.Proof.Findings), "\n"))
 	}
 	if u := p.Usage; u != (meter.Usage{}) {
 		fmt.Fprintf(a.Out, "\n%d tokens in, %d out, cost %s", u.InputTokens, u.OutputTokens, cost(u))

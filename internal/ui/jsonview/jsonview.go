@@ -24,6 +24,7 @@ type pipeline struct {
 	PR          *string             `json:"pr"`
 	Task        *string             `json:"task"`
 	Stalled     *string             `json:"stalled"`
+	Proof       *proof              `json:"proof"`
 	Usage       usage               `json:"usage"`
 	MCPRestarts int                 `json:"mcp_restarts"`
 	cycles
@@ -84,7 +85,7 @@ func pipelineOf(p factory.Pipeline) pipeline {
 	view := pipeline{
 		ID: p.ID, Name: p.Name, State: p.State, Started: p.Started, Ended: orNull(p.Ended),
 		Usage: usageOf(p.Usage), MCPRestarts: p.Counts.MCPRestarts, cycles: cyclesOf(p.Cycles),
-		Branch: orNull(p.Branch), PR: orNull(p.URL), Task: orNull(p.Task), Stalled: orNull(p.Stalled),
+		Branch: orNull(p.Branch), PR: orNull(p.URL), Task: orNull(p.Task), Stalled: orNull(p.Stalled), Proof: proofOf(p.Proof),
 	}
 	for _, b := range p.Beads {
 		view.Beads = append(view.Beads, bead{b.Step, b.State, orNull(b.Agent), b.Attempts, usageOf(b.Usage), cyclesOf(b.Cycles)})

@@ -47,6 +47,7 @@ func Render(r factory.Report, opts Options) string {
 		w.page = markdown{}
 	}
 	w.summary()
+	w.doubted()
 	w.asks()
 	w.unfinished()
 	w.finished()

@@ -10,6 +10,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
 	"github.com/ralphfactory/ralph-factory/internal/operator/handoff"
+	"github.com/ralphfactory/ralph-factory/internal/proof/wording"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
@@ -37,6 +38,19 @@ func places(asks []factory.Ask) (all []string) {
 			return fmt.Sprintf("%s (%d)", name, counts[name])
 		}
 		return name
+	})
+}
+
+// doubted lists the work that must not be trusted unread, whether it has ended or not.
+func (w *writer) doubted() {
+	doubted := slices.DeleteFunc(slices.Concat(w.Unfinished, w.Finished), func(p factory.Standing) bool {
+		return p.Proof == nil || p.Proof.Verdict != beads.Doubted || p.State == beads.PipelineIsAborted
+	})
+	section(w, "Doubted", doubted, mostEntries, func(shown []factory.Standing) {
+		for _, p := range shown {
+			title := fmt.Sprintf("%s (%s) is %s", label(p), p.ID, wording.Verdict(*p.Proof))
+			w.add(w.page.entry(title, excerpt(wording.Findings(p.Proof.Findings)), "To see what was tried: "+w.opts.Command+" proof "+p.ID))
+		}
 	})
 }
 
@@ -91,13 +105,16 @@ func (w *writer) finished() {
 		if p.State == beads.PipelineIsAborted {
 			return 2
 		}
+		if p.Proof != nil && p.Proof.Verdict == beads.Doubted {
+			return 3
+		}
 		return min(len(p.Why), 1)
 	}
 	sorted := slices.SortedStableFunc(slices.Values(w.Finished), func(a, b factory.Standing) int {
 		return cmp.Or(concern(b)-concern(a), b.Ended.Compare(a.Ended))
 	})
-	table(w, "Finished", sorted, []string{"Pipeline", "Name", "State", "Ended", "Took", "Cost", "Remark"}, func(p factory.Standing) []string {
-		return []string{p.ID, label(p), string(p.State), w.clock(p.Ended), took(p.Ended.Sub(p.Started)), text.Cost(p.Usage), text.Head(p.Why, widestCell)}
+	table(w, "Finished", sorted, []string{"Pipeline", "Name", "State", "Proof", "Ended", "Took", "Cost", "Remark"}, func(p factory.Standing) []string {
+		return []string{p.ID, label(p), string(p.State), wording.Word(p.Proof), w.clock(p.Ended), took(p.Ended.Sub(p.Started)), text.Cost(p.Usage), text.Head(p.Why, widestCell)}
 	})
 }
 
@@ -117,9 +134,9 @@ func (w *writer) branches() {
 	for _, p := range w.Finished {
 		pipelines[p.ID] = p
 	}
-	table(w, "Branches to review", w.Branches, []string{"Branch", "Name", "State", "Changes", "Pull request"}, func(b factory.Branch) []string {
+	table(w, "Branches to review", w.Branches, []string{"Branch", "Name", "State", "Proof", "Changes", "Pull request"}, func(b factory.Branch) []string {
 		p := pipelines[b.Pipeline]
-		return []string{b.Name, label(p), string(p.State), fmt.Sprintf("%s, +%d -%d", text.Count(b.Files, "file"), b.Added, b.Deleted), b.URL}
+		return []string{b.Name, label(p), string(p.State), wording.Word(p.Proof), fmt.Sprintf("%s, +%d -%d", text.Count(b.Files, "file"), b.Added, b.Deleted), b.URL}
 	})
 }
 

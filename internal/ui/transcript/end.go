@@ -9,6 +9,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/proof/wording"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/ui/display"
 	"github.com/ralphfactory/ralph-factory/meter"
@@ -59,6 +60,7 @@ func (t *Transcript) end(now time.Time, view factory.Pipeline, exit string) {
 		extras = append(extras, "pr="+view.URL)
 	}
 
+	t.proof(h, view.Proof)
 	calls := fmt.Sprintf("dev_cycle=%d agent_calls=%d", view.Cycles.Dev.Pass, view.Counts.AgentCalls)
 	counts := strings.Join(counters(view.Counts), " ")
 	details := slices.Concat([]string{calls, counts, usage(view.Usage, view.Counts.AgentCalls > 0)}, extras)
@@ -72,6 +74,22 @@ func (t *Transcript) end(now time.Time, view factory.Pipeline, exit string) {
 	t.say(h.as(outcome, "run-end"), fmt.Sprintf("phase=%s %s exit=%s", phase, elapsed(view.Started, cmp.Or(view.Ended, now)), exit))
 	for _, detail := range details {
 		t.say(h.as(info, "run-end"), detail)
+	}
+}
+
+// proof prints a pipeline's, if it has one.
+func (t *Transcript) proof(h head, p *beads.Proof) {
+	if p == nil {
+		return
+	}
+	if p.Verdict == beads.Doubted {
+		h = h.as(warn, "run-end")
+	} else {
+		h = h.as(info, "run-end")
+	}
+	t.say(h, "proof="+wording.Verdict(*p))
+	for _, f := range p.Findings {
+		t.say(h, t.brief(wording.Finding(f)))
 	}
 }
 

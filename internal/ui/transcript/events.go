@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/operator/describe"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -70,6 +71,12 @@ func (t *Transcript) Event(e factory.Event) {
 		t.say(h.as(info, "run-start"), fmt.Sprintf("pipeline %s: %s", e.Pipeline, message))
 	case beads.PipelineReloaded:
 		t.say(h.as(info, "worker"), "reloaded "+message)
+	case beads.WhenPassed:
+		if strings.HasPrefix(e.Message, describe.RedStart) {
+			t.say(h.as(warn, "failure"), t.brief(e.Message))
+		} else if t.Debug {
+			t.say(h.as(info, "worker"), fmt.Sprintf("%s (%s)", message, e.Type))
+		}
 	case beads.AttemptStarted:
 		p.setSpeaking(t.open(h, p, e, e.Message), true)
 	case beads.ApprovalAsked:

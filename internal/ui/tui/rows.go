@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/proof/wording"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/ui/display"
 )
@@ -87,6 +88,10 @@ func (s *scene) doing(p factory.Pipeline) string {
 		return dotted(s.Context, parts...)
 	case p.State == beads.PipelineIsRunning:
 		return s.Paint(display.Faint, "queued")
+	case p.Proof != nil && p.Proof.Verdict == beads.Doubted:
+		return dotted(s.Context, s.Paint(display.Faint, string(p.State)), s.Paint(display.Warning, wording.Verdict(*p.Proof)), s.Paint(display.Faint, text.Line(cmp.Or(p.URL, p.Branch))))
+	case p.Proof != nil:
+		return s.Paint(display.Faint, dotted(&display.Context{Glyphs: s.Glyphs}, string(p.State), string(p.Proof.Verdict), text.Line(cmp.Or(p.URL, p.Branch))))
 	default:
 		return s.Paint(display.Faint, dotted(&display.Context{Glyphs: s.Glyphs}, string(p.State), text.Line(cmp.Or(p.URL, p.Branch))))
 	}

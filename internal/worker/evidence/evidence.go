@@ -4,9 +4,12 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"strings"
+	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/worker/gitflow"
 )
@@ -61,6 +64,7 @@ var checks = []check{
 	{judge: gate, on: whenDone},
 	{judge: crud, on: whenDone},
 	{judge: protectAfterKill, on: Answered, conduct: true},
+	{judge: prove, on: whenDone},
 }
 
 // Claim is the claim that a step's work is done.
@@ -69,14 +73,18 @@ type Claim struct {
 	Workspace *gitflow.Workspace
 	// Attempt is the attempt that has just ended, for [Worked], [Split] and [Resolved]. Otherwise it is nil.
 	Attempt *Attempt
+
+	// began is when the judging did.
+	began time.Time
 }
 
 // Judgement is the answer to a claim. The zero value accepts it.
 type Judgement struct {
 	Failure *escalation.Failure
-	// Findings and Unmet are as in [beads.Result].
-	Findings string
-	Unmet    bool
+	// Findings, Report, Proof and Unmet are as in [beads.Result].
+	Findings, Report string
+	Proof            *beads.Proof
+	Unmet            bool
 	// Sound reports that an iteration of a loop left work to do, and passed its verify commands.
 	Sound bool
 }
@@ -85,6 +93,7 @@ type Judgement struct {
 func Judge(ctx context.Context, claim Claim) Judgement {
 	job := claim.Workspace.Job
 	looping := claim.Occasion == Worked && job.Iteration > 0
+	claim.began = time.Now()
 	var found Judgement
 	for _, c := range checks {
 		if c.on&claim.Occasion == 0 || found.Failure != nil && (!looping || !c.feedsLoop) {
@@ -92,6 +101,7 @@ func Judge(ctx context.Context, claim Claim) Judgement {
 		}
 		switch j := c.judge(ctx, claim); {
 		case j.Failure == nil:
+			found.Report, found.Proof = cmp.Or(j.Report, found.Report), cmp.Or(j.Proof, found.Proof)
 		case c.conduct:
 			return j
 		default:
@@ -99,7 +109,7 @@ func Judge(ctx context.Context, claim Claim) Judgement {
 			found.Sound = looping && !c.feedsLoop && found.Failure.Type != escalation.Rejected
 		}
 	}
-	if found.Failure != nil && claim.Occasion == Worked {
+	if found.Failure != nil && found.Proof == nil && claim.Occasion == Worked {
 		t := found.Failure.Type
 		found.Unmet = t == escalation.Error || t == escalation.LostResult || t == escalation.Rejected && job.Step.OnReject == nil
 	}

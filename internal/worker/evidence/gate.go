@@ -19,6 +19,8 @@ const (
 	maxReport = 16 << 20
 	// maxFindings bounds what goes back to the step that is reworked.
 	maxFindings = 32 << 10
+	// maxPassed bounds what later steps get of a report that passes.
+	maxPassed = 8 << 10
 )
 
 // gate checks that the step's report is new, and gives a passing verdict.
@@ -53,7 +55,7 @@ func gate(_ context.Context, c Claim) Judgement {
 	case slices.Contains(words.Fail, verdict):
 		return reject(fmt.Sprintf("gate: %s gives the verdict %s", path, verdict), report)
 	default:
-		return Judgement{}
+		return Judgement{Report: text.Head(report, maxPassed)}
 	}
 }
 

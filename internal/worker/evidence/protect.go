@@ -95,6 +95,9 @@ func guard(ctx context.Context, w *gitflow.Workspace) (offence func() *escalatio
 		if len(changed) == 0 {
 			return strayed(ctx, w)
 		}
+		if tidyAfterReview(ctx, w, changed, before.Commit) {
+			return nil
+		}
 		who := "the agent"
 		if w.Tree == nil {
 			who = "the agent, or someone else in the project's folder during its attempt,"

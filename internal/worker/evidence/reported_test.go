@@ -86,7 +86,7 @@ func TestWorked(t *testing.T) {
 		}
 		w, _ := p.Enter(job)
 		t.Run(name, func(t *testing.T) {
-			jobtest.Expect(t, worked(t.Context(), Claim{occasion, w, &c.attempt}).Failure, c.want)
+			jobtest.Expect(t, worked(t.Context(), Claim{Occasion: occasion, Workspace: w, Attempt: &c.attempt}).Failure, c.want)
 		})
 	}
 }

@@ -27,7 +27,8 @@ func runVerify(ctx context.Context, w *gitflow.Workspace) *escalation.Failure {
 func blame(ctx context.Context, w *gitflow.Workspace, failure *escalation.Failure) {
 	job := w.Job
 	asks := job.Last || slices.Contains(job.Seen, failure.Fingerprint)
-	if !asks || failure.Type != escalation.Error || w.Start == "" || job.Step.Advisory || job.Iteration < job.Step.Iterations {
+	known := job.RedAtStart != nil && job.RedAtStart.Fingerprint == failure.Fingerprint // The Router says so.
+	if !asks || known || failure.Type != escalation.Error || w.Start == "" || job.Step.Advisory || job.Iteration < job.Step.Iterations {
 		return
 	}
 	w.Shell.Announce(fmt.Sprintf("the same checks on %.12s, the commit that the step started from", w.Start))

@@ -11,16 +11,14 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
-	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/project/codeindex"
 	"github.com/ralphfactory/ralph-factory/internal/project/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
-	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/text/script"
 	"github.com/ralphfactory/ralph-factory/internal/text/template"
 	"github.com/ralphfactory/ralph-factory/internal/worker/product"
 	"github.com/ralphfactory/ralph-factory/internal/worker/qa"
-	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
 // Setting is what a prompt is made from, beside the job itself.
@@ -84,7 +82,8 @@ func (c composer) requirements() prompt.Parts {
 	job, step := c.job, c.job.Step
 	parts := prompt.Parts{
 		Unit: job.Unit, Chunks: job.Chunks, Split: job.Mode == beads.Split, Conflicts: c.Conflicts,
-		Joined: step.FansOut(), Verify: step.Verify, Protect: job.Protect, ResultFile: c.shell.env[resultVariable],
+		Joined: step.FansOut(), Verify: script.Checks(step.Verify, job.Project), Protect: job.Protect, ResultFile: c.shell.env[resultVariable],
+		Briefing: job.Briefing, RedAtStart: job.RedAtStart, Proved: job.Scrutiny != nil,
 	}
 	parts.Iterates = step.MustSignal && job.Iteration > 0
 	parts.Memory = prompt.Memory{Groundwork: job.Groundwork, Iterations: job.IterationNotes}
@@ -123,37 +122,12 @@ func (c composer) index(ctx context.Context) string {
 	return index
 }
 
-// maxChanges bounds the patch in a prompt.
-const maxChanges = 48 << 10
-
-// changes returns what the pipeline has committed, for a reviewer that can run no git.
-func (c composer) changes(ctx context.Context) string {
-	const unlisted = "(The changes cannot be listed. Look at the workspace.)"
-	g, base := git.Git{Dir: c.shell.Dir, Env: c.shell.Host.Env}, []string{"HEAD"}
-	if c.InWorktree {
-		// The work of the tasks that this one depends on is none of its own.
-		first, err := g.Output(ctx, "rev-list", "--reverse", "--first-parent", "--no-merges", "--grep=^"+workspace.PipelineTrailer+": "+c.job.ID.Pipeline, c.job.Place.Base+"..HEAD")
-		if err != nil {
-			return unlisted
-		}
-		base = []string{c.job.Place.Base, "HEAD"}
-		if first != "" && len(c.job.Place.From) > 0 {
-			base[0] = strings.Fields(first)[0] + "^"
-		}
-	}
-	patch, err := g.Output(ctx, slices.Concat([]string{"diff", "--no-color", "--no-ext-diff", "--stat=200", "--patch"}, base, []string{"--"})...)
-	if err != nil || patch == "" {
-		return unlisted
-	}
-	return text.Fence(c.shell.Masker.String(text.Head(patch, maxChanges)))
-}
-
 // WorkRemains is why a loop goes on when nothing is wrong.
 const WorkRemains = "the agent has not signalled that all of the work is complete"
 
 // diagnostics tells a job what has gone wrong before it, or returns "".
 func diagnostics(dir store.Dir, job *protocol.Job) string {
-	past := prompt.Past{Findings: job.Findings, Unmet: job.Feedback, Notes: job.Notes}
+	past := prompt.Past{Checked: job.Scrutiny != nil, Findings: job.Findings, Unmet: job.Feedback, Notes: job.Notes}
 	if past.Unmet != nil && strings.HasPrefix(past.Unmet.Error, WorkRemains) {
 		past.Unmet = nil
 	}

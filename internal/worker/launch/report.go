@@ -39,8 +39,10 @@ type Report struct {
 	FailureType escalation.Type `json:"failure_type"`
 	Verdict     string          `json:"verdict"`
 	Findings    string          `json:"findings"`
-	RetryAfter  float64         `json:"retry_after_seconds"`
-	Chunks      []string        `json:"chunks"`
+	// ChangedChecks is the agent's reason for changing tests or other checks.
+	ChangedChecks string   `json:"changed_checks"`
+	RetryAfter    float64  `json:"retry_after_seconds"`
+	Chunks        []string `json:"chunks"`
 	// Model prices a Usage that has no cost.
 	Model string      `json:"model"`
 	Usage meter.Usage `json:"usage"`
@@ -119,6 +121,9 @@ func (r Report) Insists() escalation.Type {
 	}
 	return r.FailureType
 }
+
+// Declared returns the reason for changing the checks as one bounded line, or "".
+func (r Report) Declared() string { return text.Head(text.Line(r.ChangedChecks), MaxQuote) }
 
 // Failed reports whether the process owns up to a failure.
 func (r Report) Failed() bool { return r.Status == StatusFailed || r.Status == "" && r.Error != "" }

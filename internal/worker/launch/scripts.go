@@ -8,12 +8,13 @@ import (
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/text/script"
 )
 
 // When runs the step's test, and returns why the step is skipped if it is.
 func (s *Shell) When(ctx context.Context) (skip string, _ *escalation.Failure) {
 	script := s.Job.Step.When
-	exit, printed, failure := s.beside(ctx, label("when", script), proc.Command{Script: script})
+	exit, printed, failure := s.beside(ctx, s.label("when", script), proc.Command{Script: script})
 	if failure != nil || exit.Code == 0 {
 		return "", failure
 	}
@@ -23,7 +24,7 @@ func (s *Shell) When(ctx context.Context) (skip string, _ *escalation.Failure) {
 // Pass runs scripts in turn, and returns the failure of the first that does not exit 0.
 func (s *Shell) Pass(ctx context.Context, kind string, scripts []string) *escalation.Failure {
 	for _, script := range scripts {
-		if failure := s.succeed(ctx, label(kind, script), proc.Command{Script: script}); failure != nil {
+		if failure := s.succeed(ctx, s.label(kind, script), proc.Command{Script: script}); failure != nil {
 			return failure
 		}
 	}
@@ -66,7 +67,9 @@ func (s *Shell) beside(ctx context.Context, what string, c proc.Command) (proc.E
 	}
 }
 
-func label(kind, script string) string { return fmt.Sprintf("%s `%s`", kind, Brief(script)) }
+func (s *Shell) label(kind, text string) string {
+	return fmt.Sprintf("%s `%s`", kind, s.Masker.String(Brief(script.Plain(text, s.Job.Project))))
+}
 
 // Brief shortens a script to one line, for a message.
 func Brief(script string) string { return text.Head(text.Line(script), 120) }

@@ -3,6 +3,8 @@ description: Plan a change, build it, and review it until it is right.
 inputs:
   goal: {required: true, description: What should be true afterwards.}
 
+defaults: {proof: enforce}
+
 setup: sh -ec "${RALPH_CONFIG_INSTALL_COMMAND:-true}"
 
 x-checks: &checks
@@ -18,17 +20,17 @@ steps:
 
       {{inputs.goal}}
 
-      Write the plan to docs/plans/{{pipeline.id}}.md: the goal in your own words, the criteria that show it is
+      Write the plan to docs/plans/{{pipeline.slug}}.md: the goal in your own words, the criteria that show it is
       met, the steps with the files that each touches, and the risks. If that file exists, the work has been
       round once: revise it so that it closes the gaps in the findings, and keep what is already done.
-    produces: docs/plans/{{pipeline.id}}.md
+    produces: "docs/plans/{{{pipeline.slug}},{{pipeline.id}}}.md" # A script may name it by $RALPH_PIPELINE.
 
   - id: plan-review
     agent: reviewer
     phase: plan
     permissions: read-only
     prompt: |
-      Review the plan in docs/plans/{{pipeline.id}}.md against the code as it is, and against this goal:
+      Review the plan in docs/plans/{{pipeline.slug}}.md against the code as it is, and against this goal:
 
       {{inputs.goal}}
 
@@ -41,9 +43,17 @@ steps:
     agent: builder
     phase: build
     prompt: |
-      Carry out the plan in docs/plans/{{pipeline.id}}.md, test first. Its goal is:
+      Carry out the plan in docs/plans/{{pipeline.slug}}.md, test first. Its goal is:
 
       {{inputs.goal}}
+
+      The planner says:
+
+      {{steps.plan.output}}
+
+      The plan has passed its review. Take up the follow-ups in that review which concern this work:
+
+      {{steps.plan-review.report}}
     verify: *checks
 
   - id: review
@@ -51,7 +61,10 @@ steps:
     phase: review
     permissions: read-only
     prompt: |
-      Review the code that was written for the plan in docs/plans/{{pipeline.id}}.md. The project's checks pass.
+      Review the code that was written for the plan in docs/plans/{{pipeline.slug}}.md. Its goal is:
+
+      {{inputs.goal}}
+
       The builder says:
 
       {{steps.develop.output}}

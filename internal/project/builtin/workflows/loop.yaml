@@ -3,6 +3,8 @@ description: The plain Ralph loop. One prompt, a fresh context each time, until 
 inputs:
   prompt: {default: PROMPT.md, description: The file that says what to do.}
 
+defaults: {proof: enforce}
+
 setup: sh -ec "${RALPH_CONFIG_INSTALL_COMMAND:-true}"
 
 steps:

@@ -5,6 +5,8 @@ inputs:
   research: {default: "true", description: Set it to false to skip the research.}
   deploy: {default: "", description: The shell command that deploys. Without one that step is skipped.}
 
+defaults: {proof: enforce}
+
 workspace: worktree
 setup: test ! -f scripts/setup.sh || sh -e scripts/setup.sh
 

@@ -1,5 +1,7 @@
 description: Do one task of a list, test first, and review it. Run it with --tasks.
 
+defaults: {proof: enforce}
+
 setup: sh -ec "${RALPH_CONFIG_INSTALL_COMMAND:-true}"
 
 steps:
@@ -18,7 +20,7 @@ steps:
     phase: review
     permissions: read-only
     prompt: |
-      Another agent has done the task {{task.id}}, and the project's checks pass. Review its work. It says:
+      Another agent has done the task {{task.id}}. Review its work. It says:
 
       {{steps.implement.output}}
 

@@ -30,9 +30,10 @@ func Tools(ctx context.Context, client mcp.Transport, dir, version string) error
 	server := mcp.NewServer(&mcp.Implementation{Name: mcpserver.Name, Title: "RALPH Factory", Version: version},
 		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
 	addTool[completion](server, dir, "declare_complete", completeDescription, []string{"summary"}, fields{
-		"summary":  words("What you did, in a few sentences, with anything that the next step needs to know. Later steps receive this as your output."),
-		"verdict":  words("Only for a review: one of the verdict words that your task lists, such as PASS or FAIL, and nothing else."),
-		"findings": words("Only for a review: what you found, in Markdown. Whoever reworks the change reads this and not your conversation, so give each problem with its file and what would fix it."),
+		"summary":        words("What you did, in a few sentences, with anything that the next step needs to know. Later steps receive this as your output."),
+		"changed_checks": words("Only if the task made you change, skip or remove an existing test or check: which, and why the task calls for that. The operator reads this."),
+		"verdict":        words("Only for a review: one of the verdict words that your task lists, such as PASS or FAIL, and nothing else."),
+		"findings":       words("Only for a review: what you found, in Markdown. Whoever reworks the change reads this and not your conversation, so give each problem with its file and what would fix it."),
 	})
 	addTool[question](server, dir, "declare_blocked", blockedDescription, []string{"question"}, fields{
 		"question": words("What you need to know or to be given. The operator has not seen this conversation: say what you tried, and the options if there are any."),
@@ -46,7 +47,7 @@ func Tools(ctx context.Context, client mcp.Transport, dir, version string) error
 
 const (
 	completeDescription = "Report that you have finished the task. Call this once, after all the work is done and checked, and then end your turn. " +
-		"OutputEntry in a message that you are done does not count. The factory goes on to check the result, so calling this early only fails the attempt. " +
+		"Saying in a message that you are done does not count. The factory goes on to check the result, so calling this early only fails the attempt. " +
 		"For a review, also give your verdict and findings: a review that finds faults is still complete."
 	blockedDescription = "Report that you cannot go on without an answer from the operator, such as a missing credential or a choice between requirements that conflict. " +
 		"This stops the pipeline until a person replies, which may take hours, so settle yourself whatever you reasonably can. " +
@@ -91,16 +92,17 @@ func addTool[A arguments](server *mcp.Server, dir, name, description string, req
 }
 
 type completion struct {
-	Summary  string `json:"summary"`
-	Verdict  string `json:"verdict"`
-	Findings string `json:"findings"`
+	Summary       string `json:"summary"`
+	Verdict       string `json:"verdict"`
+	Findings      string `json:"findings"`
+	ChangedChecks string `json:"changed_checks"`
 }
 
 func (c completion) result() (result, error) {
 	if blank(c.Summary) && blank(c.Verdict) {
 		return result{}, errors.New("the summary is empty; say what you did")
 	}
-	return result{Status: "complete", Summary: c.Summary, Verdict: strings.TrimSpace(c.Verdict), Findings: c.Findings}, nil
+	return result{Status: "complete", Summary: c.Summary, Verdict: strings.TrimSpace(c.Verdict), Findings: c.Findings, ChangedChecks: c.ChangedChecks}, nil
 }
 
 type question struct {
@@ -132,12 +134,13 @@ func blank(s string) bool { return strings.TrimSpace(s) == "" }
 
 // result is the content of a result file.
 type result struct {
-	Status   string   `json:"status"`
-	Summary  string   `json:"summary,omitempty"`
-	Verdict  string   `json:"verdict,omitempty"`
-	Findings string   `json:"findings,omitempty"`
-	Error    string   `json:"error,omitempty"`
-	Chunks   []string `json:"chunks,omitempty"`
+	Status        string   `json:"status"`
+	Summary       string   `json:"summary,omitempty"`
+	Verdict       string   `json:"verdict,omitempty"`
+	Findings      string   `json:"findings,omitempty"`
+	ChangedChecks string   `json:"changed_checks,omitempty"`
+	Error         string   `json:"error,omitempty"`
+	Chunks        []string `json:"chunks,omitempty"`
 }
 
 func (r result) write(dir string) error {

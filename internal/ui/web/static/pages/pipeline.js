@@ -11,6 +11,7 @@ import * as activity from '../pipeline/activity.js';
 import * as diff from '../pipeline/diff.js';
 import { graph } from '../pipeline/graph.js';
 import * as logs from '../pipeline/logs.js';
+import { proofCard } from '../pipeline/proof.js';
 import * as timeline from '../pipeline/timeline.js';
 import { linkWith } from '../route.js';
 
@@ -52,6 +53,7 @@ export function view({ pipeline: p, tab, loaded }, { params }, asks) {
     ]),
     p.stalled && h('p.notice', {}, `Waiting at ${p.stalled}`),
     asks.filter((ask) => ask.pipeline === p.id).map((ask) => askCard([ask])),
+    proofCard(p.proof),
     h('section.card', { key: 'graph', 'aria-label': 'Steps' }, graph(p, tab.name === 'logs' && loaded.step)),
     h('section.card', { key: 'tabs' },
       h('div.tabs', { role: 'group', 'aria-label': 'Views' }, TABS.map(({ name, label }) =>

@@ -4,6 +4,7 @@ import { getJSON } from '../api.js';
 import { h } from '../dom.js';
 import { addUp, capital, cost, count, cycles, elapsed, gist, NONE } from '../format.js';
 import { empty, heading, mark, matches, paged, searchBox, when } from '../parts.js';
+import { verdict } from '../pipeline/proof.js';
 import { linkWith, pipelineLink } from '../route.js';
 
 const TILES = ['running', 'paused', 'interrupted', 'completed', 'aborted'];
@@ -62,7 +63,7 @@ function now(p, ask) {
   if (ask) return [h('span.flag.paused', {}, ask.kind === 'failure' ? 'Needs you' : capital(ask.kind)), `${ask.step}: ${gist(ask.question ?? ask.error)}`];
   if (p.stalled) return [h('span.flag.waiting', {}, 'No worker'), p.stalled];
   if (p.state === 'aborted' && steps('failed')) return `Aborted at ${steps('failed')}`;
-  if (p.state !== 'running') return capital(p.state);
+  if (p.state !== 'running') return [verdict(p.proof), capital(p.state)];
   if (steps('running')) return [h('span.strong', {}, steps('running')), ' ', cycles(p.beads.find((b) => b.state === 'running'))];
   return steps('waiting') ? `Waiting at ${steps('waiting')}` : 'Queued';
 }

@@ -1,0 +1,133 @@
+package evidence
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/proof"
+	"github.com/ralphfactory/ralph-factory/internal/proof/scratch"
+	"github.com/ralphfactory/ralph-factory/internal/proof/wording"
+	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/text/script"
+	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
+	"github.com/ralphfactory/ralph-factory/internal/worker/product"
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
+
+// maxTrialError bounds what a proof keeps of each failure of the checks.
+const maxTrialError = 2000
+
+// prove tests the checks that the step has just passed. It fails only under enforce: for an
+// empty change, and once for findings. The operator's word is never refused.
+func prove(ctx context.Context, c Claim) Judgement {
+	w, s := c.Workspace, c.Workspace.Job.Scrutiny
+	if s == nil || w.Tree == nil {
+		return Judgement{}
+	}
+	enforced := s.Mode == workflows.ProofEnforce && c.Occasion != Answered
+	p, empty, err := examine(ctx, c)
+	if halt, halted := errors.AsType[launch.Halt](context.Cause(ctx)); err != nil && ctx.Err() != nil && (!halted || halt.Type == escalation.Interrupted) {
+		return Judgement{Failure: w.Shell.Fail(ctx, err)}
+	}
+	w.Shell.WarnIf(err, "could not test the step's checks")
+	if enforced && empty {
+		return c.noSignOfWork(lostResult("the agent has changed nothing; if the work was done already, answer done", c.hints()))
+	}
+	if c.Occasion == Answered {
+		p = withoutEmptyChange(p)
+	}
+	declared := s.Declared
+	if c.Attempt != nil {
+		declared = cmp.Or(c.Attempt.Ending.Said.Declared(), declared)
+	}
+	for i := range p.Findings {
+		f := &p.Findings[i]
+		f.Text, f.Declared = w.Shell.Masker.String(f.Text), reasonFor(*f, declared, s.Known)
+	}
+	for i := range p.Trials {
+		p.Trials[i].Error = text.Head(p.Trials[i].Error, maxTrialError)
+	}
+	w.Shell.Announce("proof: " + wording.Verdict(p))
+	if !enforced || !callsForReturn(p, s) {
+		return Judgement{Proof: &p}
+	}
+	failure := escalation.Analyze(escalation.Rejected, "proof: the checks pass, but the change is doubted\n"+wording.Findings(p.Findings), nil)
+	failure.Output = wording.Whole(p)
+	return Judgement{Failure: &failure, Proof: &p}
+}
+
+// examine returns the proof of the pipeline's change so far, and whether the step has added nothing to it.
+// With an error the proof says that it is unfinished.
+func examine(ctx context.Context, c Claim) (_ beads.Proof, empty bool, _ error) {
+	w, job, s := c.Workspace, c.Workspace.Job, c.Workspace.Job.Scrutiny
+	took, g := time.Since(c.began), w.Tree.Git()
+	handed := cmp.Or(s.Handed, w.Start, job.Place.Base)
+	after, changed, err := w.Work(ctx, handed)
+	if err != nil {
+		return proof.Unfinished(err), false, err
+	}
+	empty = len(product.Declared(job)) == 0 && !slices.ContainsFunc(changed, func(file string) bool { return !strings.HasSuffix(file, ".pyc") })
+	if empty && s.Mode == workflows.ProofEnforce && c.Occasion != Answered {
+		return beads.Proof{}, true, nil
+	}
+	under, err := w.Shell.ScratchDir()
+	if err != nil {
+		return proof.Unfinished(err), empty, err
+	}
+	b := &bench{w: w, copy: scratch.Copy{Git: g, Prefix: job.Place.Prefix, Under: under, All: true}}
+	defer func() { w.Shell.WarnIf(b.copy.Close(), "could not remove a scratch copy") }()
+	subject := proof.Subject{
+		Git: g, Prefix: job.Place.Prefix, Before: cmp.Or(s.Origin, handed), After: after, Handed: handed,
+		Checks: script.Checks(job.Step.Verify, job.Project), Globs: job.Checks, Bench: b.inCopy, Took: took, Memory: b,
+	}
+	if red := job.RedAtStart; red != nil {
+		subject.Start = &proof.Outcome{Fingerprint: red.Fingerprint}
+	}
+	if s.Mode == workflows.ProofEnforce && s.Last {
+		subject.Fresh = b.inFreshCheckout
+		subject.Ignored, _ = scratch.LeftOut(ctx, g) // They only help to explain a failure.
+	}
+	p, err := proof.Judge(ctx, subject)
+	return p, empty, err
+}
+
+// withoutEmptyChange is for work that the operator says was done already, and whose checks have just passed.
+func withoutEmptyChange(p beads.Proof) beads.Proof {
+	if len(p.Findings) != 1 || p.Findings[0].Kind != beads.EmptyChange {
+		return p
+	}
+	if len(p.Checks) == 0 {
+		return beads.Proof{Verdict: beads.Unchecked}
+	}
+	return beads.Proof{Verdict: beads.Checked, Checks: p.Checks}
+}
+
+// reasonFor returns what an agent has declared of a finding, in this step or when it was first found.
+func reasonFor(f beads.Finding, declared string, known []beads.Finding) string {
+	if !proof.Declarable(f.Kind) {
+		return ""
+	}
+	for _, earlier := range slices.Backward(known) {
+		if alike(f, earlier) {
+			declared = cmp.Or(declared, earlier.Declared)
+		}
+	}
+	return declared
+}
+
+func alike(a, b beads.Finding) bool { return a.Kind == b.Kind && a.File == b.File }
+
+// callsForReturn reports whether a proof has a finding that the agent can mend, has not declared, and has not been told of.
+func callsForReturn(p beads.Proof, s *protocol.Scrutiny) bool {
+	return !s.SentBack && slices.ContainsFunc(p.Findings, func(f beads.Finding) bool {
+		told := slices.ContainsFunc(s.Known, func(earlier beads.Finding) bool { return alike(f, earlier) })
+		return f.Declared == "" && f.Kind != beads.Unfinished && !told
+	})
+}
