@@ -87,7 +87,8 @@ func (r *Remains) keep(e beads.Event) error {
 	r.missUpTo(e.Seq - 1)
 	r.seen = e.Seq
 	unknown := func(id string) bool { return r.State.Pipeline(id) == nil }
-	rooted := !unknown(e.Pipeline) || e.Type == beads.PipelineStarted && e.Definition != nil && !slices.ContainsFunc(e.Definition.After, unknown) && (e.Definition.Behind == "" || !unknown(e.Definition.Behind))
+	rooted := !unknown(e.Pipeline) || e.Type == beads.PipelineStarted && e.Definition != nil && !slices.ContainsFunc(e.Definition.After, unknown) &&
+		(e.Definition.Behind == "" || !unknown(e.Definition.Behind))
 	if !rooted || r.SetBack[e.Pipeline] {
 		r.Dropped[e.Pipeline]++
 		return nil

@@ -89,7 +89,7 @@ func (a *app) judgeBranch(ctx context.Context, branch proof.Branch, asJSON bool)
 	if len(branch.Checks) == 0 {
 		facts := config.Project
 		if facts == nil {
-			facts = loader.Detect(root)
+			facts, _ = loader.Loader{Project: root, Env: os.Environ(), Agents: loader.Agents{Project: root, Getenv: os.Getenv}}.Detect(root)
 		}
 		branch.Checks = []string{facts["testCommand"], facts["qualityCheck"]}
 	}
