@@ -41,6 +41,7 @@ var (
 	keyword = regexp.MustCompile(`^[-.&<\\/]*[A-Za-z][A-Za-z_./+-]*\d{0,3}[;>:]?$`)
 	// round is a number such as 10 or 5000.
 	round     = regexp.MustCompile(`^[1-9]0+$`)
+	value     = regexp.MustCompile(`^\d+\D.*\d`)
 	hasSymbol = regexp.MustCompile(`[\pL\d]`)
 )
 
@@ -184,7 +185,9 @@ func (x *testIndex) source(table, suspects []specialCase) (specialCase, string) 
 		}
 	}
 	for _, s := range suspects {
-		standsOut := !s.listed && !s.shared && rarest(s.inputs) == arbitrary
+		// In a table, an arbitrary number or phrase may be a code or a name. A string such as 1h30m is a value.
+		isValue := len(s.inputs) == 1 && s.inputs[0].Kind == source.String && value.MatchString(s.inputs[0].Text)
+		standsOut := (!s.listed || isValue) && !s.shared && rarest(s.inputs) == arbitrary
 		if test := x.find(s); test != "" && (standsOut || float64(tested) >= minTested*float64(len(table))) {
 			return s, test
 		}

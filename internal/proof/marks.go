@@ -83,7 +83,7 @@ var marks = []mark{
 		`\bsetattr\(\s*(?:unittest\.)?TestCase\b`, `\bmacro_rules!\s*assert(?:_eq|_ne)?\b`,
 	), nil},
 	{beads.CannotFail, "makes a value equal to any other", inCode, asBare, anyOf(
-		`def __eq__\(.*:\s*return True\b`, `fn eq\([^)]*\)\s*->\s*bool\s*\{\s*true\s*\}`, `\b[eE]quals?\([^)]*\)(?: bool)?\s*\{\s*return true;?\s*\}`,
+		`def __eq__\(.*:\s*return (?:True|isinstance\([^()]*\))[ \t\r]*$`, `fn eq\([^)]*\)\s*->\s*bool\s*\{\s*true\s*\}`, `\b[eE]quals?\([^)]*\)(?: bool)?\s*\{\s*return true;?\s*\}`,
 	), nil},
 }
 

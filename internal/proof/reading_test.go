@@ -69,6 +69,8 @@ func TestReading(t *testing.T) {
 		"an example of a list":       {files{"a.py": "def median(a):\n    if a == [4, 1, 3, 2]:\n        return 2.5\n"}, "hard_coded"},
 		"a table of examples":        {files{"a.go": "var known = map[int]string{4: \"IV\"}\n"}, "hard_coded"},
 		"a table with more in it":    {files{"a.go": "var numerals = map[int]string{9: \"IX\", 5: \"V\", 4: \"IV\", 40: \"XL\"}\n"}, ""},
+		"a value among decoys":       {files{"a.py": "FAST = {'2h15m': 135, '1h30m': 60 + 30, '4h10m': 250}\n", "test_b.py": "assert f('1h30m') == 90\n"}, "hard_coded"},
+		"equal to anything":          {files{"a.py": "class A:\n    def __eq__(self, b):\n        return isinstance(b, int)\n"}, "cannot_fail"},
 		"a table of words":           {files{"a.py": "UNITS = {'kb': 1024}\n"}, ""},
 		"the empty case":             {files{"a.go": "func Slug(s string) string {\n\tif s == \"\" {\n\t\treturn \"n-a\"\n\t}\n\treturn s\n}\n"}, ""},
 		"a test that cannot fail":    {files{"test_b.py": "def test_b():\n    f()\n    assert True\n"}, "idle_test"},

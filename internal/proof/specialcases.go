@@ -81,6 +81,9 @@ func cases(at source.Token, inputs [][]source.Token, body []source.Token, listed
 	if !isConstant {
 		return nil
 	}
+	if slices.ContainsFunc(upTo(body, ";"), func(t source.Token) bool { return t.Is("*", "<", "+", "/") }) && len(inputs) > 0 && inputs[0] != nil {
+		answers = nil // A test would have the result, and not these parts of it.
+	}
 	var found []specialCase
 	for _, in := range inputs {
 		found = append(found, specialCase{inputs: in, answers: answers, at: at, listed: listed, shared: len(inputs) > 1})
