@@ -34,8 +34,8 @@ type core struct {
 	// probes holds, by account, until when one attempt is left to find out
 	// alone whether a provider is back.
 	probes map[string]time.Time
-	// merging holds the roots of the projects that a pipeline is being merged into.
-	merging map[string]bool
+	// merging holds the queues in which a pipeline is being merged.
+	merging map[mergeQueue]bool
 }
 
 // output is what the core has decided since it was last asked.
@@ -68,7 +68,7 @@ func newCore(state *fold.State, now time.Time, pooled bool) *core {
 		alarms:     map[*fold.Pipeline]time.Time{},
 		busyAgents: map[string]int{},
 		probes:     map[string]time.Time{},
-		merging:    map[string]bool{},
+		merging:    map[mergeQueue]bool{},
 	}
 	for _, p := range state.Pipelines {
 		if p.Driver == "" {

@@ -134,7 +134,7 @@ func (c *core) occupy(w *worker, p *fold.Pipeline, b *fold.Bead) {
 	w.drives[p].running++
 	c.busyAgents[b.Active.Agent]++
 	if merges(p, b) {
-		c.merging[p.Home+p.Root] = true
+		c.merging[queueOf(p, w.id)] = true
 	}
 }
 
@@ -144,7 +144,7 @@ func (c *core) vacate(w *worker, p *fold.Pipeline, b *fold.Bead) {
 	w.drives[p].running--
 	c.busyAgents[b.Active.Agent]--
 	if merges(p, b) {
-		delete(c.merging, p.Home+p.Root)
+		delete(c.merging, queueOf(p, w.id))
 	}
 }
 

@@ -131,7 +131,7 @@ func crowdedStart(state *fold.State, p *fold.Pipeline, e beads.Event) string {
 		for _, other := range q.Beads {
 			switch {
 			case other.Active == nil || p.Git == nil || e.Type == beads.ApprovalAsked:
-			case merges(p, b) && merges(q, other):
+			case merges(p, b) && merges(q, other) && queueOf(p, p.Driver) == queueOf(q, q.Driver):
 				return "another pipeline was being merged"
 			case q != p:
 			case e.Mode == beads.Commit && p.Tree(other) == p.Into(b),

@@ -41,7 +41,7 @@ func (c *core) hasRoom(p *fold.Pipeline, b *fold.Bead) bool {
 	case p.Git == nil:
 		return true
 	case merges(p, b):
-		return !c.merging[p.Home+p.Root]
+		return !c.merging[queueOf(p, p.Driver)]
 	case b.First == 0 && b.Mode() != beads.When && p.Isolated(b):
 		return !awaitsCommit(p, b)
 	}
@@ -75,6 +75,18 @@ func awaitsCommit(p *fold.Pipeline, b *fold.Bead) bool {
 		slices.ContainsFunc(p.Beads, func(other *fold.Bead) bool {
 			return other.First != 0 && !other.State.Final() && other.State != beads.Paused && p.Tree(other) == beads.MainTree
 		})
+}
+
+// mergeQueue names the landings that the Router starts one at a time.
+type mergeQueue struct{ home, root, worker string }
+
+// queueOf returns the queue of p's landing on a worker. On one machine each command has its own,
+// so that one which is suspended holds up no other. They take turns by a lock in the repository.
+func queueOf(p *fold.Pipeline, worker string) mergeQueue {
+	if p.Home != "" {
+		worker = ""
+	}
+	return mergeQueue{p.Home, p.Root, worker}
 }
 
 // merges reports whether b is a landing that must wait its turn.
