@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/internal/admin"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
 // Finding is what [Factory.Diagnose] found out about one thing.
@@ -71,6 +72,6 @@ type Garbage struct {
 // GC removes the logs and worktrees of finished pipelines. It keeps every
 // worktree that holds the only copy of some work or that is unfinished, all branches, and the journal.
 func (f *Factory) GC(ctx context.Context, opts GCOptions) ([]Garbage, error) {
-	found, err := f.admin.GC(ctx, opts.EndedBefore, opts.DryRun)
+	found, err := store.WithReserve(f.site.Store, func() ([]admin.Garbage, error) { return f.admin.GC(ctx, opts.EndedBefore, opts.DryRun) })
 	return convert(found, func(g admin.Garbage) Garbage { return Garbage(g) }), err
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/ralphfactory/ralph-factory/internal/operator/inspect"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
 // DiffOptions say what [Factory.Diff] shows.
@@ -41,7 +42,7 @@ func (f *Factory) Workspace(ctx context.Context, pipeline, step string) (string,
 
 // Diff returns all that a pipeline has changed since it began, committed or not, as git prints it.
 func (f *Factory) Diff(ctx context.Context, pipeline string, opts DiffOptions) (string, error) {
-	return inspect.Diff(ctx, f.site, pipeline, opts.Step, opts.Stat)
+	return store.WithReserve(f.site.Store, func() (string, error) { return inspect.Diff(ctx, f.site, pipeline, opts.Step, opts.Stat) })
 }
 
 // Collect fetches the branches of a cluster's finished pipelines that were

@@ -102,7 +102,7 @@ func (a AgentGit) usable(ctx context.Context) bool {
 }
 
 // Reclaim points the tree at the real repository again, if it is lent. What only the agent's
-// repository holds, in its stash or on other branches, is kept on the refs that are returned.
+// repository holds, in its stash or on other branches, is kept on the refs or in the folder that are returned.
 func (a AgentGit) Reclaim(ctx context.Context) (kept []string, err error) {
 	t, l := a.tree, a.loan()
 	if !l.Out {
@@ -113,14 +113,33 @@ func (a AgentGit) Reclaim(ctx context.Context) (kept []string, err error) {
 			return nil, err
 		}
 	}
-	if a.usable(ctx) {
+	usable := a.usable(ctx)
+	if usable {
 		kept, err = a.keepLeftovers(ctx, l)
 	}
-	if err := cmp.Or(err, ctx.Err()); err != nil {
-		return nil, err
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case !usable || err != nil:
+		return a.moveAside()
 	}
 	l.Out = false
 	return kept, writeJSON(t.admin(loanFile), l)
+}
+
+// moveAside keeps a repository that git cannot read as it is, unless it has no objects. It returns the folder.
+func (a AgentGit) moveAside() (kept []string, _ error) {
+	if exists(a.path("objects/pack")) {
+		aside, err := os.MkdirTemp(a.tree.repo.common, "ralph-lost-"+a.tree.Name+"-")
+		if err == nil {
+			err = os.Rename(a.path(""), filepath.Join(aside, agentFolder))
+		}
+		if err != nil {
+			return nil, err
+		}
+		kept = []string{aside}
+	}
+	return kept, os.Remove(a.tree.admin(loanFile))
 }
 
 // Retire reclaims the tree, and deletes the agent's repository.

@@ -8,7 +8,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
 
-// This file reads what an agent has done in its repository. None of it decides what is committed.
+// This file reads what an agent has done in its repository, and mends what that has done to the files.
 
 // Commits is what an agent's own commits give to the one that the factory makes of them.
 type Commits struct {
@@ -66,6 +66,9 @@ type Dropped struct {
 // `git checkout main` does. It returns nil if no work was missing. The caller holds the tree's lock.
 func (a AgentGit) PutBack(ctx context.Context) (*Dropped, error) {
 	t := a.tree
+	if err := a.widen(ctx); err != nil {
+		return nil, err
+	}
 	fork, err := a.fork(ctx)
 	if fork == "" {
 		return nil, err
@@ -101,6 +104,29 @@ func (a AgentGit) PutBack(ctx context.Context) (*Dropped, error) {
 		return nil, err
 	}
 	return dropped, nil
+}
+
+// widen writes the files again that a sparse checkout of the agent's own has removed, lest they pass for deleted.
+func (a AgentGit) widen(ctx context.Context) error {
+	t, g := a.tree, a.git()
+	if !exists(a.path(sparsePatterns)) || stateOf(a.path(sparsePatterns)) == stateOf(t.admin(sparsePatterns)) || !a.usable(ctx) {
+		return nil
+	}
+	entries, err := g.Paths(ctx, "ls-files", "-z", "-t")
+	var missing []string
+	for _, entry := range entries {
+		if path, skipped := strings.CutPrefix(entry, "S "); skipped && !exists(t.path(path)) {
+			missing = append(missing, path)
+		}
+	}
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	t.Files.forget()
+	if err := g.With(missing).Run(ctx, "update-index", "--no-skip-worktree", "-z", "--stdin"); err != nil {
+		return err
+	}
+	return g.With(missing).Run(ctx, "checkout-index", "-z", "--stdin")
 }
 
 // fork returns the commit at which the agent's HEAD has left the history of the tree's. It returns ""

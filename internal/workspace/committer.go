@@ -38,6 +38,27 @@ func (c Committer) Options(ctx context.Context) ([]string, error) {
 	return append(options, "-c", "core.hooksPath="+filepath.Join(g.Dir, hooks)), nil
 }
 
+// commitHooks are those that git commit runs.
+var commitHooks = []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"}
+
+// HasHooks reports whether git commit would run a hook in a tree, given [Committer.Options].
+func (c Committer) HasHooks(ctx context.Context, t *Tree, options []string) (bool, error) {
+	folder, err := t.git.Output(ctx, slices.Concat(options, []string{"rev-parse", "--path-format=absolute", "--git-path", "hooks"})...)
+	if err != nil || slices.ContainsFunc(commitHooks, func(hook string) bool { return exists(filepath.Join(folder, hook)) }) {
+		return true, err
+	}
+	configured, err := t.git.Lookup(ctx, "config", "--get-regexp", `^hook\.`) // Later versions of git take hooks from there too.
+	return configured != "", err
+}
+
+// SignOptions returns what has git commit-tree sign as git commit would.
+func (c Committer) SignOptions(ctx context.Context) ([]string, error) {
+	if signs, err := c.signs(ctx); !signs {
+		return nil, err
+	}
+	return []string{"-S"}, nil
+}
+
 func (c Committer) signs(ctx context.Context) (bool, error) {
 	signs, err := c.repo.git.Lookup(ctx, "config", "--type=bool", "commit.gpgSign")
 	return signs == "true", err

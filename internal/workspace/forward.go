@@ -33,7 +33,7 @@ func moveNote(r *Repo) string { return r.lockFile("landing-move") }
 // make moves the branch. The caller holds the lock of moves, and g has it.
 func (m move) make(ctx context.Context, r *Repo, g git.Git) error {
 	if (&branch{r, m.Ref}).rebasing() {
-		return errors.New("it is being rebased")
+		return errors.Join(errors.New("it is being rebased"), os.RemoveAll(moveNote(r)))
 	}
 	if err := writeJSON(moveNote(r), m); err != nil {
 		return err
@@ -103,14 +103,18 @@ func finishMove(ctx context.Context, r *Repo, g git.Git) error {
 	g.Dir, m.Checkout = top, top
 	begun = m.removeCutShort(ctx, g, info.ModTime()) || begun
 	adopted, err := adoptWritten(ctx, g, m.To)
-	if err != nil {
-		return fmt.Errorf("finish the update of the checkout that an earlier landing began: %w", err)
+	switch {
+	case err != nil:
+	case adopted || begun:
+		err = m.make(ctx, r, g)
+	default:
+		return os.Remove(moveNote(r))
 	}
-	if adopted || begun {
-		_ = m.make(ctx, r, g)
-		return nil
+	if err == nil || !exists(moveNote(r)) {
+		return nil //nolint:nilerr // Git has refused the move, and written nothing.
 	}
-	return os.Remove(moveNote(r))
+	// Another move would take the note's place, and the half-written files would pass for the user's.
+	return fmt.Errorf("finish the update of the checkout that an earlier landing began: %w", err)
 }
 
 // removeCutShort removes the files of which the move has written only the beginning, as on a full disk. It reports whether there were any.

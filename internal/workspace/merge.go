@@ -119,13 +119,11 @@ func (m Merges) Conclude(ctx context.Context, ours, theirs, message string, conf
 	if err != nil {
 		return "", err
 	}
-	options := []string{"-p", ours, "-p", theirs}
-	if signs, err := t.repo.Committer().signs(ctx); err != nil {
+	sign, err := t.repo.Committer().SignOptions(ctx)
+	if err != nil {
 		return "", err
-	} else if signs {
-		options = append(options, "-S")
 	}
-	merge, err := t.repo.commitTree(ctx, content, message, options...)
+	merge, err := t.repo.commitTree(ctx, content, message, append(sign, "-p", ours, "-p", theirs)...)
 	if err != nil {
 		return "", err
 	}

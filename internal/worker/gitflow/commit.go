@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
@@ -96,8 +97,7 @@ func (c *committing) stage(ctx context.Context) (staged bool, err error) {
 	return staged, err
 }
 
-// make commits what is staged. It tries again once if a hook has changed the files, as
-// a formatter does, and once with a conventional subject if a hook has refused another.
+// make commits what is staged.
 func (c *committing) make(ctx context.Context, say words) *escalation.Failure {
 	sh, committer := c.w.Shell, c.w.Tree.Repo().Committer()
 	wordings, err := c.wordings(ctx, say)
@@ -107,6 +107,40 @@ func (c *committing) make(ctx context.Context, say words) *escalation.Failure {
 	if err != nil {
 		return sh.Fail(ctx, err)
 	}
+	switch hooked, err := committer.HasHooks(ctx, c.w.Tree, c.options); {
+	case err != nil:
+		return sh.Fail(ctx, err)
+	case !hooked && len(c.own.Merged) == 0 && !c.w.Tree.Merges.UnderWay():
+		return c.record(ctx, wordings[0])
+	default:
+		return c.pastHooks(ctx, wordings)
+	}
+}
+
+// record commits without git commit, which would look at every file again. Nothing can change them meanwhile, so the worktree is then clean.
+func (c *committing) record(ctx context.Context, message string) *escalation.Failure {
+	sh, tree := c.w.Shell, c.w.Tree
+	file, fileErr := sh.WriteScratch("commit-message", message)
+	sign, err := tree.Repo().Committer().SignOptions(ctx)
+	if err := errors.Join(fileErr, err); err != nil {
+		return sh.Fail(ctx, err)
+	}
+	// Like git commit, it has the job's environment, which may name the author.
+	id, failure := sh.Tool(ctx, "git commit", "git", slices.Concat(c.options, []string{"commit-tree", c.content, "-p", "HEAD", "-F", file}, sign)...)
+	if failure != nil {
+		return cmp.Or(c.w.failInGit(ctx, tree.Repo().Committer().CheckSigner(ctx)), failure)
+	}
+	if err := tree.Git().Run(ctx, slices.Concat(c.options, []string{"update-ref", "-m", "commit", "HEAD", strings.TrimSpace(id)})...); err != nil {
+		return sh.Fail(ctx, err)
+	}
+	c.w.clean = c.w.Job.Mode == beads.Commit
+	return nil
+}
+
+// pastHooks runs git commit. It tries again once if a hook has changed the files, as a
+// formatter does, and with the next wording if a hook has refused the message.
+func (c *committing) pastHooks(ctx context.Context, wordings []string) *escalation.Failure {
+	sh, committer := c.w.Shell, c.w.Tree.Repo().Committer()
 	for restaged := false; ; {
 		passedHook, failure := c.try(ctx, wordings[0])
 		if failure == nil || failure.Type != escalation.Error {

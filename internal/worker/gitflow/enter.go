@@ -47,6 +47,7 @@ func (w *Workspace) descend(ctx context.Context) *escalation.Failure {
 	if err != nil {
 		return w.Shell.Fail(ctx, err)
 	}
+	w.Shell.Host.Store.KeepReserve() // Worktrees are what fills a disk, and gc needs room to free them.
 	repo.PlaceTrees(w.Job.Place.Settings.Worktrees)
 	for _, number := range w.Job.Place.Trees {
 		tree := repo.Tree(w.Job.ID.Pipeline, w.Job.Place.Branch)

@@ -48,6 +48,8 @@ type Workspace struct {
 	site Site
 	// here is the worktree that Shell is in: Tree, a scratch one, or nil.
 	here *workspace.Tree
+	// clean is set once the job has committed all of the work, and will run nothing more there.
+	clean bool
 }
 
 // Root returns the project's folder within the workspace.
@@ -101,7 +103,7 @@ func (w *Workspace) Since() time.Time {
 
 // Dirty is as in [beads.Result], after a job that has failed or not. If git cannot tell, the worktree counts as dirty.
 func (w *Workspace) Dirty(ctx context.Context, failed bool) bool {
-	if w.Tree == nil || w.Job.Mode == beads.When || !w.Tree.Exists() {
+	if w.Tree == nil || w.Job.Mode == beads.When || w.clean || !w.Tree.Exists() {
 		return false
 	}
 	ctx, cancel := git.Linger(ctx)
