@@ -107,6 +107,9 @@ func (r *running) signal(sig syscall.Signal) {
 // wait returns the exit status, or -1 if a signal ended the command.
 func (r *running) wait() int {
 	r.t.Helper()
+	if r.cmd.ProcessState != nil {
+		return r.cmd.ProcessState.ExitCode()
+	}
 	if err := r.cmd.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		r.t.Fatal(err)
 	}

@@ -19,7 +19,7 @@ func pageOf(t *testing.T, d beads.Definition, failure string, precedent *beads.R
 		t.Fatal(err)
 	}
 	ask := &fold.Ask{ID: "p1-1", Kind: beads.FailureAsk, Step: "my step", Text: failure, FailureType: escalation.Error, Reason: escalation.SameError, Attempts: 2}
-	return string(Page(s.Pipeline("p1"), ask, precedent, store.Dir(t.TempDir()), "factory", ""))
+	return string(Page(s.Pipeline("p1"), ask, precedent, store.Dir(t.TempDir()), "factory", "/my trees/p1"))
 }
 
 func expect(t *testing.T, page string, parts ...string) {
@@ -39,7 +39,7 @@ func TestPageKeepsUsersTextAsText(t *testing.T) {
 
 func TestPageSaysWhereTheWorkIs(t *testing.T) {
 	expect(t, pageOf(t, beads.Definition{}, "boom", nil), "In `/my project`, as the last attempt left it.")
-	expect(t, pageOf(t, beads.Definition{Git: &beads.Git{}}, "boom", nil), "This step's is in `/my project/", "factory shell p1 'my step'")
+	expect(t, pageOf(t, beads.Definition{Git: &beads.Git{}}, "boom", nil), "This step's is in `/my trees/p1`", "factory shell p1 'my step'")
 	expect(t, pageOf(t, beads.Definition{Git: &beads.Git{}, Home: "h"}, "boom", nil), "in the cluster's store")
 }
 
