@@ -11,7 +11,7 @@ func TestGitSettingsAndBraces(t *testing.T) {
 	many := strings.Repeat("{a,b}", 30)
 	for _, c := range []struct{ config, workflow, want string }{
 		{"{worktrees: ../trees, git: {subject: 'x {{ step }}', max_file_mb: 7, allow: vendor, submodules: no}}", plain, "{../trees x {{step}} 7 [vendor] true}"},
-		{"git: {subject: 'x {{sumary}}'}", plain, `unknown field "sumary"`},
+		{"git: {subject: 'x {{title}}'}", plain, `unknown field "title"`},
 		{"git: {max_file_mb: 0}", plain, "at least 1"},
 		{"{}", "steps: {id: a, run: x, produces: 'x" + many + "'}", "more than 1024 patterns"},
 		{"{}", "protect: 'x{y," + many + "}'\n" + plain, "more than 1024 patterns"},
