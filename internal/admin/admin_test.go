@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -25,10 +26,11 @@ import (
 // newAdmin returns the admin of a new project, which is no repository and has no store yet.
 func newAdmin(t *testing.T) Admin {
 	t.Helper()
-	root, err := project.Find(t.TempDir())
+	folder, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
+	root := project.Project(folder)
 	dir, env := store.Dir(root.Path("state")), testkit.Env(t)
 	runner := &worker.Runner{Store: dir, Env: env}
 	s := site.Local(site.Host{Project: root, Store: dir, Env: env, Runner: runner})

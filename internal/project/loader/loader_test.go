@@ -18,10 +18,11 @@ import (
 // newLoader returns the loader of a new project with these files. Its PATH has no agent.
 func newLoader(t *testing.T, files map[string]string) Loader {
 	t.Helper()
-	root, err := project.Find(t.TempDir())
+	folder, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
+	root := project.Project(folder)
 	for name, content := range files {
 		testkit.Write(t, root.Path(name), content)
 	}
