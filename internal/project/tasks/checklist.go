@@ -137,7 +137,9 @@ func (r *reader) checklist(m *markdown, items []item) {
 }
 
 // heads reports whether next is numbered as a part of it, as 2.1 is of 2.
-func heads(it, next item) bool { return it.id != "" && strings.HasPrefix(next.id, it.id+".") }
+func heads(it, next item) bool {
+	return outlineID.MatchString(it.id) && strings.HasPrefix(next.id, it.id+".")
+}
 
 // checklistOrder tells the lists that are written to be done in order from plain ones.
 func checklistOrder(tasks []item, stated bool) (Order, string) {

@@ -65,16 +65,26 @@ type issue struct {
 	deferred bool
 }
 
-// export reads the JSONL of the bd tracker. A task can start when bd would call it ready.
+// export reads the JSONL of the bd tracker.
 func (r *reader) export(d *document) {
-	var issues []issue
+	var nodes []*node
 	for start, end := range records(d) {
-		switch n, err := parseJSON(d, start, end); {
-		case err != nil:
+		if n, err := parseJSON(d, start, end); err != nil {
 			r.problems = append(r.problems, err)
-		case n.kind != objectNode:
+		} else {
+			nodes = append(nodes, n)
+		}
+	}
+	r.issues(d, nodes)
+}
+
+// issues reads bd's records. A task can start when bd would call it ready.
+func (r *reader) issues(d *document, nodes []*node) {
+	var issues []issue
+	for _, n := range nodes {
+		if n.kind != objectNode {
 			r.failAt(d, n.start, "expected a JSON object on each line")
-		case isIssue(n):
+		} else if isIssue(n) {
 			issues = append(issues, r.object(d, n).issue())
 		}
 	}
@@ -158,6 +168,9 @@ func (o object) issueStatus(i *issue) {
 		o.refuseStatus(word)
 	default: // A project may define more statuses, and none of them is ready.
 		i.Status, i.deferred = Blocked, name == "deferred"
+		if statusWords[name] != Blocked && name != "hooked" {
+			o.r.doubt(i.File, i.Line, fmt.Sprintf("the status %q of %s", word.text, i.ID), "it is not one of bd's own, so the task counts as blocked")
+		}
 	}
 	if until := o.word("deferuntil"); until != "" && i.Status != Done {
 		t, err := time.Parse(time.RFC3339, until)

@@ -40,6 +40,7 @@ func (r *reader) file(d *document) {
 	}
 	m := parseMarkdown(d)
 	r.refuseUnclosed(m)
+	r.refuseColoured(m)
 	items := m.items()
 	switch sections := m.plan(items); {
 	case sections != nil:

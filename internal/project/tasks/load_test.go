@@ -232,6 +232,7 @@ func TestBadSourcesAreRefusedWithFileAndLine(t *testing.T) {
 		{"a.md", "- [x] a\n\n<details>\n- [ ] b", "a.md:4: this box is not a list item"},
 		{"a.md", "- [x] a\n\n```sh\nmake\n\n- [ ] b\n", "a.md:3: this code fence is never closed"},
 		{"a.md", "- [x] a\n\n<!-- note\n\n- [ ] b\n", "a.md:3: this comment is never closed"},
+		{"a.md", "- [ ] a\n\n\x1b[1m- [ ] b", "a.md:3: a terminal's colour code"},
 		{"a.md", "- [ ]: a", "a.md:1: a colon follows this box"},
 		{"a.md", "- [x] a\n- [?] b", `a.md:2: unknown status "[?]"`},
 		{"a.md", "- [x] a\n- [ ] a", "a.md:2: duplicate of the item on line 1"},

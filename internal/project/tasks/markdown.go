@@ -116,6 +116,19 @@ func afterMatch(s, id string) string {
 // taskLine is a sign that a task stands in some text.
 var taskLine = regexp.MustCompile(`(?im)^\s*(?:[-*+]|\d+[.)]) +(?:\[ \]|\W*status\W*:)`)
 
+// coloured matches an item or a heading that was copied from a terminal with its colour.
+var coloured = regexp.MustCompile(`(?m)^[ \t]*(?:[-*+] +|#+ +)?\x1b\[[\d;]*m *(?:(?:[-*+] +)?\[[ xX-]\]|#* *(?:Task |US-))`)
+
+// refuseColoured notes colour codes that would hide a task.
+func (r *reader) refuseColoured(m *markdown) {
+	if bytes.IndexByte(m.text, '\x1b') < 0 {
+		return
+	}
+	for _, match := range coloured.FindAllIndex(m.text, -1) {
+		r.failAt(m.document, match[0], "a terminal's colour code hides the task on this line; remove it")
+	}
+}
+
 // refuseUnclosed notes a fence or a comment that is never closed, and so hides the tasks below it.
 func (r *reader) refuseUnclosed(m *markdown) {
 	last := m.root.LastChild()

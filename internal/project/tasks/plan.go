@@ -163,6 +163,8 @@ func (m *markdown) isPlan(sections []planned, outside []item) bool {
 		return true
 	case sections[0].kind == phaseKind:
 		return len(sections) > 1 && others+count(inside, item.isTask) == 0
+	case len(sections) == 1 && m.sections[sections[0].first].level == 1 && slices.ContainsFunc(inside, item.isTask):
+		return false // The heading is the title of a checklist.
 	case most(inside, hasOwnID):
 		return false
 	default:

@@ -71,6 +71,8 @@ var shapes = []struct{ name, content, want, told string }{
 	{"loose boxes.md", "-[x] 1. a\n  -[ ] 1.1 b\n[ ] 2. c\n*[ ] 3. d\n", "sequence: 1 done; 2 <1; 3 <2", "-[ ] 1.1 b"},
 	{"one of many files.md", "# PRD-3: a\nStatus: Draft\nDepends: PRD-1\n### PRD-2 (its pages)\n", "parallel: PRD-3", "### PRD-2"},
 	{"a title with a status.md", "# PRD-3: a\nStatus: Draft\n### US-1: b\n### US-2: c\nText.\n", "sequence: US-1; US-2 <US-1", ""},
+	{"a coded title.md", "# TASKS-3: a\n- [ ] b\n- [ ] c\n", "parallel: b; c", ""},
+	{"bd list.json", `[{"id":"e","title":"e","issue_type":"epic"},{"id":"a","title":"a","dependencies":[{"depends_on_id":"e","type":"parent-child"}]}]`, "parallel: a", "Part of: e"},
 	{"one stray heading.md", "- [ ] a\n- [ ] b\n- [ ] c\n### BUG-1: notes\n", "parallel: a; b; c", ""},
 
 	{"bare.json", `[{"description": "a", "steps": ["go"], "complete": true}, {"description": "b", "complete": false}]`, "sequence: a done; b <a", "## Steps\n\n- go"},

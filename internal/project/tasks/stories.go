@@ -42,6 +42,10 @@ func (r *reader) stories(d *document, parse func(*document, int, int) (*node, er
 		r.problems = append(r.problems, err)
 		return
 	}
+	if root.kind == listNode && slices.ContainsFunc(root.items, func(n *node) bool { return n.member("issuetype") != nil }) {
+		r.issues(d, root.items) // As "bd list --json" prints them.
+		return
+	}
 	s := storyReader{reader: r, d: d}
 	lists := s.find(root)
 	if len(lists) == 0 {

@@ -1,6 +1,8 @@
 package tasks
 
 import (
+	"golang.org/x/text/unicode/norm"
+
 	"cmp"
 	"fmt"
 	"slices"
@@ -69,7 +71,7 @@ func (s storyReader) story(o object, group *entry) {
 		return
 	}
 	if e.ID == "" {
-		e.ID = nameFor(e.Title, []string{e.Description, o.member("category").render(), partOf(group)})
+		e.ID = nameFor(norm.NFC.String(e.Title), []string{norm.NFC.String(e.Description + o.member("category").render() + partOf(group))})
 	}
 	if stage := o.word("parallelgroup"); stage != "0" {
 		e.stage = stage
