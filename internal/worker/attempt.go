@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
@@ -35,6 +36,7 @@ func (a attempt) make(ctx context.Context) beads.Result {
 	if err != nil {
 		return beads.Result{Output: carried(a.job), Failure: a.w.Shell.Fail(ctx, err)}
 	}
+	takeBack = sync.OnceFunc(takeBack)
 	defer takeBack()
 	observer, err := evidence.Observe(ctx, a.w)
 	if err != nil {
@@ -57,6 +59,7 @@ func (a attempt) make(ctx context.Context) beads.Result {
 	result = judged(result, judgement)
 	result.Checks = evidence.Corroborate(ctx, claim, result.Failure)
 	if judgement.Sound && judgement.Unmet && result.Changed {
+		takeBack() // The commit is for the real repository, not for the agent's.
 		commitIteration(ctx, a.input, result.Output)
 	}
 	if a.occasion == evidence.Split && result.Failure == nil {
