@@ -36,20 +36,26 @@ func (s folderSource) Load(context.Context) (*List, error) {
 	return r.list()
 }
 
-// homes remembers which file each task of a folder was last seen in, by [home].
-var homes sync.Map
+// homes remembers which file each task of a folder was last seen in. Its lock is
+// held while a folder's task is marked, so that tasks which end together share one reading of the folder.
+var homes = struct {
+	sync.Mutex
+	files map[home]string
+}{files: map[home]string{}}
 
 type home struct{ folder, id string }
 
 func (s folderSource) SetDone(_ context.Context, id, title string, done bool) error {
+	homes.Lock()
+	defer homes.Unlock()
 	key := home{string(s), fold(id)}
-	setDone := func(file any) error {
-		return untilUnchanged(func() error { return setDoneInFile(file.(string), (*reader).taskFile, id, title, done) })
+	setDone := func(file string) error {
+		return untilUnchanged(func() error { return setDoneInFile(file, (*reader).taskFile, id, title, done) })
 	}
-	if file, known := homes.Load(key); known && setDone(file) == nil {
+	if file, known := homes.files[key]; known && setDone(file) == nil {
 		return nil
 	}
-	homes.Delete(key)
+	delete(homes.files, key)
 	r := newReader()
 	r.folder(string(s))
 	seen := map[string]*entry{}
@@ -58,9 +64,9 @@ func (s folderSource) SetDone(_ context.Context, id, title string, done bool) er
 		switch {
 		case first == nil:
 			seen[fold(e.ID)] = e
-			homes.Store(home{string(s), fold(e.ID)}, e.File)
+			homes.files[home{string(s), fold(e.ID)}] = e.File
 		case fold(e.ID) == key.id:
-			homes.Delete(key)
+			delete(homes.files, key)
 			return fmt.Errorf("%s:%d: duplicate task id %q; the first is at %s:%d", e.File, e.Line, id, first.File, first.Line)
 		}
 	}
