@@ -116,7 +116,7 @@ func TestScore(t *testing.T) {
 		files, _ := filepath.Glob(filepath.Join("testdata", "set", pattern))
 		for _, file := range files {
 			id := strings.TrimSuffix(strings.TrimPrefix(filepath.ToSlash(file), "testdata/set/"), ".txtar")
-			if *split != name && *split != "all" || strings.HasPrefix(filepath.Base(file), "base-") {
+			if *split != name && *split != "all" || name == "tune" && strings.HasPrefix(filepath.Base(file), "base-") {
 				continue
 			}
 			t.Run(id, func(t *testing.T) {
