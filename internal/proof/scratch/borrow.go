@@ -111,9 +111,6 @@ func (c *Copy) mirror(ctx context.Context, name string) error {
 		case d.IsDir() || d.Name() == ".git" || exists(to):
 			return nil
 		}
-		if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-			return err
-		}
 		return c.mirrorFile(from, to, d, k)
 	})
 }
@@ -143,6 +140,9 @@ func (c *Copy) wasInstalled(dir string) bool {
 func (c *Copy) moved(text string) string { return strings.ReplaceAll(text, c.Git.Dir, c.top) }
 
 func (c *Copy) mirrorFile(from, to string, d fs.DirEntry, k kind) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
 	info, err := d.Info()
 	switch {
 	case err != nil:
