@@ -5,6 +5,9 @@ import "github.com/ralphfactory/ralph-factory/workflows"
 // Definition is all that a pipeline needs to be run.
 type Definition struct {
 	Workflow *workflows.Workflow `json:"workflow"`
+	// Name takes the place of the workflow's, and Land of its land key, if the operator gave them.
+	Name string         `json:"name,omitempty"`
+	Land workflows.Land `json:"land,omitempty"`
 	// Root is the project root. If relative, it is to the state folder, so
 	// that a project can be moved or copied with its state.
 	Root string `json:"root"`

@@ -23,34 +23,37 @@ const (
 	PipelinePaused    EventType = "pipeline.paused"    // By
 	PipelineResumed   EventType = "pipeline.resumed"   // By
 	PipelineUnblocked EventType = "pipeline.unblocked" // Commits: the last commit of each pipeline that it came after; or Result: the starting run of the one that it was behind
-	PipelineCompleted EventType = "pipeline.completed"
-	PipelineAborted   EventType = "pipeline.aborted" // By, Text: why
+	PipelineCompleted EventType = "pipeline.completed" // Fate, if its task's work was skipped; By, Text: why, if its merge was given up
+	PipelineAborted   EventType = "pipeline.aborted"   // By, Text: why
+	PipelineReopened  EventType = "pipeline.reopened"  // By, Worker, Effects; Merge, or else Text: the note of a revision, and Token
+	PipelineSettled   EventType = "pipeline.settled"   // Landing, Result; By and Text: the ref that keeps the work, unless it was done with git
 )
 
 // Events of a step.
 const (
-	WhenStarted      EventType = "when.started"      // Text, if it is the starting run
-	WhenPassed       EventType = "when.passed"       // Result, if it was the starting run
-	AttemptStarted   EventType = "attempt.started"   // Attempt, Iteration, Mode, Agent
-	AttemptContinued EventType = "attempt.continued" // the same fields, for a later job of the attempt
-	AttemptIterated  EventType = "attempt.iterated"  // Attempt, Iteration, Result: the loop goes on
-	AttemptPassed    EventType = "attempt.passed"    // Attempt, Result: the work is yet to be committed
-	AttemptRefused   EventType = "attempt.refused"   // Agent, Result, Decision: it failed before it started
-	AttemptFailed    EventType = "attempt.failed"    // Attempt, Agent, Result, Decision, Effects
-	AttemptCancelled EventType = "attempt.cancelled" // Attempt, Result; Effects if it has findings
-	StepSplit        EventType = "step.split"        // Attempt, Result: its chunks or units
-	StepReworked     EventType = "step.reworked"     // Effects, Text: the findings of the step, which has rejected
-	StepShelving     EventType = "step.shelving"     // Fate, Text: why; its work is yet to be set aside
-	FixRecalled      EventType = "fix.recalled"      // Text: the note; By, Ask: who gave it, and when
-	StepWaiting      EventType = "step.waiting"      // Agent, Decision: its agents are held, or no longer are
-	AgentHeld        EventType = "agent.held"        // Agent, Hold
-	AgentReleased    EventType = "agent.released"    // Agent, Hold: its account alone
-	BudgetGranted    EventType = "budget.granted"    // Scope
-	StepDone         EventType = "step.done"         // Result; Attempt unless the operator did it
-	StepSkipped      EventType = "step.skipped"      // Text: why
-	StepFailed       EventType = "step.failed"
-	ApprovalAsked    EventType = "approval.asked" // Ask, Text: the question
-	AskAnswered      EventType = "ask.answered"   // Ask, Answer, Effects
+	WhenStarted        EventType = "when.started"        // Text, if it is the starting run
+	WhenPassed         EventType = "when.passed"         // Result, if it was the starting run
+	AttemptStarted     EventType = "attempt.started"     // Attempt, Iteration, Mode, Agent
+	AttemptContinued   EventType = "attempt.continued"   // the same fields, for a later job of the attempt
+	AttemptIterated    EventType = "attempt.iterated"    // Attempt, Iteration, Result: the loop goes on
+	AttemptPassed      EventType = "attempt.passed"      // Attempt, Result: the work is yet to be committed
+	AttemptRefused     EventType = "attempt.refused"     // Agent, Result, Decision: it failed before it started
+	AttemptFailed      EventType = "attempt.failed"      // Attempt, Agent, Result, Decision, Effects
+	AttemptCancelled   EventType = "attempt.cancelled"   // Attempt, Result; Effects if it has findings
+	AttemptInterrupted EventType = "attempt.interrupted" // Attempt, By, Text: the note, Token; it is yet to stop
+	StepSplit          EventType = "step.split"          // Attempt, Result: its chunks or units
+	StepReworked       EventType = "step.reworked"       // Effects, Text: the findings of the step, which has rejected
+	StepShelving       EventType = "step.shelving"       // Fate, Text: why; its work is yet to be set aside
+	FixRecalled        EventType = "fix.recalled"        // Text: the note; By, Ask: who gave it, and when
+	StepWaiting        EventType = "step.waiting"        // Agent, Decision: its agents are held, or no longer are
+	AgentHeld          EventType = "agent.held"          // Agent, Hold
+	AgentReleased      EventType = "agent.released"      // Agent, Hold: its account alone
+	BudgetGranted      EventType = "budget.granted"      // Scope
+	StepDone           EventType = "step.done"           // Result; Attempt unless the operator did it
+	StepSkipped        EventType = "step.skipped"        // Text: why
+	StepFailed         EventType = "step.failed"
+	ApprovalAsked      EventType = "approval.asked" // Ask, Text: the question
+	AskAnswered        EventType = "ask.answered"   // Ask, Answer, Effects
 )
 
 // The rungs of the ladder. The last four are journalled together, in this order.
@@ -85,6 +88,9 @@ type Event struct {
 	Scope      Scope                `json:"scope,omitempty"`
 	Ask        string               `json:"ask,omitempty"`
 	Answer     *Answer              `json:"answer,omitempty"`
+	Landing    Landing              `json:"landing,omitempty"`
+	Merge      *Merge               `json:"merge,omitempty"`
+	Token      string               `json:"token,omitempty"`
 	By         string               `json:"by,omitempty"`
 	Text       string               `json:"text,omitempty"`
 

@@ -65,6 +65,8 @@ type Result struct {
 	ChangedChecks string `json:"changed_checks,omitempty"`
 	// Baseline is set by the starting run.
 	Baseline *Baseline `json:"baseline,omitempty"`
+	// Verdict is the word with which a gate has passed or rejected the work.
+	Verdict string `json:"verdict,omitempty"`
 	// Produced lists the step's declared files that exist.
 	Produced []string `json:"produced,omitempty"`
 	// Start is the commit that the bead began at, where that matters.
@@ -74,6 +76,8 @@ type Result struct {
 	URL    string `json:"url,omitempty"`
 	// Landed reports that the job merged the pipeline's work into its target, or opened its pull request.
 	Landed bool `json:"landed,omitempty"`
+	// Squashed is the commit of the target that has the pipeline's work, if Commit is not in its history.
+	Squashed string `json:"squashed,omitempty"`
 	// Dirty reports that the job's worktree was left with work that the factory has not committed.
 	Dirty bool `json:"dirty,omitempty"`
 	// Warnings are what the operator should know, though it has not failed the job.

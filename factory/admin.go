@@ -18,6 +18,7 @@ type Finding struct {
 }
 
 // Diagnose looks at git, the project's files, the state folder and the agents.
+// Its last finding says whether the built-in workflows can run.
 // It runs each agent's program for its version, and calls no model.
 func (f *Factory) Diagnose(ctx context.Context) []Finding {
 	return convert(f.admin.Diagnose(ctx), func(found admin.Finding) Finding { return Finding(found) })

@@ -10,6 +10,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/replica"
+	"github.com/ralphfactory/ralph-factory/internal/operator/inspect"
 	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/meter"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -65,18 +66,22 @@ type Job struct {
 
 // Detail returns one pipeline, named as for [Factory.Pipelines].
 func (f *Factory) Detail(ctx context.Context, pipeline string) (Detail, error) {
-	return site.Read(ctx, f.site.Client, func(v site.View) (Detail, error) { return viewDetail(v, pipeline) })
+	var branches []inspect.Finished
+	detail, err := site.Read(ctx, f.site.Client, func(v site.View) (Detail, error) {
+		p, err := replica.Find(v.State, pipeline)
+		if err != nil {
+			return Detail{}, err
+		}
+		branches = inspect.Unsettled([]*fold.Pipeline{p})
+		return viewDetail(v, p), nil
+	})
+	detail.showFate(inspect.Fates(ctx, f.site, branches))
+	return detail, err
 }
 
-func viewDetail(v site.View, name string) (Detail, error) {
-	p, err := replica.Find(v.State, name)
-	if err != nil {
-		return Detail{}, err
-	}
+func viewDetail(v site.View, p *fold.Pipeline) Detail {
 	detail := Detail{Pipeline: viewStanding(v, p), Source: p.Source, Agents: slices.Sorted(maps.Keys(p.Workflow.Agents)), Steps: map[string]StepDetail{}}
-	if p.Task != nil {
-		detail.Title = p.Task.Title
-	}
+	detail.Title = p.Title()
 	for _, shown := range detail.Beads {
 		b := p.Bead(shown.Step)
 		step := StepDetail{Parent: b.Parent, Needs: slices.Clone(b.Step.Needs), Approval: b.Step.Kind() == workflows.ApproveStep, Output: b.Output, RetryAt: b.RetryAt}
@@ -90,7 +95,7 @@ func viewDetail(v site.View, name string) (Detail, error) {
 		}
 		detail.Steps[shown.Step] = step
 	}
-	return detail, nil
+	return detail
 }
 
 func viewJob(j *fold.Job) Job {

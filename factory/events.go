@@ -63,7 +63,7 @@ func (f *Factory) Events(ctx context.Context, filter EventFilter, visit func(Eve
 			if err := visit(viewEvent(e, f.site.Store)); err != nil {
 				return err
 			}
-			ended = ended || id != "" && (e.Type == beads.PipelineCompleted || e.Type == beads.PipelineAborted)
+			ended = ended && e.Type != beads.PipelineReopened || id != "" && (e.Type == beads.PipelineCompleted || e.Type == beads.PipelineAborted)
 		}
 		switch {
 		case err != nil:

@@ -74,6 +74,9 @@ func inOrderOfStart(pipelines []Pipeline, ids []string) []Pipeline {
 func (o FollowOptions) listener(dir store.Dir, ended map[string]Pipeline) driver.Listener {
 	l := driver.Listener{
 		OnEvent: func(e beads.Event, p *fold.Pipeline, cycles map[string]beads.Cycles) {
+			if e.Type == beads.PipelineReopened {
+				delete(ended, p.ID)
+			}
 			if o.OnEvent == nil {
 				return
 			}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/operator/inspect"
 	"github.com/ralphfactory/ralph-factory/internal/site"
 )
 
@@ -24,10 +25,17 @@ const (
 
 // Recent is quick however long the history is, which [Factory.Pipelines] is only if it is given names.
 func (f *Factory) Recent(ctx context.Context) (Recent, error) {
-	return site.Read(ctx, f.site.Client, func(v site.View) (Recent, error) { return viewRecent(v), nil })
+	var branches []inspect.Finished
+	recent, err := site.Read(ctx, f.site.Client, func(v site.View) (Recent, error) {
+		selected := selectRecent(v)
+		branches = inspect.Unsettled(selected)
+		return Recent{viewPipelines(v, selected), len(v.Pipelines) - len(selected)}, nil
+	})
+	showFates(recent.Pipelines, inspect.Fates(ctx, f.site, branches))
+	return recent, err
 }
 
-func viewRecent(v site.View) (recent Recent) {
+func selectRecent(v site.View) []*fold.Pipeline {
 	ended := slices.DeleteFunc(slices.Clone(v.Pipelines), func(p *fold.Pipeline) bool { return p.Outcome == "" })
 	slices.SortStableFunc(ended, func(a, b *fold.Pipeline) int { return a.Ended.Compare(b.Ended) })
 	latest, steps := map[*fold.Pipeline]bool{}, 0
@@ -37,11 +45,5 @@ func viewRecent(v site.View) (recent Recent) {
 		}
 		latest[p], steps = true, steps+len(v.Pipeline(p.ID).Beads)
 	}
-	for _, p := range v.Pipelines {
-		if p.Outcome == "" || latest[p] {
-			recent.Pipelines = append(recent.Pipelines, viewStanding(v, p))
-		}
-	}
-	recent.Earlier = len(ended) - len(latest)
-	return recent
+	return slices.DeleteFunc(slices.Clone(v.Pipelines), func(p *fold.Pipeline) bool { return p.Outcome != "" && !latest[p] })
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/operator/describe"
 	"github.com/ralphfactory/ralph-factory/internal/operator/inspect"
@@ -66,14 +67,23 @@ func (f *Factory) Report(ctx context.Context, opts ReportOptions) (Report, error
 	if err := f.Collect(ctx); err != nil {
 		return Report{}, err
 	}
-	var candidates []inspect.Candidate
+	var (
+		candidates []inspect.Candidate
+		unsettled  []inspect.Finished
+	)
 	report, err := site.Read(ctx, f.site.Client, func(v site.View) (Report, error) {
 		candidates = inspect.Candidates(v.State, opts.Since)
+		unsettled = inspect.Unsettled(slices.DeleteFunc(slices.Clone(v.Pipelines), func(p *fold.Pipeline) bool { return p.Ended.Before(opts.Since) }))
 		return viewReport(v, f.site.Store, opts.Since)
 	})
 	if err != nil {
 		return Report{}, err
 	}
+	fates := inspect.Fates(ctx, f.site, unsettled)
+	for i := range report.Finished {
+		report.Finished[i].showFate(fates)
+	}
+	candidates = slices.DeleteFunc(candidates, func(c inspect.Candidate) bool { return fates[c.Pipeline].Landing == beads.Merged })
 	branches, err := inspect.Unmerged(ctx, f.site.Host, candidates)
 	report.Time, report.Branches = time.Now(), convert(branches, func(b inspect.Branch) Branch { return Branch(b) })
 	return report, err

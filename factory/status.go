@@ -6,7 +6,10 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/engine/replica"
+	"github.com/ralphfactory/ralph-factory/internal/operator/inspect"
 	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/meter"
@@ -17,6 +20,12 @@ type Pipeline struct {
 	ID, Name string
 	// Task is the id of the one that it does, or "".
 	Task string
+	// Title is that task's, and Goal is the pipeline's input of that name. Either may be "".
+	Title, Goal string `json:",omitzero"`
+	// Landing is what has become of its work, by the factory's doing or the user's.
+	Landing beads.Landing `json:",omitzero"`
+	// Awaits says which tasks it waits for, or is "".
+	Awaits string `json:",omitzero"`
 	// Branch is "" in a shared workspace, and URL that of its pull request, if any.
 	Branch, URL string
 	State       beads.PipelineState
@@ -39,6 +48,9 @@ type Pipeline struct {
 	Proof *beads.Proof `json:",omitzero"`
 }
 
+// Label names the pipeline for people, on one printable line: its name, and its task or its goal.
+func (p Pipeline) Label() string { return fold.Label(p.Name, p.Task, p.Title, p.Goal) }
+
 // Bead is where one step of a pipeline stands.
 type Bead struct {
 	Step  string
@@ -60,6 +72,8 @@ type Bead struct {
 	Counts         beads.Counts `json:",omitzero"`
 	// Produced lists the declared files that it has written.
 	Produced []string `json:",omitzero"`
+	// Verdict is the last that its gate has given, or "".
+	Verdict string `json:",omitzero"`
 }
 
 // Ask is a question that waits for the operator.
@@ -69,6 +83,9 @@ type Ask struct {
 	Opened time.Time
 	// Pipeline is the pipeline's id, and Name its name.
 	Pipeline, Name, Step string
+	// Task, Title, Goal and Landing are its pipeline's.
+	Task, Title, Goal string        `json:",omitzero"`
+	Landing           beads.Landing `json:",omitzero"`
 	// Text is the error, or the question.
 	Text    string
 	Actions []beads.Action
@@ -87,6 +104,9 @@ type Ask struct {
 	// SeenBefore is how that failure has been dealt with, or nil.
 	SeenBefore *beads.Resolution
 }
+
+// Label is that of its pipeline.
+func (a Ask) Label() string { return fold.Label(a.Name, a.Task, a.Title, a.Goal) }
 
 // Failure is one failed attempt.
 type Failure struct {
@@ -131,7 +151,14 @@ type FailureFilter struct {
 // first. A name is an id, a unique prefix of one, or a workflow's name, which
 // stands for the newest pipeline so named.
 func (f *Factory) Pipelines(ctx context.Context, names ...string) ([]Pipeline, error) {
-	return site.Read(ctx, f.site.Client, func(v site.View) ([]Pipeline, error) { return viewPipelines(v, names) })
+	var branches []inspect.Finished
+	views, err := site.Read(ctx, f.site.Client, func(v site.View) ([]Pipeline, error) {
+		selected, err := replica.Select(v.State, names)
+		branches = inspect.Unsettled(selected)
+		return viewPipelines(v, selected), err
+	})
+	showFates(views, inspect.Fates(ctx, f.site, branches))
+	return views, err
 }
 
 // some is Pipelines, except that no names give no pipelines.

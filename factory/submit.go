@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/operator"
 	"github.com/ralphfactory/ralph-factory/internal/project/loader"
 )
 
@@ -26,6 +27,10 @@ type Submission struct {
 	Order string
 	// OnNotice, if set, is told before anything starts of choices that were made for the user.
 	OnNotice func(string)
+	// Name, if set, names the pipelines in place of their workflow's name.
+	Name string
+	// Land, if set, takes the place of the workflows' land key: "branch", "merge" or "pr".
+	Land string
 }
 
 // Validate checks workflows and prompt files as [Factory.Submit] would, except
@@ -59,6 +64,11 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 	d, err := f.driver.Start(ctx, false)
 	if err != nil {
 		return nil, err
+	}
+	if s.Tasks != "" { // A task's dependencies may have been merged or deleted by hand.
+		if err := operator.Reconcile(ctx, f.site); err != nil {
+			return nil, err
+		}
 	}
 	ids, earlier, err := d.Submit(ctx, submissions)
 	if err != nil {
@@ -104,7 +114,7 @@ func (f *Factory) Resume(ctx context.Context, pipelines ...string) (Resumed, err
 	if err != nil {
 		return Resumed{}, err
 	}
-	if err := errors.Join(f.site.Transport.SendRules(ctx), f.Collect(ctx)); err != nil {
+	if err := errors.Join(f.site.Transport.SendRules(ctx), operator.Reconcile(ctx, f.site)); err != nil {
 		return Resumed{}, err
 	}
 	ids, err := f.site.Client.IDs(ctx, pipelines...)

@@ -1,6 +1,7 @@
 package factory
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -9,31 +10,43 @@ import (
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/replica"
+	"github.com/ralphfactory/ralph-factory/internal/landing"
+	"github.com/ralphfactory/ralph-factory/internal/operator/describe"
 	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
-func viewPipelines(v site.View, names []string) ([]Pipeline, error) {
-	selected, err := replica.Select(v.State, names)
-	return convert(selected, func(p *fold.Pipeline) Pipeline { return viewStanding(v, p) }), err
+func viewPipelines(v site.View, selected []*fold.Pipeline) []Pipeline {
+	return convert(selected, func(p *fold.Pipeline) Pipeline { return viewStanding(v, p) })
+}
+
+// showFates corrects the journal's landings by what git shows.
+func showFates(views []Pipeline, fates map[string]landing.Fate) {
+	for i := range views {
+		views[i].showFate(fates)
+	}
+}
+
+func (p *Pipeline) showFate(fates map[string]landing.Fate) {
+	if fate, seen := fates[p.ID]; seen {
+		p.Landing = fate.Landing
+	}
 }
 
 // viewStanding is viewPipeline, with what only the other pipelines and the workers can tell.
 func viewStanding(v site.View, p *fold.Pipeline) Pipeline {
 	view := viewPipeline(p, v.StateOf(p))
-	view.Stalled = v.Stalled(p)
+	view.Stalled, view.Awaits = v.Stalled(p), describe.Awaited(v.State, p)
 	return view
 }
 
 func viewPipeline(p *fold.Pipeline, state beads.PipelineState) Pipeline {
-	view := Pipeline{ID: p.ID, Name: p.Workflow.Name, State: state, Branch: p.Branch(), URL: p.URL, Started: p.Started, Ended: p.Ended, Usage: p.Usage, Counts: p.Counts}
+	view := Pipeline{ID: p.ID, Name: p.Called(), State: state, Branch: p.Branch(), URL: p.URL, Started: p.Started, Ended: p.Ended, Usage: p.Usage, Counts: p.Counts}
 	view.OpenAsks, view.Landed, view.Proof = len(p.OpenAsks()), p.LastLanding().Landed, p.Proof()
-	if p.Task != nil {
-		view.Task = p.Task.ID
-	}
+	view.Task, view.Title, view.Goal, view.Landing = p.TaskID(), p.Title(), p.Goal(), p.Landed
 	cycles := p.Cycles()
 	for _, b := range p.Beads {
-		if b.Lands() && (b.Executed == 0 || b.State == beads.Done) {
+		if b.Lands() && (b.First == 0 && p.Merge == nil || b.State == beads.Done) {
 			continue
 		}
 		bead := viewBead(p, b, cycles)
@@ -52,7 +65,7 @@ func viewBead(p *fold.Pipeline, b *fold.Bead, cycles map[string]beads.Cycles) Be
 		view.Unit = unit.ID
 	}
 	for _, j := range b.Jobs[b.LifeStart:] {
-		view.Counts = view.Counts.Add(j.Result.Counts)
+		view.Counts, view.Verdict = view.Counts.Add(j.Result.Counts), cmp.Or(j.Result.Verdict, view.Verdict)
 		if b.State.Final() || b.State == beads.Paused {
 			view.Ended = j.Ended
 		}
@@ -70,7 +83,8 @@ func viewAsks(state *fold.State, dir store.Dir, names []string) ([]Ask, error) {
 	for _, p := range selected {
 		for _, a := range p.OpenAsks() {
 			view := Ask{
-				ID: a.ID, Kind: a.Kind, Opened: a.Opened, Pipeline: p.ID, Name: p.Workflow.Name, Step: a.Step,
+				ID: a.ID, Kind: a.Kind, Opened: a.Opened, Pipeline: p.ID, Name: p.Called(), Step: a.Step,
+				Task: p.TaskID(), Title: p.Title(), Goal: p.Goal(), Landing: p.Landed,
 				Text: a.Text, Actions: p.Actions(a), FailureType: a.FailureType, Reason: a.Reason, Attempts: a.Attempts,
 			}
 			if a.Kind != beads.ApprovalAsk {
@@ -99,7 +113,7 @@ func viewFailures(state *fold.State, filter FailureFilter) ([]Failure, error) {
 				}
 				failure := a.Result.Failure
 				view := Failure{
-					Time: a.Ended, Pipeline: p.ID, Name: p.Workflow.Name, Step: b.Step.ID, Agent: a.Agent, Attempt: a.Attempt,
+					Time: a.Ended, Pipeline: p.ID, Name: p.Called(), Step: b.Step.ID, Agent: a.Agent, Attempt: a.Attempt,
 					Type: failure.Type, Fingerprint: failure.Fingerprint, Error: failure.Error, Response: a.Decision.Response, Usage: a.Result.Usage,
 					Recovered: b.State == beads.Done,
 				}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/operator/inspect"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
@@ -14,6 +15,8 @@ type DiffOptions struct {
 	Step string
 	// Stat gives a line for each file in place of the patch.
 	Stat bool
+	// Own leaves out the work of the tasks that the pipeline depends on, and what is not committed. It goes with no Step.
+	Own bool
 }
 
 // LogFilter picks the attempts of one pipeline.
@@ -42,6 +45,12 @@ func (f *Factory) Workspace(ctx context.Context, pipeline, step string) (string,
 
 // Diff returns all that a pipeline has changed since it began, committed or not, as git prints it.
 func (f *Factory) Diff(ctx context.Context, pipeline string, opts DiffOptions) (string, error) {
+	switch {
+	case opts.Own && opts.Step != "":
+		return "", protocol.Invalidf("a pipeline's own work is shown for all of its steps together; leave out the step")
+	case opts.Own:
+		return inspect.OwnDiff(ctx, f.site, pipeline, opts.Stat)
+	}
 	return store.WithReserve(f.site.Store, func() (string, error) { return inspect.Diff(ctx, f.site, pipeline, opts.Step, opts.Stat) })
 }
 

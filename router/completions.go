@@ -38,6 +38,8 @@ func (c *core) settle(w *worker, done protocol.Completion) *fold.Pipeline {
 	c.noteProvider(p, b, failure)
 	c.noteRedStart(p, failure)
 	switch {
+	case heedsInterruption(b, failure):
+		c.interrupted(p, b, ended)
 	case sendsBack(done.Result):
 		c.sendBack(p, b, ended)
 	case iterates(b, done.Result):

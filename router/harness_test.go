@@ -90,7 +90,8 @@ func (b *bench) audit() {
 	// differs on purpose, keep those events' effects here; the fold's reading must not change.
 	bare := slices.Clone(b.journal)
 	for i, e := range bare {
-		if e.Decision == nil || e.Decision.Response != escalation.Promote {
+		mends := e.Type == beads.AttemptFailed && e.Effects[0].Next == beads.Resolve
+		if e.Type != beads.PipelineReopened && !mends && (e.Decision == nil || e.Decision.Response != escalation.Promote) {
 			bare[i].Effects = nil
 		}
 	}
@@ -103,4 +104,18 @@ func (b *bench) audit() {
 func encoded(state *fold.State) string {
 	data, _ := json.Marshal(state)
 	return string(data)
+}
+
+// mergeRequest has pipelines merged into main.
+func mergeRequest(state *fold.State, worker string, ids ...string) *protocol.Merge {
+	request := &protocol.Merge{Worker: worker, Pipelines: ids, Targets: map[string]string{}}
+	for _, p := range state.Pipelines {
+		request.Targets[p.ID] = "main"
+	}
+	return request
+}
+
+// settleRequest tells of what the operator has just done to p's branch.
+func settleRequest(p *fold.Pipeline, landing beads.Landing, result beads.Result) *protocol.Settle {
+	return &protocol.Settle{Findings: []protocol.Settlement{{Pipeline: p.ID, EndSeq: p.EndSeq, Landing: landing, Result: result}}}
 }

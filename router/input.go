@@ -75,6 +75,17 @@ func (c *core) serve(r protocol.Request) (any, error) {
 		return nil, c.pause(r.Pause.Pipeline, r.By)
 	case r.Cancel != nil:
 		return nil, c.cancel(r.Cancel.Pipeline, r.By)
+	case r.Interrupt != nil:
+		return c.interrupt(*r.Interrupt, r.By)
+	case r.Settle != nil:
+		c.noteByHand(*r.Settle)
+		return nil, nil
+	case r.Merge != nil:
+		return c.merge(*r.Merge, r.By)
+	case r.Revise != nil:
+		return nil, c.revise(*r.Revise, r.By)
+	case r.Discard != nil:
+		return c.discard(*r.Discard, r.By)
 	case r.Sync != nil:
 		return *r.Sync, nil // Only flush knows where the batch ends.
 	default:

@@ -66,12 +66,42 @@ func violation(state *fold.State, from []beads.Event) string {
 			return "its reworks were used up"
 		}
 	case beads.PipelineCompleted:
-		if slices.ContainsFunc(p.Beads, func(b *fold.Bead) bool { return !b.State.Final() || b.Active != nil }) {
+		givenUp := p.Merge != nil && e.Text != ""
+		if !givenUp && slices.ContainsFunc(p.Beads, func(b *fold.Bead) bool { return !b.State.Final() || b.Active != nil }) {
 			return "a step had not ended"
+		}
+	case beads.PipelineAborted:
+		if p.Merge != nil {
+			return "a completed pipeline was aborted over its merge"
+		}
+	case beads.PipelineReopened:
+		if p.Landed == beads.Discarded || e.Merge != nil && !p.Landed.Open() {
+			return "its work was " + string(p.Landed)
+		}
+	case beads.PipelineUnblocked:
+		return unsoundStart(state, p)
+	case beads.AttemptFailed:
+		if p.Bead(e.Step).Interruption != nil && e.Result.Failure.Type == escalation.Interrupted && e.Decision.Spent {
+			return "an interruption spent an attempt"
 		}
 	case beads.LadderAsk:
 		if !slices.EqualFunc(from[:min(len(from), len(rungs))], rungs, func(e beads.Event, t beads.EventType) bool { return e.Type == t }) {
 			return "a rung is missing"
+		}
+	}
+	return ""
+}
+
+// unsoundStart finds a pipeline, or a merge, that is let go although the work which it is built on is not there for it.
+func unsoundStart(state *fold.State, p *fold.Pipeline) string {
+	for _, id := range p.After {
+		switch earlier := state.Pipeline(id); {
+		case earlier.Landed == beads.Discarded:
+			return "a task that it depends on was discarded"
+		case p.Merge != nil && earlier.Landed.Open():
+			return "a task that it depends on was not merged"
+		case p.Merge == nil && (earlier.Outcome != beads.PipelineIsCompleted || earlier.Undone):
+			return "a task that it depends on was not done"
 		}
 	}
 	return ""
@@ -85,8 +115,8 @@ func earlyStart(state *fold.State, p *fold.Pipeline, e beads.Event) string {
 		return "the step had ended, or was running"
 	case slices.ContainsFunc(slices.Concat(b.Step.Needs, b.Children), func(id string) bool { return !p.Bead(id).State.Final() }):
 		return "its needs were not met"
-	case slices.ContainsFunc(p.After, func(id string) bool { return state.Pipeline(id).Outcome != beads.PipelineIsCompleted }):
-		return "a task that it depends on was not done"
+	case p.Blocked:
+		return "it was waiting for another pipeline"
 	case paused && len(b.Jobs) == b.LifeStart && b.Parent == "":
 		return "the pipeline was paused"
 	case e.Time.Before(b.RetryAt):

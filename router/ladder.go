@@ -34,6 +34,9 @@ func (c *core) fail(p *fold.Pipeline, b *fold.Bead, e beads.Event) {
 	failure := *e.Result.Failure
 	decision := b.Step.Ladder.Decide(b.Round(), failure, c.means(p, b, failure))
 	e.Type, e.Decision, e.Effects = beads.AttemptFailed, &decision, afterFailure(b, failure, decision)
+	if e.Result.Unmet && merges(p, b) && b.Agent() != "" { // The merged files fail their checks, and its agent is to mend them.
+		e.Effects[0].Next = beads.Resolve
+	}
 	e.Attempt = cmp.Or(e.Attempt, b.Executed+1) // A when test counts as an attempt only if it fails.
 	c.emit(p, b, e)
 	c.climb(p, b, &decision)
@@ -49,7 +52,9 @@ func (c *core) fail(p *fold.Pipeline, b *fold.Bead, e beads.Event) {
 func (c *core) means(p *fold.Pipeline, b *fold.Bead, failure escalation.Failure) escalation.Means {
 	means := escalation.Means{Waited: b.Waited, Split: canSplit(p, b), Stronger: stronger(p, b)}
 	means.Fallback, means.Wait = c.alternatives(p, b, failure)
-	means.Reworks, means.MaxReworks = reworks(b)
+	if !skipsRework(p, b) {
+		means.Reworks, means.MaxReworks = reworks(b)
+	}
 	switch b.Active.Mode {
 	case beads.Split:
 		means.Splitting = true
@@ -102,6 +107,11 @@ func recognise(b *fold.Bead, r *beads.Result) {
 			return
 		}
 	}
+}
+
+// skipsRework reports that the step which b's rejection would go back to is one that the operator has skipped.
+func skipsRework(p *fold.Pipeline, b *fold.Bead) bool {
+	return b.Step.OnReject != nil && p.Bead(b.Step.OnReject.Goto) != nil && p.Bead(b.Step.OnReject.Goto).SkippedByHand()
 }
 
 func reworks(b *fold.Bead) (made, most int) {
@@ -185,12 +195,17 @@ func (c *core) climb(p *fold.Pipeline, b *fold.Bead, decision *escalation.Decisi
 		c.emit(p, b, beads.Event{Type: beads.LadderLog, Decision: decision})
 		c.giveUp(p, b, beads.Failed, "")
 	default:
-		ask := nextAskID(p)
-		c.emit(p, b, beads.Event{Type: beads.LadderAsk, Ask: ask, Decision: decision})
-		c.emit(p, b, beads.Event{Type: beads.LadderLog, Ask: ask, Decision: decision})
-		c.emit(p, b, beads.Event{Type: beads.LadderPause, Ask: ask})
-		c.emit(p, b, beads.Event{Type: beads.LadderHandoff, Ask: ask})
+		c.ask(p, b, decision)
 	}
+}
+
+// ask journals the last four rungs.
+func (c *core) ask(p *fold.Pipeline, b *fold.Bead, decision *escalation.Decision) {
+	ask := nextAskID(p)
+	c.emit(p, b, beads.Event{Type: beads.LadderAsk, Ask: ask, Decision: decision})
+	c.emit(p, b, beads.Event{Type: beads.LadderLog, Ask: ask, Decision: decision})
+	c.emit(p, b, beads.Event{Type: beads.LadderPause, Ask: ask})
+	c.emit(p, b, beads.Event{Type: beads.LadderHandoff, Ask: ask})
 }
 
 // afterRetry gives b the job, and the agent, that the decision calls for.

@@ -68,6 +68,11 @@ func narrateEvent(e beads.Event) string {
 	p.add("%s", e.Worker)
 	p.add("%s", e.Scope)
 	p.add("%s", e.Fate)
+	p.add("%s", e.Landing)
+	if e.Merge != nil {
+		p.add("to merge into %s", e.Merge.Target)
+		p.add("after %v", e.Merge.After)
+	}
 	p.add("%v", e.Commits)
 	if e.Hold != nil {
 		p.add("%s", e.Agent)
@@ -119,10 +124,14 @@ func narrateOrder(o protocol.Order) string {
 	}
 	p.add("iteration %v", job.Iteration)
 	p.add("notes %q", job.Notes)
+	p.add("revisions %q", job.Revisions)
 	p.add("findings %v", job.Findings)
+	p.add("leaves the task open", job.Unticked)
 	p.add("orphans %v", job.Orphans)
 	if job.Place != nil {
 		p.add("from %v", job.Place.From)
+		p.add("checks %q", job.Place.LandCheck)
+		p.add("not again %v", job.Place.Absorbed)
 		p.add("in its own worktree", job.Place.Own)
 	}
 	return p.after("start " + name(job.ID))

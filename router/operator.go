@@ -108,10 +108,20 @@ func (c *core) cancel(id, by string) error {
 	return nil
 }
 
-// abort ends a pipeline. Its worker keeps it until the running jobs have stopped.
+// abort ends a pipeline. One that was reopened to be merged is completed again, and only its merge is given up.
 func (c *core) abort(p *fold.Pipeline, by, why string) {
-	w := c.workers[p.Driver]
-	c.emit(p, nil, beads.Event{Type: beads.PipelineAborted, By: by, Text: why})
+	e := beads.Event{Type: beads.PipelineAborted}
+	if p.Merge != nil {
+		e = completed(p)
+	}
+	e.By, e.Text = by, why
+	c.end(p, e)
+}
+
+// end journals a pipeline's end. Its worker keeps it until the running jobs have stopped.
+func (c *core) end(p *fold.Pipeline, e beads.Event) {
+	w, merging := c.workers[p.Driver], p.Merge != nil
+	c.emit(p, nil, e)
 	delete(c.alarms, p)
 	for _, b := range p.Beads {
 		if b.Active != nil {
@@ -120,6 +130,9 @@ func (c *core) abort(p *fold.Pipeline, by, why string) {
 	}
 	if w != nil && p.Driver == "" {
 		w.drop(p)
+	}
+	if merging {
+		c.tellQueue(p)
 	}
 	c.tellDependants(p)
 	c.tellFollowers(p)

@@ -77,7 +77,7 @@ func (c *core) tellFollowers(leader *fold.Pipeline) {
 
 func (c *core) followers(leader *fold.Pipeline) (all []*fold.Pipeline) {
 	for _, p := range c.state.Pipelines {
-		if p.Blocked && p.Behind == leader.ID && p.Outcome == "" {
+		if p.Blocked && p.Behind == leader.ID && p.Outcome == "" && p.Merge == nil {
 			all = append(all, p)
 		}
 	}

@@ -94,7 +94,9 @@ func success(job *protocol.Job) beads.Result {
 		return beads.Result{Units: job.Step.Units}
 	case beads.Work:
 		return beads.Result{Dirty: job.Place != nil}
-	case beads.When, beads.Check, beads.Commit, beads.Shelve, beads.Land, beads.Resolve:
+	case beads.Land, beads.Resolve:
+		return beads.Result{Commit: fmt.Sprint("commit of ", job.ID)}
+	case beads.When, beads.Check, beads.Commit, beads.Shelve:
 	}
 	return beads.Result{}
 }

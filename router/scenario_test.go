@@ -233,6 +233,17 @@ func (s *scenario) request(l line) protocol.Request {
 		r.Pause = &protocol.Pause{Pipeline: l.words[0]}
 	case "cancel":
 		r.Cancel = &protocol.Cancel{Pipeline: l.words[0]}
+	case "interrupt":
+		pipeline, step, _ := strings.Cut(l.words[0], "/")
+		r.Interrupt = &protocol.Interrupt{Pipeline: pipeline, Step: step, Note: l.options["note"], Token: l.options["token"]}
+	case "merge":
+		r.Merge = mergeRequest(s.core.state, s.owner(worker), l.words...)
+	case "revise":
+		r.Revise = &protocol.Revise{Worker: s.owner(worker), Pipeline: l.words[0], Note: l.options["note"], From: l.options["from"], Token: l.options["token"]}
+	case "discard":
+		r.Discard = &protocol.Discard{Pipelines: l.words[:1], Cascade: l.has("cascade")}
+	case "settle":
+		r.Settle = settleRequest(s.core.state.Pipeline(l.words[0]), beads.Landing(l.words[1]), beads.Result{Commit: l.options["commit"], Squashed: l.options["as"]})
 	case "sync":
 		r.Sync = &protocol.Sync{}
 	default:

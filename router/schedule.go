@@ -26,12 +26,13 @@ func (c *core) advance(p *fold.Pipeline) {
 	if p.Blocked {
 		c.unblock(p)
 	}
+	if p.Outcome != "" {
+		return
+	}
 	for c.moveOn(w, p) {
 	}
 	if p.Finished() && w.drives[p].running == 0 {
-		c.emit(p, nil, beads.Event{Type: beads.PipelineCompleted})
-		w.drop(p)
-		c.tellDependants(p)
+		c.end(p, completed(p))
 		return
 	}
 	if c.pooled && w.leaving && w.drives[p].running == 0 {
@@ -39,6 +40,15 @@ func (c *core) advance(p *fold.Pipeline) {
 		return
 	}
 	c.setAlarm(p)
+}
+
+// completed returns the event that completes p.
+func completed(p *fold.Pipeline) beads.Event {
+	e := beads.Event{Type: beads.PipelineCompleted}
+	if p.WorkSkipped() {
+		e.Fate = beads.Skipped
+	}
+	return e
 }
 
 // moveOn deals with the ready beads, and reports whether that may have readied more.

@@ -42,6 +42,8 @@ func TestSimulation(t *testing.T) {
 			"repeat":  s.repeatOne,
 			"answer":  s.answerAll,
 			"operate": s.operate,
+			"review":  s.review,
+			"finish":  s.finishJobs,
 			"hello":   func(*rapid.T) { s.sayHello() },
 			"wait":    func(t *rapid.T) { s.pass(rapid.SampledFrom([]time.Duration{time.Second, time.Hour}).Draw(t, "time")) },
 			"kill":    s.killWorker,
@@ -65,7 +67,7 @@ func (s *simulation) submitOne(t *rapid.T) {
 		t.Skip()
 	}
 	sub := protocol.Submission{ID: fmt.Sprint("p", s.core.state.Seq), Definition: randomDefinition(t)}
-	if rapid.IntRange(0, 3).Draw(t, "task") == 0 {
+	if rapid.Bool().Draw(t, "task") {
 		sub.Definition.Task = &beads.Task{ID: sub.ID}
 		for _, p := range s.core.state.Pipelines {
 			if p.Task != nil {
@@ -157,8 +159,49 @@ func (s *simulation) operate(t *rapid.T) {
 	resume := protocol.Request{Adopt: &protocol.Adopt{Worker: s.owner(worker), Unpause: true}}
 	requests := []protocol.Request{
 		resume, resume, resume, {Pause: &protocol.Pause{Pipeline: id}}, {Release: &protocol.Release{Worker: worker}}, {Cancel: &protocol.Cancel{Pipeline: id}},
+		{Interrupt: &protocol.Interrupt{Pipeline: id}}, {Interrupt: &protocol.Interrupt{Pipeline: id, Note: "otherwise"}},
 	}
 	_ = s.ask(requests[rapid.IntRange(0, len(requests)-1).Draw(t, "request")])
+}
+
+// review does with a pipeline what an operator might in the morning. Each request is sent twice, and the repeat must change nothing.
+func (s *simulation) review(t *rapid.T) {
+	p, worker := s.somePipeline(t), s.owner(rapid.SampledFrom(append(s.living(), "")).Draw(t, "worker"))
+	merge := protocol.Request{Merge: mergeRequest(s.core.state, worker, p.ID)}
+	revise := &protocol.Revise{Worker: worker, Pipeline: p.ID, Note: "again", Token: fmt.Sprint(s.core.state.Seq)}
+	if rapid.Bool().Draw(t, "from") {
+		revise.From = rapid.SampledFrom(p.Workflow.Steps).Draw(t, "step").ID
+	}
+	requests := []protocol.Request{merge, merge, merge, {Revise: revise}, {Revise: revise}}
+	if p.Outcome != "" || oneIn(t, 4, "unfinished") {
+		requests = append(requests, protocol.Request{Discard: &protocol.Discard{Pipelines: []string{p.ID}, Cascade: rapid.Bool().Draw(t, "cascade")}})
+	}
+	if p.Landed.Open() {
+		byHand := rapid.SampledFrom([]beads.Landing{beads.Ready, beads.Merged, beads.Discarded}).Draw(t, "by hand")
+		requests = append(requests, protocol.Request{Settle: settleRequest(p, byHand, beads.Result{Commit: "moved"})})
+	}
+	request := requests[rapid.IntRange(0, len(requests)-1).Draw(t, "request")]
+	before := s.core.state.Seq
+	if err := s.ask(request); err != nil && s.core.state.Seq != before {
+		t.Fatalf("a request that was refused has changed something: %v", err)
+	}
+	before = s.core.state.Seq
+	_ = s.ask(request)
+	if s.core.state.Seq != before {
+		t.Fatalf("a repeated request has changed something, after:\n%s", story(s.journal, p.ID))
+	}
+}
+
+// finishJobs lets all work succeed for a while, so that pipelines get as far as a review.
+func (s *simulation) finishJobs(t *rapid.T) {
+	for range rapid.IntRange(1, 10).Draw(t, "rounds") {
+		for _, worker := range s.living() {
+			for _, job := range s.holds[worker] {
+				s.step(completion{Worker: worker, Job: job.ID, Result: success(job)})
+			}
+		}
+		s.obey(s.commit())
+	}
 }
 
 func (s *simulation) sayHello() {
@@ -242,7 +285,10 @@ func (s *simulation) drain(t *rapid.T) {
 		}
 	}
 	for _, p := range s.core.state.Pipelines {
-		waits := len(p.OpenAsks()) > 0 || slices.ContainsFunc(p.After, func(id string) bool { return s.core.state.Pipeline(id).Outcome == "" })
+		waits := len(p.OpenAsks()) > 0 || slices.ContainsFunc(p.After, func(id string) bool {
+			earlier := s.core.state.Pipeline(id)
+			return earlier.Outcome == "" || earlier.Undone
+		})
 		if p.CanMove() || p.Outcome == "" && !waits {
 			t.Fatalf("%s is stuck, %s, after:\n%s", p.ID, p.State(), story(s.journal, p.ID))
 		}

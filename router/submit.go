@@ -1,6 +1,9 @@
 package router
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
@@ -17,15 +20,10 @@ func (c *core) submit(s protocol.Submit) ([]string, error) {
 	ids := make([]string, len(s.Pipelines))
 	var leaders []*fold.Pipeline
 	for i, sub := range s.Pipelines {
-		p := c.state.Pipeline(sub.ID)
-		if task := sub.Definition.Task; p == nil && task != nil {
-			p = c.state.Doing(task.Source, task.ID)
-			if p != nil && p.Outcome != "" && p.Task.Title != task.Title {
-				p = nil // A new list may use the ids of an old one.
-			}
-			if p == nil && sub.Alias != "" {
-				p = c.state.Doing(task.Source, sub.Alias)
-			}
+		p := cmp.Or(c.state.Pipeline(sub.ID), c.state.Having(sub.Definition.Task, sub.Alias))
+		if p != nil && p.ID != sub.ID && c.stranded(p) {
+			c.abort(p, "", "the task is started afresh")
+			p = nil
 		}
 		if p == nil {
 			p = c.begin(sub, s.Worker, leaders)
@@ -51,8 +49,17 @@ func (c *core) begin(sub protocol.Submission, worker string, leaders []*fold.Pip
 	return p
 }
 
+// stranded reports that p waits for a task whose work was skipped. That task has been done by hand, or gets a new pipeline.
+func (c *core) stranded(p *fold.Pipeline) bool {
+	return p.Blocked && p.Outcome == "" && p.Merge == nil && slices.ContainsFunc(p.After, func(id string) bool { return c.state.Pipeline(id).Undone })
+}
+
 // unblock lets p start if all the pipelines that it comes after have completed.
 func (c *core) unblock(p *fold.Pipeline) {
+	if p.Merge != nil {
+		c.takeTurn(p)
+		return
+	}
 	if p.Behind != "" {
 		c.letPass(p)
 		return
@@ -60,8 +67,10 @@ func (c *core) unblock(p *fold.Pipeline) {
 	var commits []string
 	for _, id := range p.After {
 		switch earlier := c.state.Pipeline(id); {
-		case earlier.Outcome != beads.PipelineIsCompleted:
+		case earlier.Outcome != beads.PipelineIsCompleted || earlier.Undone:
 			return
+		case earlier.Landed == beads.Merged && earlier.Merged.As != "" && !earlier.Merged.At.After(p.Started):
+			commits = append(commits, earlier.Merged.As) // Its own commits would bring the same work a second time.
 		case earlier.Commit != "":
 			commits = append(commits, earlier.Commit)
 		}
@@ -77,7 +86,9 @@ func (c *core) tellDependants(p *fold.Pipeline) {
 	}
 	for _, later := range c.state.Dependants(p) {
 		switch {
-		case !later.Blocked || later.Outcome != "":
+		case !later.Blocked || later.Merge != nil || later.Outcome != "":
+		case p.Landed == beads.Discarded:
+			c.abort(later, "", "the task "+p.Task.ID+", which it depends on, was discarded")
 		case p.Outcome == beads.PipelineIsAborted:
 			c.abort(later, "", "the task "+p.Task.ID+", which it depends on, was aborted")
 		default:

@@ -91,7 +91,7 @@ func queueOf(p *fold.Pipeline, worker string) mergeQueue {
 
 // merges reports whether b is a landing that must wait its turn.
 func merges(p *fold.Pipeline, b *fold.Bead) bool {
-	return b.Lands() && p.Workflow.Land == workflows.LandMerge
+	return b.Lands() && p.Lands() == workflows.LandMerge
 }
 
 // mustCommit reports whether b, whose work has passed, needs a job to commit it.

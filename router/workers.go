@@ -82,7 +82,7 @@ func (c *core) greet(h protocol.Hello) {
 	}
 	for _, id := range w.sortedJobs() {
 		switch p := c.state.Pipeline(id.Pipeline); {
-		case p.Outcome != "", p.Bead(id.Step).Stale:
+		case p.Outcome != "", p.Bead(id.Step).Stale, p.Bead(id.Step).Interruption != nil:
 			c.send(w.id, protocol.Order{Stop: &id})
 		case !held[id]:
 			c.send(w.id, protocol.Order{Start: jobs.Among(c.state, p, p.Bead(id.Step))})

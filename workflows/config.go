@@ -33,6 +33,7 @@ type Config struct {
 	dailyUSD float64
 	prices   meter.Prices
 	git      Git
+	land     Land
 }
 
 const defaultSlots = 8
@@ -68,6 +69,7 @@ func readConfig(file string, agents map[string]Agent) (Config, Errors) {
 				"secrets":    func(n *yaml.Node) { config.Secrets = d.variableNames(n, "secrets") },
 				"git":        func(n *yaml.Node) { d.git(n, &config.git) },
 				"worktrees":  func(n *yaml.Node) { config.git.Worktrees, _ = d.word(n, "worktrees") },
+				"land":       func(n *yaml.Node) { config.land = choice(d, n, "land", LandBranch, LandMerge, LandPR) },
 				"slots":      func(n *yaml.Node) { config.Slots = d.count(n, "slots") },
 				"keep_awake": func(n *yaml.Node) { config.KeepAwake = d.boolean(n, "keep_awake") },
 				"checks":     func(n *yaml.Node) { config.Checks = d.globs(n, "checks") },

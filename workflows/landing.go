@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"math/big"
 	"path/filepath"
 	"slices"
@@ -85,6 +86,18 @@ func (d *decoder) globs(n *yaml.Node, what string) (globs []string) {
 	return globs
 }
 
+// chooseLand puts the operator's way to land before the workflow's, and the configuration's after it.
+// That one is only for a workflow that works in a worktree in any case.
+func (d *decoder) chooseLand(w *Workflow, given, configured Land) {
+	own := w.Land
+	hasAgent := slices.ContainsFunc(w.Steps, func(s Step) bool { return s.Kind() == AgentStep })
+	if w.Workspace == Shared || !hasAgent && w.NeedsWorktree() == "" && len(w.Setup)+len(w.Copy) == 0 {
+		configured = ""
+	}
+	w.Land = cmp.Or(given, own, configured)
+	w.ChecksMerge = w.Land == LandMerge && (own != LandMerge || d.files != nil)
+}
+
 // finishWorkspace works out what follows from the steps, and notes keys that do not go together.
 func (d *decoder) finishWorkspace(w *Workflow, defaults settings, found map[string]*yaml.Node) {
 	if w.Workspace == Shared {
@@ -93,8 +106,8 @@ func (d *decoder) finishWorkspace(w *Workflow, defaults settings, found map[stri
 		}
 		d.refuseKeys(found, "a shared workspace", "setup", "copy")
 	}
-	if w.Land != LandMerge && w.Land != LandPR && found["land_check"] != nil {
-		d.fail(found["land_check"], "land_check needs land: merge or land: pr")
+	if w.Land == "" && found["land_check"] != nil {
+		d.fail(found["land_check"], "land_check needs land: merge or land: pr, or land: branch if it is only for factory merge")
 	}
 	w.Landing.ID, w.Landing.Ladder = LandingID, defaults.ladder
 	w.Landing.Timeout, w.Landing.IdleTimeout = defaults.timeout, defaults.idleTimeout

@@ -27,6 +27,8 @@ type Options struct {
 	Detect func() map[string]string
 	// Inputs are values for the inputs. Each workflow takes the inputs that it declares.
 	Inputs map[string]string
+	// Land, if set, takes the place of each workflow's land key.
+	Land Land
 	// AllowMissingInputs accepts a required input that has no value.
 	AllowMissingInputs bool
 	// AllowExtraInputs accepts a value that no workflow declares.

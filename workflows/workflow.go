@@ -37,6 +37,9 @@ type Workflow struct {
 	// Workspace and Land are "" where the file leaves them open.
 	Workspace Workspace `json:"workspace,omitempty"`
 	Land      Land      `json:"land,omitempty"`
+	// ChecksMerge has a merge checked by the steps' own verify where there is no land_check.
+	// It is set if the workflow is built in, or did not itself ask to be merged.
+	ChecksMerge bool `json:"checks_merge,omitempty"`
 	// Copy contains globs of files, and Setup shell scripts, that prepare a new worktree.
 	Copy  []string `json:"copy,omitempty"`
 	Setup []string `json:"setup,omitempty"`

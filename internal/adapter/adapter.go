@@ -34,6 +34,8 @@ type Adapter struct {
 	Package string
 	// Tested is the version of the CLI that the tests run, or "".
 	Tested string
+	// Reopen is the program and the word that, with a conversation's id, open that conversation for a person. It may be empty.
+	Reopen []string
 	// New returns the agent, and starts nothing.
 	New func(Settings) agents.Agent
 	// NewInteractive is New for the CLI's terminal interface, or nil if that cannot be driven.
@@ -53,20 +55,20 @@ type Settings struct {
 // table has the CLIs in the order in which they are preferred for the built-in workflows.
 var table = []Adapter{
 	{
-		Name: "claude", CLI: true, Package: "@anthropic-ai/claude-code", Tested: "2.1.328",
+		Name: "claude", CLI: true, Package: "@anthropic-ai/claude-code", Tested: "2.1.328", Reopen: []string{"claude", "--resume"},
 		New:            func(s Settings) agents.Agent { return claude.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 		NewInteractive: func(s Settings) agents.Agent { return claude.Interactive{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{
-		Name: "codex", CLI: true, Package: "@openai/codex", Tested: "0.169.0",
+		Name: "codex", CLI: true, Package: "@openai/codex", Tested: "0.169.0", Reopen: []string{"codex", "resume"},
 		New: func(s Settings) agents.Agent { return codex.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{
-		Name: "opencode", CLI: true, Package: "opencode-ai", Tested: "1.18.33",
+		Name: "opencode", CLI: true, Package: "opencode-ai", Tested: "1.18.33", Reopen: []string{"opencode", "--session"},
 		New: func(s Settings) agents.Agent { return opencode.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{
-		Name: "gemini", CLI: true, Package: "@google/gemini-cli", Tested: "0.61.0",
+		Name: "gemini", CLI: true, Package: "@google/gemini-cli", Tested: "0.61.0", Reopen: []string{"gemini", "--resume"},
 		New: func(s Settings) agents.Agent { return gemini.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{

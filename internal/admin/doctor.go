@@ -37,7 +37,7 @@ type Finding struct {
 const lowSpace = 200 << 20
 
 // Diagnose looks at git, the project's files, the state folder and the agents.
-// It runs each agent's program for its version, and calls no model.
+// Its last finding says whether the built-in workflows can run. It runs each agent's program for its version, and calls no model.
 func (a Admin) Diagnose(ctx context.Context) []Finding {
 	definitions, files := a.diagnoseFiles(ctx)
 	findings := []Finding{a.diagnoseGit(ctx), files, a.diagnoseState(ctx)}
@@ -67,7 +67,40 @@ func (a Admin) Diagnose(ctx context.Context) []Finding {
 			findings = append(findings, newer)
 		}
 	}
-	return findings
+	return append(findings, a.diagnoseBuiltIn(ctx, findings))
+}
+
+// diagnoseBuiltIn says whether the built-in workflows can run, given all that has been found. A project need not use them, so that is never a problem.
+func (a Admin) diagnoseBuiltIn(ctx context.Context, found []Finding) Finding {
+	cannot := func(why, advice string) Finding {
+		return Finding{Subject: "built-in workflows", Detail: "they cannot run, since " + why, Advice: advice}
+	}
+	if i := slices.IndexFunc(found, func(f Finding) bool { return f.Problem && (f.Subject == "git" || f.Subject == "state") }); i >= 0 {
+		return cannot(found[i].Subject+" has a problem", found[i].Advice)
+	}
+	request := loader.Request{Workflows: []string{"build", "task"}} // They need no file of the user's, and have all of the agents.
+	definitions, err := a.loader.Validate(ctx, request)
+	if err != nil {
+		return cannot("they are not valid with this configuration", "factory validate "+strings.Join(request.Workflows, " ")+" says why")
+	}
+	var tried []workflows.Agent
+	for _, d := range definitions {
+		for _, step := range d.Workflow.Steps {
+			agent := d.Workflow.Agents[step.Agent]
+			if step.Agent == "" || a.loader.OnCluster || slices.ContainsFunc(tried, func(other workflows.Agent) bool { return other.Account() == agent.Account() }) {
+				continue
+			}
+			tried = append(tried, agent)
+			if f := a.diagnoseAgent(ctx, step.Agent, agent, true); f.Problem {
+				return cannot("their agent "+step.Agent+" cannot: "+f.Detail, f.Advice)
+			}
+		}
+	}
+	ready := Finding{Subject: "built-in workflows", Detail: "they can run"}
+	if definitions[0].Workflow.Project["testCommand"] == "" {
+		ready.Detail, ready.Advice = "they can run, but nothing would test their work", "set project.testCommand in .ralph/config.yaml"
+	}
+	return ready
 }
 
 var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)

@@ -124,11 +124,7 @@ func worthKeeping(ctx context.Context, p *fold.Pipeline, tree *workspace.Tree) (
 	if tree.HalfRemoved() {
 		return ""
 	}
-	var produced []string
-	for _, b := range p.Beads {
-		produced = append(produced, b.Produced()...)
-	}
-	produced = slices.DeleteFunc(produced, func(path string) bool { return workspace.Within(path, workspace.ReportsFolder) })
+	produced := slices.DeleteFunc(p.Produced(), func(path string) bool { return workspace.Within(path, workspace.ReportsFolder) })
 	if tree.Files.Dirty(ctx) {
 		return "it holds uncommitted work"
 	}
@@ -153,6 +149,9 @@ func worthKeeping(ctx context.Context, p *fold.Pipeline, tree *workspace.Tree) (
 // branch is one if all of its steps were done. Otherwise someone may yet want to finish the work there.
 func holders(p *fold.Pipeline) []string {
 	names := []string{"HEAD", "refs/heads/" + p.Git.Target}
+	if p.Landed == beads.Merged { // After a squash, that commit is in no branch of the user's.
+		names = append(names, p.Commit)
+	}
 	givenUp := func(b *fold.Bead) bool { return b.State == beads.Skipped && b.First != 0 }
 	if p.Outcome == beads.PipelineIsCompleted && !slices.ContainsFunc(p.Beads, givenUp) {
 		names = append(names, "refs/heads/"+p.Branch())

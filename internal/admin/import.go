@@ -62,7 +62,7 @@ func (a Admin) Import(ctx context.Context, r io.Reader, abortStranded bool) (Imp
 			continue
 		}
 		done.Aborted = append(done.Aborted, p.ID)
-		fmt.Fprintf(&stranded, "  %s (%s): %s\n", p.Workflow.Name, p.ID, why)
+		fmt.Fprintf(&stranded, "  %s (%s): %s\n", p.Label(), p.ID, why)
 		events = append(events, beads.Event{
 			Seq: uint64(len(events)) + 1, Time: time.Now().UTC(), Type: beads.PipelineAborted, Pipeline: p.ID, By: operator.Name(), Text: "imported unfinished: " + why,
 		})

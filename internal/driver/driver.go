@@ -88,7 +88,7 @@ func Start(ctx context.Context, s *site.Site, opts Options) (*Driver, error) {
 		release()
 		return nil, err
 	}
-	d.follower = newFollower(s.Client, d.id, d.taken, end)
+	d.follower = newFollower(s.Client, d.id, s.Workers.Owner(d.id), d.taken, end)
 	d.worker = worker.New(worker.Options{
 		ID: d.id, Slots: max(cmp.Or(opts.Slots, config.Slots), 0), Offer: s.Workers.Offer(opts.Enlisted),
 		Subjects: s.Client.Subjects, Runner: s.Runner, Awake: d.awake, Logger: s.Logger,
@@ -213,7 +213,7 @@ func (d *Driver) takeUp(ctx context.Context, conn *nats.Conn) error {
 	return cursor.Follow(ctx, conn, subjects, func(commit []beads.Event) (err error) {
 		var free []string
 		for _, e := range commit {
-			if e.Type == beads.PipelineReleased {
+			if e.Type == beads.PipelineReleased || e.Type == beads.PipelineReopened && e.Worker == "" {
 				free = append(free, e.Pipeline)
 			}
 		}

@@ -18,8 +18,11 @@ import (
 type follower struct {
 	client *site.Client
 	// worker is the driver's. A pipeline that the Router gives to it is followed too.
-	worker   string
-	followed *pipelineSet
+	// Owner is who the Router gives the driver's pipelines to.
+	worker, owner string
+	followed      *pipelineSet
+	// lost holds the followed pipelines that have ended, and that another command has reopened.
+	lost     map[string]bool
 	inbox    site.Inbox
 	cursor   journal.Cursor
 	narrator *narrator
@@ -27,8 +30,8 @@ type follower struct {
 	untold []beads.Event
 }
 
-func newFollower(client *site.Client, worker string, followed *pipelineSet, from journal.Cursor) *follower {
-	return &follower{client: client, worker: worker, followed: followed, inbox: site.NewInbox(), cursor: from, narrator: newNarrator()}
+func newFollower(client *site.Client, worker, owner string, followed *pipelineSet, from journal.Cursor) *follower {
+	return &follower{client: client, worker: worker, owner: owner, followed: followed, lost: map[string]bool{}, inbox: site.NewInbox(), cursor: from, narrator: newNarrator()}
 }
 
 // follow reads the journal until tryRelease reports that the Router agrees that nothing can move.
@@ -72,8 +75,13 @@ func (f *follower) deliver(ctx context.Context, conn *nats.Conn, commit []beads.
 	for i, e := range commit {
 		if e.Worker == f.worker {
 			f.followed.add(e.Pipeline)
+			delete(f.lost, e.Pipeline)
 		}
-		if !f.followed.has(e.Pipeline) {
+		if e.Type == beads.PipelineReopened && e.Worker != f.owner {
+			f.lost[e.Pipeline] = true
+			delete(f.narrator.stories, e.Pipeline)
+		}
+		if !f.followed.has(e.Pipeline) || f.lost[e.Pipeline] {
 			continue
 		}
 		touched = true
@@ -94,7 +102,7 @@ func (f *follower) deliver(ctx context.Context, conn *nats.Conn, commit []beads.
 // recall reads the past of the pipelines that were resumed: all before the event numbered until.
 func (f *follower) recall(ctx context.Context, conn *nats.Conn, until uint64) error {
 	stories := map[string]*story{}
-	unknown := func(id string) bool { return f.followed.has(id) && f.narrator.stories[id] == nil }
+	unknown := func(id string) bool { return f.followed.has(id) && !f.lost[id] && f.narrator.stories[id] == nil }
 	err := f.client.Cache.Recall(ctx, conn, f.client.Subjects, unknown, until, func(e beads.Event) error {
 		if e.Type == beads.PipelineStarted {
 			stories[e.Pipeline] = &story{}

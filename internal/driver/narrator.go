@@ -77,7 +77,7 @@ func (n *narrator) tell(e beads.Event) error {
 	if last && p.Outcome != "" && !p.CanMove() {
 		n.listener.OnEnd(p)
 	}
-	if e.Type == beads.PipelineCompleted { // Nothing follows it.
+	if e.Type == beads.PipelineCompleted && !p.CanMove() { // Should it be reopened, its past is read again.
 		delete(n.stories, p.ID)
 	}
 	return nil
@@ -110,7 +110,7 @@ func (s *story) apply(e beads.Event) error {
 	if err := s.state.Apply(e); err != nil {
 		return fmt.Errorf("follow the pipeline %s: %w", e.Pipeline, err)
 	}
-	if e.Type == beads.StepReworked || e.Type == beads.PipelineReloaded || e.Type == beads.AskAnswered {
+	if e.Type == beads.StepReworked || e.Type == beads.PipelineReloaded || e.Type == beads.AskAnswered || e.Type == beads.PipelineReopened {
 		s.cycles = nil
 	}
 	return nil

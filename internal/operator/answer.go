@@ -128,9 +128,14 @@ func (a Answer) validate() error {
 		return protocol.Invalidf("there is nothing to reload for in a pipeline that is aborted")
 	case a.Lesson && strings.TrimSpace(a.Note) == "":
 		return protocol.Invalidf("a lesson is made of the note: add --note TEXT")
-	case len(a.Note) > maxNote || !utf8.ValidString(a.Note):
-		return protocol.Invalidf("a note must be UTF-8 text of at most %d KiB", maxNote>>10)
 	default:
-		return nil
+		return checkNote(a.Note)
 	}
+}
+
+func checkNote(note string) error {
+	if len(note) > maxNote || !utf8.ValidString(note) {
+		return protocol.Invalidf("a note must be UTF-8 text of at most %d KiB", maxNote>>10)
+	}
+	return nil
 }

@@ -1,5 +1,5 @@
-// Package operator carries out what a person tells the factory to do: answers,
-// pauses, cancellations and lessons. Each action prepares a request, which the
+// Package operator carries out what a person tells the factory to do, from
+// answers and lessons to merges. Each action prepares a request, which the
 // Router decides on, and waits for its effect. Package action lists them for
 // the user interfaces.
 package operator

@@ -10,7 +10,6 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/replica"
 	"github.com/ralphfactory/ralph-factory/internal/project"
-	"github.com/ralphfactory/ralph-factory/internal/project/tasks"
 	"github.com/ralphfactory/ralph-factory/internal/site/depot"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
@@ -122,79 +121,4 @@ func (f *clusterFiles) Tree(ctx context.Context, p *fold.Pipeline, b *fold.Bead)
 	tree := repo.Tree("copy-"+number.Name(p.ID), "")
 	// No handover has this number, so any newer checkpoint replaces the copy.
 	return tree, tree.Locked(ctx, func() error { return f.depot.Restore(ctx, tree, c, -int(time.Now().UnixNano())) })
-}
-
-// Collect warns of a pipeline that it cannot collect, and tries it again next time.
-func (f *clusterFiles) Collect(ctx context.Context) error {
-	defer f.client.StayConnected(ctx)()
-	arrivals, err := Read(ctx, f.client, func(v View) ([]arrival, error) { return arrivalsAt(v.State, f.home), nil })
-	for _, a := range arrivals {
-		note, collected := f.host.Store.FindNote(a.id, 0, "collected")
-		if collected {
-			continue
-		}
-		if failed := f.collect(ctx, a); failed != nil {
-			f.host.Logger.Warn().Err(failed).Str("pipeline", a.id).Msg("could not fetch its branch, or tick its task")
-			continue
-		}
-		err = errors.Join(err, f.host.Store.Create(), store.WriteFile(note, nil))
-	}
-	return err
-}
-
-// arrival is what a finished pipeline has for the checkout that it was started from.
-type arrival struct {
-	id, branch, base string
-	last             beads.Checkpoint
-	// task is set if it is to be ticked.
-	task *beads.Task
-}
-
-func arrivalsAt(state *fold.State, home string) (arrivals []arrival) {
-	state.Load()
-	for _, p := range state.Pipelines {
-		if p.Home != home || p.Outcome == "" || p.CanMove() {
-			continue
-		}
-		a := arrival{id: p.ID, branch: p.Branch(), last: p.Checkpoints[beads.MainTree]}
-		if p.Git != nil {
-			a.base = p.Git.Base
-		}
-		if p.Outcome == beads.PipelineIsCompleted && p.Task != nil {
-			a.task = &beads.Task{Source: p.Task.Source, ID: p.Task.ID, Title: p.Task.Title}
-		}
-		arrivals = append(arrivals, a)
-	}
-	return arrivals
-}
-
-func (f *clusterFiles) collect(ctx context.Context, a arrival) error {
-	if repo, err := workspace.Open(ctx, string(f.host.Project), f.host.Env); err == nil && a.last.Head != "" {
-		if err := f.fetchBranch(ctx, repo, a); err != nil {
-			return err
-		}
-	}
-	if a.task == nil {
-		return nil
-	}
-	err := tasks.MarkDone(f.host.Project.Path(a.task.Source), a.task.ID, a.task.Title)
-	if errors.Is(err, tasks.ErrReplaced) {
-		f.host.Logger.Warn().Err(err).Str("pipeline", a.id).Msg("its task is not ticked")
-		return nil
-	}
-	return err
-}
-
-func (f *clusterFiles) fetchBranch(ctx context.Context, repo *workspace.Repo, a arrival) error {
-	hasBase, err := repo.Has(ctx, a.base)
-	if err == nil && !hasBase {
-		err = f.depot.FetchBase(ctx, repo, a.base, nil)
-	}
-	if err == nil {
-		err = f.depot.Fetch(ctx, repo, a.last)
-	}
-	if err != nil {
-		return err
-	}
-	return repo.Receive(ctx, a.branch, a.last.Head)
 }

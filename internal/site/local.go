@@ -178,3 +178,15 @@ func (f localFiles) Tree(ctx context.Context, p *fold.Pipeline, b *fold.Bead) (*
 	}
 	return repo.Tree(p.ID, p.Branch()), nil
 }
+
+func (f localFiles) Repo(ctx context.Context, p *fold.Pipeline) (*workspace.Repo, error) {
+	return f.host.repoOf(ctx, p)
+}
+
+func (localFiles) Arrived(*fold.Pipeline) bool { return true }
+
+func (localFiles) FetchWork(context.Context, *fold.Pipeline) (string, error) { return "", nil }
+
+func (localFiles) SendBranch(context.Context, *fold.Pipeline, string) ([]beads.Checkpoint, error) {
+	return nil, nil
+}

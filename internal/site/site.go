@@ -17,6 +17,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/landing"
 	"github.com/ralphfactory/ralph-factory/internal/operator/notify"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/site/depot"
@@ -43,6 +44,8 @@ type Site struct {
 	Client    *Client
 	Workers   Workers
 	Transport Transport
+	// Surveyor finds out what the user has done with the pipelines' branches.
+	Surveyor landing.Surveyor
 }
 
 // Workers is how a site gives pipelines to workers, and keeps track of those.
@@ -81,6 +84,14 @@ type Transport interface {
 	FetchHandoff(ctx context.Context, ask string) error
 	// Tree returns the worktree that has b's work, or the pipeline's own if b is nil.
 	Tree(ctx context.Context, p *fold.Pipeline, b *fold.Bead) (*workspace.Tree, error)
+	// Repo returns the repository of the checkout that p was started from, which must be on this host.
+	Repo(ctx context.Context, p *fold.Pipeline) (*workspace.Repo, error)
+	// Arrived reports whether that repository has been given p's branch as the journal knows it.
+	Arrived(p *fold.Pipeline) bool
+	// FetchWork brings that repository all of p's work, and returns its commit, or "" if its worktree is there to look at.
+	FetchWork(ctx context.Context, p *fold.Pipeline) (commit string, _ error)
+	// SendBranch gives the workers an ended pipeline's branch, which the user has moved to tip, and returns what they start from.
+	SendBranch(ctx context.Context, p *fold.Pipeline, tip string) ([]beads.Checkpoint, error)
 	// Checkout returns the project that p was started from, and whether it is on this host.
 	Checkout(p *fold.Pipeline) (root project.Project, here bool)
 }

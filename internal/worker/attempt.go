@@ -22,6 +22,8 @@ type attempt struct {
 	occasion evidence.Occasion
 	// conflicts are the files that the agent is to resolve, if any.
 	conflicts []string
+	// red is how the checks fail on a merge that the agent is to mend, or nil.
+	red *escalation.Failure
 	// proxy stands before the step's application, if it has one.
 	proxy *qa.Proxy
 }
@@ -77,7 +79,7 @@ func (a attempt) assign(ctx context.Context) (*launch.Assignment, error) {
 		if err != nil {
 			return nil, err
 		}
-		return launch.AssignAgent(ctx, a.w.Shell, launch.Setting{Rules: rules, InWorktree: a.w.Tree != nil, Start: a.w.Start, Conflicts: a.conflicts})
+		return launch.AssignAgent(ctx, a.w.Shell, launch.Setting{Rules: rules, InWorktree: a.w.Tree != nil, Start: a.w.Start, Conflicts: a.conflicts, Red: a.red})
 	case workflows.ApproveStep: // The Router asks for an approval itself.
 	}
 	return nil, errors.New("the step has neither a script nor an agent")

@@ -36,10 +36,15 @@ func landWith(ctx context.Context, in input, resolver gitflow.Resolver) beads.Re
 	result := beads.Result{Output: carried(in.job)}
 	if in.w.Tree != nil {
 		landing, failure := gitflow.Land(ctx, in.w, resolver)
-		result = beads.Result{Output: landing.Summary, Commit: landing.Commit, URL: landing.URL, Landed: landing.Left, Failure: failure}
+		result = beads.Result{
+			Output: landing.Summary, Commit: landing.Commit, URL: landing.URL, Landed: landing.Left, Squashed: landing.Squashed, Unmet: landing.Red, Failure: failure,
+		}
 	}
 	if result.Failure == nil {
 		result.Output, result.Failure = tick(in, result.Output)
+	}
+	if result.Failure == nil {
+		gitflow.Vacate(ctx, in.w)
 	}
 	return result
 }
@@ -67,7 +72,7 @@ func resolve(ctx context.Context, in input) protocol.Completion {
 	merge := again(ctx, in, agent)
 	result := agent.last
 	result.Output, result.Commit, result.URL, result.Failure = merge.Output, merge.Commit, merge.URL, merge.Failure
-	result.Landed = merge.Landed
+	result.Landed, result.Squashed, result.Unmet = merge.Landed, merge.Squashed, merge.Unmet
 	return completion(result)
 }
 
@@ -80,9 +85,18 @@ type resolver struct {
 
 // Resolve implements [gitflow.Resolver].
 func (r *resolver) Resolve(ctx context.Context, w *gitflow.Workspace, conflicts []string) *escalation.Failure {
-	in := r.input
-	in.w = w
-	r.last = attempt{input: in, occasion: evidence.Resolved, conflicts: conflicts}.make(ctx)
+	return r.try(ctx, w, attempt{conflicts: conflicts})
+}
+
+// Mend implements [gitflow.Resolver].
+func (r *resolver) Mend(ctx context.Context, w *gitflow.Workspace, red *escalation.Failure) *escalation.Failure {
+	return r.try(ctx, w, attempt{red: red})
+}
+
+func (r *resolver) try(ctx context.Context, w *gitflow.Workspace, a attempt) *escalation.Failure {
+	a.input, a.occasion = r.input, evidence.Resolved
+	a.w = w
+	r.last = a.make(ctx)
 	return r.last.Failure
 }
 

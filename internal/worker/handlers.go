@@ -104,6 +104,6 @@ func carried(job *protocol.Job) string { return text.Head(job.Output, launch.Max
 // judged returns a result with a judgement filled in.
 func judged(result beads.Result, j evidence.Judgement) beads.Result {
 	result.Failure, result.Findings, result.Unmet = j.Failure, j.Findings, j.Unmet
-	result.Proof, result.Report = j.Proof, j.Report
+	result.Proof, result.Report, result.Verdict = j.Proof, j.Report, j.Verdict
 	return result
 }

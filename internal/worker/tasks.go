@@ -21,8 +21,11 @@ func taskList(in input) (path string, here bool) {
 // tick marks the pipeline's task done in the project's own list. It returns the
 // landing's output, with the reason added if the task is left as it is.
 func tick(in input, output string) (string, *escalation.Failure) {
+	if in.job.Unticked {
+		return strings.TrimPrefix(output+"; the task is not ticked: its work was skipped", "; "), nil
+	}
 	list, here := taskList(in)
-	if !here {
+	if !here || in.job.Place != nil && in.job.Place.Merge != nil { // It was ticked when it completed.
 		return output, nil
 	}
 	err := tasks.MarkDone(list, in.job.Task.ID, in.job.Task.Title)
@@ -35,7 +38,7 @@ func tick(in input, output string) (string, *escalation.Failure) {
 // untick takes back a tick that a step has given its own task.
 func untick(in input) {
 	list, here := taskList(in)
-	if !here {
+	if !here || in.job.Place != nil && in.job.Place.Merge != nil { // A pipeline that is being merged has earned its tick.
 		return
 	}
 	if err := tasks.Reopen(list, in.job.Task.ID, in.job.Task.Title); !errors.Is(err, tasks.ErrReplaced) {

@@ -106,3 +106,40 @@ func (h History) ExpectCommit(parents []string) (passedHook func() bool, err err
 
 // CancelCommit takes back the parents that were given to [History.ExpectCommit].
 func (h History) CancelCommit() error { return os.RemoveAll(h.tree.admin(mergeHead)) }
+
+// Compose returns a new commit with the files of another, or of one of git's trees. It is signed if the user's are, and moves no ref.
+func (c Committer) Compose(ctx context.Context, files, message string, parents ...string) (string, error) {
+	options, err := c.SignOptions(ctx)
+	if err != nil {
+		return "", err
+	}
+	for _, parent := range parents {
+		options = append(options, "-p", parent)
+	}
+	return c.repo.commitTree(ctx, files+"^{tree}", message, options...)
+}
+
+// CommitFiles commits the tree's work without the user's hooks, and returns the new HEAD, or the old one if there is no work.
+func (h History) CommitFiles(ctx context.Context, message string) (string, error) {
+	t := h.tree
+	head, err := t.Head(ctx)
+	if err != nil || !t.Files.Dirty(ctx) {
+		return head, err
+	}
+	content, err := t.Files.Snapshot(ctx)
+	if err != nil {
+		return "", err
+	}
+	return h.moveTo(ctx, content, message, head)
+}
+
+// moveTo makes a commit of the tree's files, which git knows as content, and moves HEAD to it.
+func (h History) moveTo(ctx context.Context, content, message string, parents ...string) (string, error) {
+	t := h.tree
+	commit, err := t.repo.Committer().Compose(ctx, content, message, parents...)
+	if err != nil {
+		return "", err
+	}
+	t.Files.forget()
+	return commit, t.git.Run(ctx, "reset", "--quiet", commit)
+}

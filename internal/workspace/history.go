@@ -92,7 +92,7 @@ func (h History) Resume(ctx context.Context) error {
 		err = advance(ctx, t.git, "refs/heads/"+t.Branch, head)
 	}
 	if err == nil {
-		err = t.git.Run(ctx, "-c", "core.hooksPath="+os.DevNull, "checkout", "--quiet", t.Branch, "--")
+		err = t.git.Run(ctx, "-c", "core.hooksPath="+os.DevNull, "checkout", "--quiet", "--ignore-other-worktrees", t.Branch, "--")
 	}
 	if err != nil {
 		return err

@@ -119,16 +119,7 @@ func (m Merges) Conclude(ctx context.Context, ours, theirs, message string, conf
 	if err != nil {
 		return "", err
 	}
-	sign, err := t.repo.Committer().SignOptions(ctx)
-	if err != nil {
-		return "", err
-	}
-	merge, err := t.repo.commitTree(ctx, content, message, append(sign, "-p", ours, "-p", theirs)...)
-	if err != nil {
-		return "", err
-	}
-	t.Files.forget()
-	return merge, t.git.Run(ctx, "reset", "--quiet", merge)
+	return t.History.moveTo(ctx, content, message, ours, theirs)
 }
 
 // checkResolved refuses a merge that was abandoned, or in which a conflict is left.

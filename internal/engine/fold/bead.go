@@ -31,6 +31,8 @@ type Bead struct {
 	Active *Job
 	// Stale reports that the bead has been reset since, so that the job's result does not count.
 	Stale bool
+	// Interruption is set while the operator's interruption is stopping that job.
+	Interruption *Interruption
 	// Jobs holds the jobs that have ended, oldest first. A when test is among them only if it failed to run.
 	Jobs []*Job
 	// Executed counts the attempts that have started.
@@ -79,6 +81,9 @@ type Bead struct {
 	// proof is the last with which its work has passed.
 	proof *beads.Proof
 }
+
+// Interruption is the operator's order to stop an attempt. Its note may be "".
+type Interruption struct{ By, Note string }
 
 // Agent returns the name of its first choice of agent, or "" for a step that has none.
 func (b *Bead) Agent() string {

@@ -2,7 +2,7 @@ package fold
 
 import "github.com/ralphfactory/ralph-factory/beads"
 
-// Dependants returns the pipelines that come after p, oldest first. It may leave out those that have ended.
+// Dependants returns the pipelines that come after p, oldest first. Those that have ended may not be loaded.
 func (s *State) Dependants(p *Pipeline) []*Pipeline { return s.dependants[p.ID] }
 
 // Ordinal counts the pipelines that were started before a task's pipeline. A list's tasks are started in order of priority.
@@ -42,4 +42,19 @@ func (s *State) liveliest(p *Pipeline) (state beads.PipelineState) {
 	}
 	s.awaited[p] = state
 	return state
+}
+
+// Having returns the pipeline that a task of a list has already, or nil. The task may be nil. Alias is another id for it, or "".
+func (s *State) Having(task *beads.Task, alias string) *Pipeline {
+	if task == nil {
+		return nil
+	}
+	p := s.Doing(task.Source, task.ID)
+	if p != nil && p.Outcome != "" && p.Task.Title != task.Title {
+		p = nil // A new list may use the ids of an old one.
+	}
+	if p == nil && alias != "" {
+		return s.Doing(task.Source, alias)
+	}
+	return p
 }

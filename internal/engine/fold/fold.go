@@ -26,7 +26,11 @@ func (p *Pipeline) apply(e beads.Event) error {
 		p.Blocked, p.From = false, e.Commits
 		p.noteBaseline(e.Result)
 	case beads.PipelineCompleted:
-		p.end(beads.PipelineIsCompleted, e)
+		p.complete(e)
+	case beads.PipelineReopened:
+		return p.reopen(e)
+	case beads.PipelineSettled:
+		return p.settle(e)
 	case beads.PipelineAborted:
 		p.AbortedBy, p.AbortReason = e.By, e.Text
 		p.end(beads.PipelineIsAborted, e)
@@ -90,6 +94,11 @@ func (p *Pipeline) applyToBead(b *Bead, e beads.Event) error {
 	case beads.StepReworked: // All that it does is in its effects.
 	case beads.StepShelving:
 		b.State, b.RetryAt, b.Next, b.Continues, b.Fate = beads.Pending, time.Time{}, beads.Shelve, true, e.Fate
+	case beads.AttemptInterrupted:
+		b.Interruption, p.Token = &Interruption{e.By, e.Text}, e.Token
+		if e.Text != "" {
+			b.Notes = append(b.Notes, e.Text)
+		}
 	case beads.FixRecalled:
 		b.Notes = append(b.Notes, e.Text)
 	case beads.StepSkipped:
@@ -135,7 +144,7 @@ func (p *Pipeline) progress(b *Bead, e beads.Event) error {
 	default:
 		b.State, b.Output = beads.Done, e.Result.Output
 		if b.Lands() {
-			p.Commit, p.URL = e.Result.Commit, e.Result.URL
+			p.Commit, p.URL = e.Result.Commit, cmp.Or(e.Result.URL, p.URL)
 		}
 	}
 	return nil
@@ -168,7 +177,7 @@ func (p *Pipeline) endJob(b *Bead, e beads.Event) {
 	if j.Attempt > 0 {
 		b.Jobs = append(b.Jobs, j)
 	}
-	b.Active, b.Executed, b.Waited = nil, max(b.Executed, j.Attempt), 0
+	b.Active, b.Interruption, b.Executed, b.Waited = nil, nil, max(b.Executed, j.Attempt), 0
 	p.Usage, p.Counts = p.Usage.Add(j.Result.Usage), p.Counts.Add(j.Result.Counts)
 	p.keep(j.Result.Checkpoints)
 	p.Tally.end(e.Time, j.Result)

@@ -45,7 +45,7 @@ func (h History) add(p *Pipeline, b *Bead) {
 		}
 	}
 	for fingerprint, j := range last {
-		r := beads.Resolution{Pipeline: p.ID, Name: p.Workflow.Name, Step: b.Step.ID}
+		r := beads.Resolution{Pipeline: p.ID, Name: p.Called(), Step: b.Step.ID}
 		if b.State == beads.Done && j.Decision.Response != escalation.Escalate {
 			own := r
 			own.Time, own.Response, own.Worked = b.LastJob().Ended, j.Decision.Response, true

@@ -39,6 +39,18 @@ type Pipeline struct {
 	Abandoned *Abandoned
 	// Commit is its last commit, once it has landed, and URL its pull request.
 	Commit, URL string
+	// Landed is what has become of its work, as far as the journal knows.
+	Landed beads.Landing
+	Merged Merged
+	// Merge is set while it is reopened to be merged.
+	Merge *beads.Merge
+	// Undone reports that it has completed without its task's work, which was skipped.
+	Undone bool
+	// Revisions are the notes that it was reopened with, oldest first, and Revised is the number of the last one's event.
+	Revisions []string
+	Revised   uint64
+	// Token is that of the last revision or interruption.
+	Token string
 	// Beads are in the workflow's order, each followed by its children. Steps
 	// that a reload removed after they had started come last.
 	Beads []*Bead

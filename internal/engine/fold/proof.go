@@ -66,10 +66,14 @@ func (p *Pipeline) RedAtStart() *escalation.Failure {
 
 // WaitsFor returns the pipelines that keep p from starting while it is blocked.
 func (p *Pipeline) WaitsFor() []string {
-	if p.Behind != "" {
+	switch {
+	case p.Merge != nil:
+		return p.Merge.After
+	case p.Behind != "":
 		return []string{p.Behind}
+	default:
+		return p.After
 	}
-	return p.After
 }
 
 // Proof returns that of the work with which the bead has passed, or nil.
@@ -112,16 +116,16 @@ func union[T comparable](all, more []T) []T {
 }
 
 // NeedsClearance reports whether b is a landing that would merge work which an enforced proof
-// doubts, and which the operator has not approved.
+// doubts, and which the operator has not approved since it was last revised.
 func (p *Pipeline) NeedsClearance(b *Bead) bool {
-	if !b.Lands() || p.Workflow.Land != workflows.LandMerge || b.Executed > 0 {
+	if !b.Lands() || p.Workflow.Land != workflows.LandMerge || p.Merge != nil || b.First != 0 {
 		return false
 	}
 	doubted := slices.ContainsFunc(p.Beads, func(step *Bead) bool {
 		return step.Step.Proof == workflows.ProofEnforce && step.Proof() != nil && step.Proof().Verdict == beads.Doubted
 	})
 	return doubted && !slices.ContainsFunc(p.Asks, func(a *Ask) bool {
-		return a.Step == b.Step.ID && a.Answer != nil && a.Answer.Action == beads.Approve
+		return a.Step == b.Step.ID && a.Seq > p.Revised && a.Answer != nil && a.Answer.Action == beads.Approve
 	})
 }
 

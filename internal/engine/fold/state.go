@@ -47,10 +47,11 @@ func (s *State) Pipeline(id string) *Pipeline {
 
 type taskKey struct{ source, id string }
 
-// Doing returns the latest pipeline that does or has done a task, or nil if there is none but aborted ones.
+// Doing returns the latest pipeline that does or has done a task, or nil if there is none
+// but those that were aborted or discarded, or whose work was skipped.
 func (s *State) Doing(source, id string) *Pipeline {
 	for _, p := range slices.Backward(s.byTask[taskKey{source, id}]) {
-		if p.Outcome != beads.PipelineIsAborted {
+		if p.Outcome != beads.PipelineIsAborted && p.Landed != beads.Discarded && !p.Undone {
 			return p.whole()
 		}
 	}

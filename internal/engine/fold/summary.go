@@ -20,7 +20,11 @@ type Summary struct {
 
 // Outline is what a state must know of a pipeline without loading it.
 type Outline struct {
-	ID, Name string
+	// Name is its workflow's, and Given the one that the operator gave it, or "".
+	ID, Name, Given string
+	After           []string
+	Landed          beads.Landing
+	Undone          bool
 	// Task has only the fields of its key.
 	Task *beads.Task
 	// Outcome is "" unless the pipeline has ended and left nothing to be cleared up.
@@ -40,7 +44,7 @@ type stored struct {
 func (s *State) Summary() Summary {
 	sum := Summary{s.Seq, s.Holds, s.Charges, s.Fixes, make([]Outline, len(s.Pipelines))}
 	for i, p := range s.Pipelines {
-		o := Outline{ID: p.ID, Name: p.Workflow.Name}
+		o := Outline{ID: p.ID, Name: p.Workflow.Name, Given: p.Name, After: p.After, Landed: p.Landed, Undone: p.Undone}
 		if p.Task != nil {
 			o.Task = &beads.Task{Source: p.Task.Source, ID: p.Task.ID, Title: p.Task.Title}
 		}
@@ -65,7 +69,7 @@ func (sum Summary) Restore(events func(pipeline string) ([]beads.Event, error)) 
 			named[o.Name] = &workflows.Workflow{Name: o.Name}
 		}
 		p := &Pipeline{
-			ID: o.ID, Definition: beads.Definition{Workflow: named[o.Name], Task: o.Task},
+			ID: o.ID, Definition: beads.Definition{Workflow: named[o.Name], Name: o.Given, Task: o.Task, After: o.After}, Landed: o.Landed, Undone: o.Undone,
 			Outcome: o.Outcome, Ended: o.Ended, EndSeq: o.EndSeq, stored: &stored{events, o.History},
 		}
 		if o.Outcome == "" {

@@ -29,6 +29,7 @@ func knownType(t beads.EventType) bool {
 	switch t {
 	case beads.PipelineStarted, beads.PipelineReloaded, beads.PipelineDriven, beads.PipelineReleased, beads.PipelinePaused,
 		beads.PipelineResumed, beads.PipelineUnblocked, beads.PipelineCompleted, beads.PipelineAborted,
+		beads.PipelineReopened, beads.PipelineSettled, beads.AttemptInterrupted,
 		beads.WhenStarted, beads.WhenPassed, beads.AttemptStarted, beads.AttemptContinued, beads.AttemptIterated,
 		beads.AttemptPassed, beads.AttemptRefused, beads.AttemptFailed, beads.AttemptCancelled,
 		beads.StepSplit, beads.StepReworked, beads.StepShelving, beads.StepWaiting, beads.StepDone, beads.StepSkipped, beads.StepFailed,

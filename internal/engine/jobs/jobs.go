@@ -72,6 +72,10 @@ func New(p *fold.Pipeline, b *fold.Bead) *protocol.Job {
 	if job.Mode == beads.When && b.Scouts {
 		scout(job, p)
 	}
+	job.Revisions = latest(p.Revisions)
+	if b.Lands() {
+		briefLanding(job, p)
+	}
 	recall(job, b.Jobs[b.LifeStart:])
 	if job.Agent != nil {
 		job.IterationNotes = iterationNotes(b.Jobs[b.LifeStart:])

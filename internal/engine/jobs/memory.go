@@ -7,6 +7,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 const (
@@ -15,11 +16,14 @@ const (
 	maxRecollection = 2 << 10
 )
 
-// Among is [New], with what an agent is to know of the state's other pipelines.
+// Among is [New], with what an agent, or a merge, is to know of the state's other pipelines.
 func Among(s *fold.State, p *fold.Pipeline, b *fold.Bead) *protocol.Job {
 	job := New(p, b)
 	if job.Agent != nil {
 		job.Groundwork = groundwork(s, p)
+	}
+	if b.Lands() && job.Place != nil && p.Lands() == workflows.LandMerge {
+		job.Place.Absorbed = absorbed(s, p)
 	}
 	return job
 }

@@ -13,10 +13,11 @@ func place(p *fold.Pipeline, b *fold.Bead) *protocol.Place {
 	}
 	at := &protocol.Place{
 		Git: *p.Git, Branch: p.Branch(), From: p.From, LastCommit: lastCommit(p), Trees: []beads.Tree{beads.MainTree},
-		Copy: p.Workflow.Copy, Setup: p.Workflow.Setup, Land: p.Workflow.Land, LandCheck: p.Workflow.Landing.Verify,
+		Copy: p.Workflow.Copy, Setup: p.Workflow.Setup, Land: p.Lands(), LandCheck: p.Workflow.Landing.Verify,
 		Settings: p.Workflow.Git, Handovers: p.Handovers, Checkpoints: map[beads.Tree]beads.Checkpoint{},
 		Own: b.Own, Credit: b.Credit(), SharesTree: p.SharesTree(b), Abandoned: p.Abandoned, Advised: b.Advised(),
 	}
+	at.Target = p.Target()
 	if p.Unit(b) != nil {
 		at.Wanted = p.Top(b).Step.Produces
 	}

@@ -75,6 +75,10 @@ type Job struct {
 	// tasks that its own depends on, and by the earlier iterations of its loop.
 	Groundwork     []Groundwork    `json:",omitempty"`
 	IterationNotes []IterationNote `json:",omitempty"`
+	// Revisions holds the latest notes that the pipeline was reopened with, oldest first.
+	Revisions []string `json:",omitempty"`
+	// Unticked keeps a landing from ticking the task, whose work was skipped.
+	Unticked bool `json:",omitempty"`
 	// Orphans are the pipeline's jobs whose processes must be ended first.
 	Orphans []int `json:",omitempty"`
 }

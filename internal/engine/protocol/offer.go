@@ -35,7 +35,7 @@ type Needs struct {
 
 // NeedsOf returns what b's next job asks of a worker.
 func NeedsOf(p *fold.Pipeline, b *fold.Bead) Needs {
-	if b.Lands() && (p.Workflow.Land == workflows.LandMerge || p.Workflow.Land == workflows.LandPR) {
+	if b.Lands() && (p.Lands() == workflows.LandMerge || p.Lands() == workflows.LandPR) {
 		return Needs{Home: p.Home}
 	}
 	switch b.Mode() {

@@ -35,6 +35,11 @@ type Place struct {
 	Abandoned *fold.Abandoned `json:",omitempty"`
 	// Advised is as [fold.Bead.Advised].
 	Advised bool `json:",omitempty"`
+	// Merge is set for a landing that the operator has asked for, and Produced then lists the pipeline's declared files.
+	Merge    *beads.Merge `json:",omitempty"`
+	Produced []string     `json:",omitempty"`
+	// Absorbed are commits whose work has reached the target, and that a merge is not to bring again.
+	Absorbed []string `json:",omitempty"`
 	// Wanted are the files that the whole step is to produce, if the job is a unit's.
 	Wanted []string `json:",omitempty"`
 }

@@ -22,6 +22,12 @@ type Request struct {
 	Pause   *Pause   `json:",omitempty"`
 	Cancel  *Cancel  `json:",omitempty"`
 	Sync    *Sync    `json:",omitempty"`
+
+	Settle    *Settle    `json:",omitempty"`
+	Merge     *Merge     `json:",omitempty"`
+	Revise    *Revise    `json:",omitempty"`
+	Discard   *Discard   `json:",omitempty"`
+	Interrupt *Interrupt `json:",omitempty"`
 }
 
 // Submit starts pipelines, all or none, and gives them to a worker. The reply

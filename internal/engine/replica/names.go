@@ -18,10 +18,10 @@ func Find(state *fold.State, name string) (*fold.Pipeline, error) {
 	}
 	var names, prefixed []string
 	for _, p := range slices.Backward(state.Pipelines) {
-		if p.Workflow.Name == name || p.Task != nil && p.Task.ID == name {
+		if p.Called() == name || p.Workflow.Name == name || p.Task != nil && p.Task.ID == name {
 			return state.Pipeline(p.ID), nil
 		}
-		names = append(names, p.Workflow.Name)
+		names = append(names, p.Called())
 		if name != "" && strings.HasPrefix(p.ID, name) {
 			prefixed = append(prefixed, p.ID)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
@@ -16,7 +17,6 @@ import (
 var fixedMessages = map[beads.EventType]string{
 	beads.PipelineDriven:    "taken up by a worker",
 	beads.PipelineReleased:  "let go by its worker",
-	beads.PipelineCompleted: "completed",
 	beads.WhenStarted:       "testing its condition",
 	beads.WhenPassed:        "its condition holds",
 	beads.AttemptPassed:     "its evidence holds",
@@ -34,11 +34,16 @@ func Event(e beads.Event, dir store.Dir) string {
 		if task := e.Definition.Task; task != nil {
 			message += fmt.Sprintf(", for the task %s: %s", task.ID, task.Title)
 		}
+		if goal := fold.Purpose("", w.Inputs[fold.GoalInput].Value); goal != "" {
+			message += ", for the goal: " + goal
+		}
 		return message
 	case beads.PipelinePaused:
 		return "paused by " + e.By
 	case beads.PipelineResumed:
 		return "resumed by " + e.By
+	case beads.PipelineCompleted, beads.PipelineReopened, beads.PipelineSettled, beads.AttemptInterrupted:
+		return afterwards(e)
 	case beads.PipelineAborted:
 		return e.Text + prefixed(" by ", e.By)
 	case beads.WhenStarted, beads.WhenPassed, beads.PipelineUnblocked:

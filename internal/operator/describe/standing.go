@@ -17,6 +17,8 @@ func Standing(state *fold.State, p *fold.Pipeline) string {
 		return p.AbortReason + ", by " + p.AbortedBy + landedAnyway(p.LastLanding())
 	case p.Outcome == beads.PipelineIsAborted:
 		return p.AbortReason
+	case p.Undone:
+		return stepsIn(p, beads.Failed, beads.Skipped) + ", so its task stays open"
 	case p.Outcome != "":
 		return stepsIn(p, beads.Failed, beads.Skipped)
 	case len(open) > 0:
@@ -28,8 +30,7 @@ func Standing(state *fold.State, p *fold.Pipeline) string {
 	case p.Blocked && p.Behind != "":
 		return "it waits for the starting run of " + p.Behind
 	case p.Blocked:
-		unfinished := slices.DeleteFunc(slices.Clone(p.After), func(id string) bool { return state.Pipeline(id).Outcome != "" })
-		return "it comes after " + text.List(unfinished)
+		return Awaited(state, p)
 	case p.Driver == "":
 		return "nothing drives it"
 	}

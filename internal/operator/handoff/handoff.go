@@ -23,7 +23,7 @@ func Page(p *fold.Pipeline, ask *fold.Ask, precedent *beads.Resolution, dir stor
 		bead = p.Bead(ask.Step)
 		root = dir.DecodeRoot(p.Root)
 	)
-	fmt.Fprintf(&b, "# %s stopped at %s\n\n", code(p.Workflow.Name), code(ask.Step))
+	fmt.Fprintf(&b, "# %s stopped at %s\n\n", code(p.Label()), code(ask.Step))
 	fmt.Fprintf(&b, "Pipeline `%s`, Ask `%s`, %s. %s\n\n", p.ID, ask.ID, ask.Opened.Format(time.RFC3339), Why(ask.FailureType, ask.Reason, ask.Attempts))
 	fmt.Fprintf(&b, "## What failed\n\n%s\n\n", block(ask.Text))
 	b.WriteString(seenBefore(precedent))
@@ -56,6 +56,7 @@ func Page(p *fold.Pipeline, ask *fold.Ask, precedent *beads.Resolution, dir stor
 		fmt.Fprintf(&b, "- %s: %s\n", code(other.Step.ID), other.State)
 	}
 
+	b.WriteString(takeOver(p, bead, command))
 	b.WriteString("\n## What to type next\n\n")
 	fmt.Fprintf(&b, "%s\n\nThen one of:\n\n", block(fmt.Sprintf("cd %s\n%s logs %s %s", text.ShellWord(root), command, p.ID, text.ShellWord(ask.Step))))
 	for _, action := range p.Actions(ask) {
@@ -83,6 +84,10 @@ func Why(t escalation.Type, reason escalation.Reason, attempts int) string {
 		return "The work is rejected again, and its reworks are used up; retry allows as many again."
 	case t == escalation.MergeConflict:
 		return "The merge conflicts, and both sides are kept. Merge the other side in the worktree, commit, and retry."
+	case t == escalation.Interrupted && reason == escalation.NotRetryable:
+		return "The attempt was interrupted, and its files are kept."
+	case t == escalation.Rejected && reason == escalation.NotRetryable:
+		return "The work is rejected, and no step is there to send it back to: there is none, or you have skipped it."
 	case t == escalation.Budget:
 		return "A budget is spent; retry grants the same amount again."
 	case t == escalation.Auth && reason == escalation.NotRetryable:

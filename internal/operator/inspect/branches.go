@@ -11,7 +11,6 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
-	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // Branch is a finished pipeline's, with changes that are not merged.
@@ -33,8 +32,8 @@ type Candidate struct {
 func Candidates(state *fold.State, since time.Time) (candidates []Candidate) {
 	state.Load()
 	for _, p := range state.Pipelines {
-		merged := p.Outcome == beads.PipelineIsCompleted && p.Workflow.Land == workflows.LandMerge
-		if p.Git != nil && p.Outcome != "" && !p.Ended.Before(since) && !merged {
+		settled := p.Landed == beads.Merged || p.Landed == beads.Discarded
+		if p.Git != nil && p.Outcome != "" && !p.Ended.Before(since) && !settled {
 			branch := Branch{Pipeline: p.ID, Name: p.Branch(), Target: p.Git.Target, URL: p.URL}
 			candidates = append(candidates, Candidate{branch, p.Root, p.Git.Base})
 		}

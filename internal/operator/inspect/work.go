@@ -7,7 +7,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/engine/replica"
 	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
@@ -21,6 +23,8 @@ func Workspace(ctx context.Context, s *site.Site, pipeline, step string) (string
 	switch {
 	case err != nil:
 		return "", err
+	case p.Landed == beads.Discarded && !tree.Exists():
+		return "", protocol.Refuse(protocol.ErrConflict, "%s was discarded, so it has no worktree; diff still shows its work", p.Mention())
 	case tree == nil:
 		return s.Store.DecodeRoot(p.Root), nil
 	}
@@ -43,21 +47,20 @@ func Diff(ctx context.Context, s *site.Site, pipeline, step string, stat bool) (
 		return "", err
 	}
 	if tree == nil {
-		return "", fmt.Errorf("the pipeline %s works in the project's own folder, so its changes cannot be told from yours; see git diff", p.ID)
+		return "", errShared(p)
 	}
 	if tree.Exists() {
 		_ = tree.Relink(ctx) // Only submodules need it, and git will say if they do.
 	}
 	g := tree.Repo().Git()
 	tip, err := g.Commit(ctx, "refs/heads/"+p.Branch())
+	if err == nil && tip == "" {
+		tip, err = g.Commit(ctx, p.DiscardedRef())
+	}
 	if err != nil {
 		return "", err
 	}
-	args := []string{"diff", "--no-color", "--no-ext-diff", "--no-relative"}
-	if stat {
-		args = append(args, "--stat")
-	}
-	args = append(args, p.Git.Base)
+	args := append(diffArguments(stat), p.Git.Base)
 	var diff string
 	if tree.Exists() && (!tree.History.Released() || tree.Files.Dirty(ctx)) {
 		diff, err = tree.Files.Diff(ctx, args...)
@@ -68,6 +71,18 @@ func Diff(ctx context.Context, s *site.Site, pipeline, step string, stat bool) (
 		diff += "\n"
 	}
 	return diff, err
+}
+
+func errShared(p *fold.Pipeline) error {
+	return fmt.Errorf("the pipeline %s works in the project's own folder, so its changes cannot be told from yours; see git diff", p.ID)
+}
+
+func diffArguments(stat bool) []string {
+	args := []string{"diff", "--no-color", "--no-ext-diff", "--no-relative"}
+	if stat {
+		args = append(args, "--stat")
+	}
+	return args
 }
 
 // treeOf returns no tree for a pipeline in a shared workspace. The step may be "".

@@ -41,6 +41,7 @@ type Ask struct {
 	Pipeline string    `json:"pipeline"`
 	Name     string    `json:"name"`
 	Step     string    `json:"step"`
+	Purpose
 }
 
 // End is the end of a pipeline.
@@ -55,7 +56,23 @@ type End struct {
 	URL         string              `json:"pr,omitempty"`
 	CostUSD     *float64            `json:"cost_usd,omitempty"`
 	NotionalUSD float64             `json:"notional_usd,omitempty"`
+	Landing     beads.Landing       `json:"landing,omitempty"`
+	Purpose
 }
+
+// Purpose is what a pipeline is for. Its Goal is only the start of the pipeline's.
+type Purpose struct {
+	Task  string `json:"task,omitempty"`
+	Title string `json:"title,omitempty"`
+	Goal  string `json:"goal,omitempty"`
+}
+
+func purposeOf(p *fold.Pipeline) Purpose {
+	return Purpose{p.TaskID(), fold.Purpose(p.Title(), ""), fold.Purpose("", p.Goal())}
+}
+
+// label names the pipeline of that name, which has this purpose.
+func (p Purpose) label(name string) string { return fold.Label(name, p.Task, p.Title, p.Goal) }
 
 // BoardOf returns the open Asks, and the ends that follow the event numbered after.
 func BoardOf(state *fold.State, after uint64) Board {
@@ -95,11 +112,12 @@ func (c *Cause) add(p *fold.Pipeline, a *fold.Ask) {
 	if p.Started.After(c.Started) {
 		c.Started = p.Started
 	}
-	c.Asks = append(c.Asks, Ask{a.ID, a.Seq, a.Opened, p.ID, p.Workflow.Name, a.Step})
+	c.Asks = append(c.Asks, Ask{a.ID, a.Seq, a.Opened, p.ID, p.Called(), a.Step, purposeOf(p)})
 }
 
 func endOf(p *fold.Pipeline) End {
-	end := End{Pipeline: p.ID, Seq: p.EndSeq, Time: p.Ended, Name: p.Workflow.Name, State: p.Outcome, Reason: p.AbortReason, Branch: p.Branch(), URL: p.URL}
+	end := End{Pipeline: p.ID, Seq: p.EndSeq, Time: p.Ended, Name: p.Called(), State: p.Outcome, Reason: p.AbortReason, Branch: p.Branch(), URL: p.URL}
+	end.Landing, end.Purpose = p.Landed, purposeOf(p)
 	if !p.Usage.Partial {
 		end.CostUSD, end.NotionalUSD = p.Usage.CostUSD, p.Usage.NotionalUSD
 	}

@@ -84,14 +84,14 @@ func (o Origin) asks(c Cause) Message {
 	}
 	switch {
 	case m.Count > 1:
-		m.Text = fmt.Sprintf("%d Asks have one cause (%s): %s", m.Count, m.FailureType, some(c.Asks, func(a Ask) string { return a.Name + " at " + a.Step }))
+		m.Text = fmt.Sprintf("%d Asks have one cause (%s): %s", m.Count, m.FailureType, some(c.Asks, func(a Ask) string { return a.label(a.Name) + " at " + a.Step }))
 		m.Command = fmt.Sprintf("%s answer --all-like %s ACTION", o.Command, first.ID)
 	case m.Kind == beads.ApprovalAsk:
-		m.Text = fmt.Sprintf("%s needs your approval at %s", m.Name, m.Step)
+		m.Text = fmt.Sprintf("%s needs your approval at %s", first.label(m.Name), m.Step)
 	case m.Kind == beads.QuestionAsk:
-		m.Text = fmt.Sprintf("%s has a question at %s", m.Name, m.Step)
+		m.Text = fmt.Sprintf("%s has a question at %s", first.label(m.Name), m.Step)
 	default:
-		m.Text = fmt.Sprintf("%s has stopped at %s (%s)", m.Name, m.Step, m.FailureType)
+		m.Text = fmt.Sprintf("%s has stopped at %s (%s)", first.label(m.Name), m.Step, m.FailureType)
 	}
 	return m
 }
@@ -100,11 +100,14 @@ func (o Origin) ends(ends []End) Message {
 	first := ends[0]
 	m := Message{Event: string(first.State), Count: len(ends), Pipeline: first.Pipeline, Name: first.Name, Pipelines: ends[:min(len(ends), maxListed)]}
 	if m.Count > 1 {
-		m.Text = fmt.Sprintf("%d pipelines %s: %s", m.Count, m.Event, some(ends, func(e End) string { return e.Name }))
+		m.Text = fmt.Sprintf("%d pipelines %s: %s", m.Count, m.Event, some(ends, func(e End) string { return e.label(e.Name) }))
 		m.Command = o.Command + " report"
 		return m
 	}
-	m.Text = fmt.Sprintf("%s (%s) is %s", m.Name, m.Pipeline, m.Event)
+	m.Text = fmt.Sprintf("%s (%s) is %s", first.label(m.Name), m.Pipeline, m.Event)
+	if first.Landing == beads.Merged {
+		m.Text += ", and merged"
+	}
 	if details := strings.TrimSpace(strings.Join([]string{first.Reason, first.Branch, first.URL}, " ")); details != "" {
 		m.Text += ": " + details
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/beads"
@@ -18,6 +19,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/project/detect"
 	"github.com/ralphfactory/ralph-factory/internal/project/prompt"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
+	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -37,18 +39,34 @@ type Loader struct {
 
 // Request names what is to be run. Its fields are those of the Go API's Submission.
 type Request struct {
-	Workflows []string
-	Inputs    map[string]string
-	Tasks     string
-	OnWarning func(string)
-	Order     string
-	OnNotice  func(string)
+	Workflows  []string
+	Inputs     map[string]string
+	Tasks      string
+	OnWarning  func(string)
+	Order      string
+	OnNotice   func(string)
+	Name, Land string
 }
 
 // Warn tells the submitter, if it listens, of something that may not go as it expects.
 func (r Request) Warn(warning string) {
 	if r.OnWarning != nil {
 		r.OnWarning(warning)
+	}
+}
+
+// maxName bounds a name that the operator gives, in bytes.
+const maxName = 100
+
+func (r Request) check() error {
+	lands := []workflows.Land{workflows.LandBranch, workflows.LandMerge, workflows.LandPR}
+	switch {
+	case r.Land != "" && !slices.Contains(lands, workflows.Land(r.Land)):
+		return protocol.Invalidf("there is no way to land called %q%s", r.Land, text.Choices(r.Land, lands))
+	case r.Name != text.Line(r.Name) || len(r.Name) > maxName || strings.HasPrefix(r.Name, "-"):
+		return protocol.Invalidf("a name must be one line of at most %d bytes, with no hyphen first and no space to spare", maxName)
+	default:
+		return nil
 	}
 }
 
@@ -73,6 +91,11 @@ func (l Loader) Validate(ctx context.Context, r Request) ([]beads.Definition, er
 	opts := l.options(l.Project, r.Inputs)
 	opts.AllowMissingInputs = true
 	definitions, err := l.load(r, opts)
+	for _, d := range definitions {
+		if w := d.Workflow; w.Land == workflows.LandMerge && !w.ChecksMerge && len(w.Landing.Verify) == 0 {
+			r.Warn(uncheckedMerge(w))
+		}
+	}
 	if err == nil && r.Tasks != "" {
 		_, err = l.openTasks(ctx, r)
 	}
@@ -89,7 +112,7 @@ func (l Loader) Reload(p *fold.Pipeline) (*beads.Definition, error) {
 		}
 	}
 	opts, file := l.options(root, given), p.Source
-	opts.AllowExtraInputs = true
+	opts.AllowExtraInputs, opts.Land = true, p.Land
 	if !strings.HasPrefix(file, workflows.BuiltInPrefix) {
 		file = root.Path(file)
 	}
@@ -127,6 +150,10 @@ func (l Loader) options(root project.Project, inputs map[string]string) workflow
 }
 
 func (l Loader) load(r Request, opts workflows.Options) ([]beads.Definition, error) {
+	if err := r.check(); err != nil {
+		return nil, err
+	}
+	opts.Land = workflows.Land(r.Land)
 	files, missing := l.Project.Workflows(l.Dir, r.Workflows, builtin.Workflows())
 	opts.AllowExtraInputs = missing != nil
 	loaded, err := workflows.Load(files, opts)
@@ -138,7 +165,7 @@ func (l Loader) load(r Request, opts workflows.Options) ([]beads.Definition, err
 		if !strings.HasPrefix(file, workflows.BuiltInPrefix) {
 			file = l.Project.Relative(absolute(file))
 		}
-		definitions[i] = beads.Definition{Workflow: loaded[i], Root: l.Store.EncodeRoot(string(l.Project)), Source: file}
+		definitions[i] = beads.Definition{Workflow: loaded[i], Name: r.Name, Land: opts.Land, Root: l.Store.EncodeRoot(string(l.Project)), Source: file}
 		if err := checkPrompts(l.Project, definitions[i]); err != nil {
 			return nil, protocol.Invalid(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/adapter"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/text/secret"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -25,6 +26,9 @@ func (l Loader) warnings(loaded []*workflows.Workflow) (warnings []string) {
 				add(fmt.Sprintf("the input %s holds a secret, and inputs are stored as they are; pass it as ${NAME} under env", name))
 			}
 		}
+		if checks, _ := fold.LandChecks(w, false, func(workflows.Step) bool { return true }); w.ChecksMerge && len(checks) == 0 {
+			add(uncheckedMerge(w))
+		}
 		for _, step := range w.Steps {
 			if len(step.RunsOn) > 0 && !l.OnCluster {
 				add("runs_on picks among a cluster's workers; here every step runs on this machine")
@@ -36,6 +40,10 @@ func (l Loader) warnings(loaded []*workflows.Workflow) (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+func uncheckedMerge(w *workflows.Workflow) string {
+	return w.Name + " is merged, and nothing checks the merged files, so two pipelines that each pass can break the branch; add a land_check"
 }
 
 // untested says that a step would verify with a test command that the project lacks, or returns "".

@@ -21,6 +21,8 @@ type Past struct {
 	Notes []string
 	// Checked reports that the step has checks whose changes its agent can declare.
 	Checked bool
+	// Revisions are the changes that the operator has asked for since the pipeline first ended.
+	Revisions []string
 }
 
 // Setback is an earlier attempt that failed.
@@ -42,6 +44,7 @@ const stoppingConditions = `An earlier attempt was stopped for going round in ci
 // Diagnostics tells an attempt about its step's past. It returns "" if there is none.
 func Diagnostics(past Past) string {
 	var b strings.Builder
+	writeRevisions(&b, past.Revisions)
 	if len(past.Findings) > 0 {
 		b.WriteString("# Findings\n\nThe work has been done once and was sent back. It is still in the workspace. " +
 			"Deal with every finding that concerns this step; if one is mistaken, say why in your summary.\n\n")
@@ -80,6 +83,18 @@ func Diagnostics(past Past) string {
 		fmt.Fprintf(&b, "# From the operator\n\n%s\n", strings.Join(past.Notes, "\n\nLater:\n\n"))
 	}
 	return b.String()
+}
+
+func writeRevisions(b *strings.Builder, notes []string) {
+	if len(notes) == 0 {
+		return
+	}
+	last := len(notes) - 1
+	fmt.Fprintf(b, "# The operator asks for a change\n\nThis pipeline has run before, and its work is in the workspace. The operator has read it, and asks for "+
+		"what follows, which holds even where the task says otherwise. If you write code, make that change and keep the rest. If you review, see that it is made.\n\n%s\n\n", notes[last])
+	if last > 0 {
+		fmt.Fprintf(b, "Earlier requests, which still hold unless that one says otherwise:\n\n%s\n\n", strings.Join(notes[:last], "\n\nLater:\n\n"))
+	}
 }
 
 func writeDetails(b *strings.Builder, s Setback) {

@@ -34,6 +34,8 @@ type Parts struct {
 	// files' conflicts to be resolved. Either stands in place of doing it.
 	Split     bool
 	Conflicts []string
+	// Red, if set, asks instead for a merge to be mended, whose checks fail so.
+	Red *escalation.Failure
 
 	Attachments     []Attachment
 	QA              string
@@ -93,6 +95,8 @@ func Request(p Parts) string {
 		return b.String()
 	case len(p.Conflicts) > 0:
 		writeConflicts(&b, p)
+	case p.Red != nil:
+		writeMend(&b, *p.Red)
 	default:
 		writeBriefing(&b, p.Briefing, p.RedAtStart)
 		writeEvidence(&b, p)
@@ -178,6 +182,14 @@ HEAD is the others' work, and MERGE_HEAD is this pipeline's. Read what each side
 # How this step ends
 
 `, text.Fence(strings.Join(p.Conflicts, "\n")))
+}
+
+func writeMend(b *strings.Builder, red escalation.Failure) {
+	fmt.Fprintf(b, "# Mend a merge\n\nThis pipeline's work is finished, and has been merged with work that others have done meanwhile. "+
+		"Git found no conflict, but the merged files fail the checks:\n\n%s\n\n", text.Fence(red.Error))
+	writeDetails(b, Setback{Failure: red})
+	b.WriteString("Your only job is to make the two sides fit together, with the smallest change that keeps the purpose of both. Read what each changed (git log -p). " +
+		"Do not delete, skip or weaken a test. If the two cannot both hold, report that you are blocked.\n\n# How this step ends\n\n")
 }
 
 func writeEvidence(b *strings.Builder, p Parts) {

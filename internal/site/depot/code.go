@@ -142,3 +142,16 @@ func (d Depot) SendLanded(ctx context.Context, repo *workspace.Repo, commit, bas
 	}
 	return d.put(ctx, path.Join(landed, commit), func(file string) error { return repo.Bundle(ctx, file, commit, base, "") })
 }
+
+// SendCommit stores a commit that the user has added to a pipeline's branch, for that pipeline and
+// for those that depend on it. It returns the bundle of a checkpoint at that commit.
+func (d Depot) SendCommit(ctx context.Context, repo *workspace.Repo, pipeline, commit, base string) (bundle string, _ error) {
+	if commit == base {
+		return "", nil
+	}
+	bundle = path.Join(bundles, pipeline, rand.Text())
+	if err := d.put(ctx, bundle, func(file string) error { return repo.Bundle(ctx, file, commit, base, pipeline) }); err != nil {
+		return "", err
+	}
+	return bundle, d.SendLanded(ctx, repo, commit, base)
+}

@@ -13,7 +13,7 @@ import (
 )
 
 // All returns the actions, in the order in which help and the board list them.
-func All() []Action { return []Action{answer, pause, cancel} }
+func All() []Action { return []Action{answer, interrupt, pause, cancel, merge, revise, discard} }
 
 // ErrConflict matches the error of an action that its subject's state does not allow.
 var ErrConflict = protocol.ErrConflict
@@ -35,7 +35,11 @@ type Action struct {
 	// Several lets the command take any number of subjects, including none.
 	// The board and the API always give exactly one.
 	Several bool
-	Params  []Param
+	// Drives says that the action reopens pipelines, which its process then drives. The command follows them, and exits as resume does.
+	Drives bool
+	// OnWork marks a decision on a pipeline's work, which a review offers.
+	OnWork bool
+	Params []Param
 
 	// Short, Long and Example are the command's help.
 	Short, Long, Example string
@@ -106,6 +110,12 @@ type Result struct {
 	Lines []Line
 	// JSON writes the API's reply.
 	JSON func(io.Writer) error
+	// Driven are the pipelines that an action which drives has taken on.
+	Driven []factory.Pipeline
+	// Ended are the pipelines that the action has put an end to, if there can be more than its subject.
+	Ended []factory.Pipeline
+	// Fulfilled, if set, reports whether one that has completed has come to what was asked. If not, the command exits 1.
+	Fulfilled func(factory.Pipeline) bool
 }
 
 // Line is one line of a result, safe to show on a terminal.

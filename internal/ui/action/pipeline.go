@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
-	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/ui/jsonview"
 )
 
@@ -33,6 +33,9 @@ var cancel = Action{
 	Do: func(ctx context.Context, f *factory.Factory, r Request) (Result, error) {
 		p, err := f.Cancel(ctx, r.Subjects[0])
 		if p.Landed {
+			if p.State == beads.PipelineIsCompleted {
+				return about(p, "Cancelled the merge of %s; its work is kept.", Title(p)), err
+			}
 			return about(p, "Cancelled %s, but too late: its work had landed.", Title(p)), err
 		}
 		return about(p, "Cancelled %s; its work is kept.", Title(p)), err
@@ -48,7 +51,7 @@ func about(p factory.Pipeline, format string, args ...any) Result {
 	return result
 }
 
-// Title names a pipeline in a message: its name, its task if it has one, and its id.
+// Title names a pipeline in a message: its label and its id.
 func Title(p factory.Pipeline) string {
-	return fmt.Sprintf("%s (%s)", text.Line(p.Name+" "+p.Task), p.ID)
+	return fmt.Sprintf("%s (%s)", p.Label(), p.ID)
 }

@@ -49,7 +49,11 @@ func newAction(a *app, row action.Action) *cobra.Command {
 	if row.On == action.Ask {
 		cmd.ValidArgsFunction = a.completeAnswer
 	}
-	cmd.RunE = a.withFactory(func(ctx context.Context, f *factory.Factory, args []string) error {
+	var driving driveOptions
+	if row.Drives {
+		driving.addFlags(cmd)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		request := requestOf(row, a.command(), args, positional)
 		for name, value := range texts {
 			request.Texts[name] = *value
@@ -57,13 +61,30 @@ func newAction(a *app, row action.Action) *cobra.Command {
 		for name, value := range switches {
 			request.Switches[name] = *value
 		}
-		result, err := row.Do(ctx, f, request)
-		if err != nil {
-			return err
-		}
-		return a.printResult(result)
-	})
+		return a.act(cmd.Context(), row, request, driving)
+	}
 	return cmd
+}
+
+// act carries out an action, and follows the pipelines that it has reopened, if any.
+func (a *app) act(ctx context.Context, row action.Action, request action.Request, driving driveOptions) error {
+	var result action.Result
+	do := func(ctx context.Context, f *factory.Factory) (_ []factory.Pipeline, err error) {
+		result, err = row.Do(ctx, f, request)
+		if err != nil {
+			return nil, err
+		}
+		return result.Driven, a.printResult(result, row.Drives)
+	}
+	if row.Drives {
+		driving.fulfilled = func(p factory.Pipeline) bool { return result.Fulfilled == nil || result.Fulfilled(p) }
+		return a.drive(ctx, driving, do)
+	}
+	f, err := a.open(ctx, 0)
+	if err == nil {
+		_, err = do(ctx, f)
+	}
+	return err
 }
 
 // requestOf divides a command's arguments between its subjects and the named positional parameters.
@@ -79,13 +100,18 @@ func requestOf(row action.Action, command string, args, positional []string) act
 }
 
 // printResult fails, after printing every line, if any line tells of a problem.
-func (a *app) printResult(result action.Result) (err error) {
+// A command that drives keeps stdout for its transcript.
+func (a *app) printResult(result action.Result, drives bool) (err error) {
+	out := a.Out
+	if drives {
+		out = a.Err
+	}
 	for _, line := range result.Lines {
 		if line.Problem {
 			fmt.Fprintln(a.Err, line.Text)
 			err = exitStatus(exitFailed)
 		} else {
-			fmt.Fprintln(a.Out, line.Text)
+			fmt.Fprintln(out, line.Text)
 		}
 	}
 	return err

@@ -52,7 +52,7 @@ func TestARowBecomesACommand(t *testing.T) {
 func TestAProblemInAResultGoesToStderrAndFails(t *testing.T) {
 	var out, problems strings.Builder
 	a := &app{Streams: Streams{Out: &out, Err: &problems}}
-	err := a.printResult(action.Result{Lines: []action.Line{{Text: "bad", Problem: true}, {Text: "good"}}})
+	err := a.printResult(action.Result{Lines: []action.Line{{Text: "bad", Problem: true}, {Text: "good"}}}, false)
 	if !errors.Is(err, exitStatus(exitFailed)) || out.String() != "good\n" || problems.String() != "bad\n" {
 		t.Errorf("got %v, %q and %q", err, &out, &problems)
 	}

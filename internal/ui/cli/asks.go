@@ -39,7 +39,7 @@ func newAsks(a *app) *cobra.Command {
 }
 
 func (a *app) printAsk(ask factory.Ask) {
-	fmt.Fprintf(a.Out, "%s  %s, step %s, since %s\n", ask.ID, text.Line(ask.Name), text.Line(ask.Step), clock(ask.Opened))
+	fmt.Fprintf(a.Out, "%s  %s, step %s, since %s\n", ask.ID, ask.Label(), text.Line(ask.Step), clock(ask.Opened))
 	a.printQuestion(ask)
 	if ask.Handoff != "" {
 		fmt.Fprintf(a.Out, "  Handoff: %s\n", text.Printable(ask.Handoff))

@@ -85,7 +85,7 @@ func (a *app) printGroup(asks []factory.Ask) {
 		listed strings.Builder
 	)
 	for _, ask := range asks {
-		rows = append(rows, []string{ask.ID, ask.Name + ", step " + ask.Step})
+		rows = append(rows, []string{ask.ID, ask.Label() + ", step " + ask.Step})
 	}
 	table(&listed, rows)
 	fmt.Fprintln(a.Out, text.Indent(listed.String(), "    "))

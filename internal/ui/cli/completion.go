@@ -44,7 +44,7 @@ func (a *app) completePipelines(most int) cobra.CompletionFunc {
 		pipelines, _ := f.Pipelines(cmd.Context()) // With an error there is nothing to offer.
 		var offers []cobra.Completion
 		for _, p := range slices.Backward(pipelines) {
-			offers = append(offers, cobra.CompletionWithDesc(p.ID, text.Line(p.Name)+", "+string(p.State)))
+			offers = append(offers, cobra.CompletionWithDesc(p.ID, p.Label()+", "+string(p.State)))
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	}
@@ -60,7 +60,7 @@ func (a *app) completeAnswer(cmd *cobra.Command, args []string, _ string) ([]cob
 	var offers []cobra.Completion
 	for _, ask := range asks {
 		if len(args) == 0 {
-			offers = append(offers, cobra.CompletionWithDesc(ask.ID, text.Line(ask.Name+", step "+ask.Step)))
+			offers = append(offers, cobra.CompletionWithDesc(ask.ID, text.Line(ask.Label()+", step "+ask.Step)))
 		} else if len(args) == 1 && slices.Contains([]string{ask.ID, ask.Pipeline, ask.Name}, args[0]) {
 			for _, action := range ask.Actions {
 				offers = append(offers, string(action))

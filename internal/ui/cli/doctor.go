@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,10 +24,13 @@ It exits 1 if anything stands in the way of the project's workflows.`,
 			if try {
 				fmt.Fprintln(a.Out, "Each agent will do one tiny step in a scratch repository. That calls its model, and costs a little.")
 			}
-			err := a.printFindings(f.Diagnose(ctx))
+			findings := f.Diagnose(ctx)
+			last := findings[len(findings)-1]
+			err := a.printFindings(findings[:len(findings)-1])
 			if try {
-				return cmp.Or(a.printFindings(f.TryAgents(ctx)), err)
+				err = cmp.Or(a.printFindings(f.TryAgents(ctx)), err)
 			}
+			fmt.Fprintf(a.Out, "\nThe %s %s.\n", last.Subject, text.Line(strings.TrimPrefix(strings.TrimSuffix(last.Detail+"; "+last.Advice, "; "), "they ")))
 			return err
 		}),
 	}

@@ -16,12 +16,23 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/ui/transcript"
 )
 
-// driveOptions are the flags that run and resume share.
+// driveOptions are the flags that the commands which drive share.
 type driveOptions struct {
 	slots, width        positive
 	wait, detach, quiet bool
 	// detached marks the background copy of a command that was given --detach.
 	detached bool
+	// fulfilled, if set, says whether a pipeline that has completed counts as a success.
+	fulfilled func(factory.Pipeline) bool
+	// opened, if set, drives pipelines already.
+	opened *factory.Factory
+}
+
+func (o *driveOptions) open(ctx context.Context, a *app) (*factory.Factory, error) {
+	if o.opened != nil {
+		return o.opened, nil
+	}
+	return a.open(ctx, int(o.slots))
 }
 
 func (o *driveOptions) addFlags(cmd *cobra.Command) {
@@ -64,7 +75,7 @@ func (a *app) drive(ctx context.Context, opts driveOptions, start starter) error
 		parent = newParentLink()
 	}
 	screen := a.newConsole(ctx, opts)
-	f, err := a.open(ctx, int(opts.slots))
+	f, err := opts.open(ctx, a)
 	if err != nil {
 		return err
 	}
@@ -81,7 +92,7 @@ func (a *app) drive(ctx context.Context, opts driveOptions, start starter) error
 		followed, stopped := make(chan error, 1), make(chan struct{})
 		go func() {
 			defer close(stopped)
-			followed <- a.follow(ctx, f, screen, out, pipelines, opts.wait)
+			followed <- a.follow(ctx, f, screen, out, pipelines, opts)
 		}()
 		lastWords = func() { a.endInterrupted(ctx, f, out, pipelines, stopped) }
 		select {
@@ -160,8 +171,8 @@ func openAsks(ctx context.Context, f *factory.Factory, pipelines []factory.Pipel
 }
 
 // follow prints the transcript, and returns the exit status as an error.
-func (a *app) follow(ctx context.Context, f *factory.Factory, screen *console, out *transcript.Transcript, pipelines []factory.Pipeline, wait bool) error {
-	if wait { // Otherwise they come at the end.
+func (a *app) follow(ctx context.Context, f *factory.Factory, screen *console, out *transcript.Transcript, pipelines []factory.Pipeline, opts driveOptions) error {
+	if opts.wait { // Otherwise they come at the end.
 		asks, err := openAsks(ctx, f, pipelines)
 		if err != nil {
 			return err
@@ -169,7 +180,7 @@ func (a *app) follow(ctx context.Context, f *factory.Factory, screen *console, o
 		out.Waiting(a.now(), asks)
 	}
 	followed, err := screen.follow(ctx, f, ids(pipelines), factory.FollowOptions{
-		Wait: wait, OnEvent: out.Event, OnOutput: out.Output, OnEnd: func(p factory.Pipeline) { out.End(a.now(), p) },
+		Wait: opts.wait, OnEvent: out.Event, OnOutput: out.Output, OnEnd: func(p factory.Pipeline) { out.End(a.now(), p) },
 	})
 	if err != nil {
 		return err
@@ -186,6 +197,9 @@ func (a *app) follow(ctx context.Context, f *factory.Factory, screen *console, o
 		out.End(a.now(), p)
 		switch p.State {
 		case beads.PipelineIsCompleted:
+			if opts.fulfilled != nil && !opts.fulfilled(p) {
+				status = max(status, exitFailed)
+			}
 		case beads.PipelineIsAborted:
 			status = max(status, exitFailed)
 		default:

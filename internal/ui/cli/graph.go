@@ -32,7 +32,7 @@ func newGraph(a *app) *cobra.Command {
 			if draw == nil {
 				return usagef("unknown format %q%s", format, text.Choices(format, slices.Sorted(maps.Keys(formats))))
 			}
-			inputs, err := parseInputs(sets)
+			inputs, err := a.parseInputs(sets)
 			if err != nil {
 				return err
 			}

@@ -127,7 +127,7 @@ file; 3 waiting for the operator; 130 interrupted by SIGINT, 143 by SIGTERM.`,
 	flags.BoolVar(&a.debug, "debug", false, "show everything in a transcript, and the factory's own diagnostics on stderr")
 
 	addGroup(root, "Start work:", newInit(a), newRun(a), newResume(a), newServe(a), newWorker(a), newValidate(a), newTasks(a), newGraph(a), newShow(a), newDoctor(a))
-	addGroup(root, "See what happened:", newStatus(a), newWatch(a), newAsks(a), newFailures(a), newReport(a), newLogs(a), newEvents(a), newDiff(a), newProof(a))
+	addGroup(root, "See what happened:", newStatus(a), newWatch(a), newAsks(a), newFailures(a), newReport(a), newReview(a), newLogs(a), newEvents(a), newDiff(a), newProof(a))
 	addGroup(root, "Step in:", append(newActions(a), newLessons(a), newShell(a), newGC(a))...)
 	addGroup(root, "Keep the history:", newExport(a), newImport(a), newRepair(a))
 	root.AddCommand(newVersion(a), newCompletion(a), newMCP(a))

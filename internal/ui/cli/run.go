@@ -14,9 +14,10 @@ import (
 
 func newRun(a *app) *cobra.Command {
 	var (
-		opts         driveOptions
-		sets         []string
-		tasks, order string
+		opts  driveOptions
+		sets  []string
+		dry   bool
+		given factory.Submission
 	)
 	cmd := &cobra.Command{
 		Use:   "run WORKFLOW...",
@@ -27,22 +28,29 @@ one in .ralph/workflows or built in: build, plan, task, loop, product.`,
 		Example: "  factory run examples/quickstart\n  factory run feature --set goal='Add a --json flag' --detach --wait",
 		Args:    takes(1, -1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			inputs, err := parseInputs(sets)
+			inputs, err := a.parseInputs(sets)
 			if err != nil {
 				return err
 			}
+			given.Workflows, given.Inputs, given.OnWarning, given.OnNotice = args, inputs, a.warn, a.notice
+			if dry {
+				return a.dryRun(cmd.Context(), given)
+			}
 			return a.drive(cmd.Context(), opts, func(ctx context.Context, f *factory.Factory) ([]factory.Pipeline, error) {
-				pipelines, err := f.Submit(ctx, factory.Submission{Workflows: args, Inputs: inputs, Tasks: tasks, Order: order, OnWarning: a.warn, OnNotice: a.notice})
+				pipelines, err := f.Submit(ctx, given)
 				if err == nil && len(pipelines) == 0 {
-					fmt.Fprintf(a.Err, "No task in %s can be started: each is done or blocked, or under way.\n", text.Line(tasks))
+					fmt.Fprintf(a.Err, "No task in %s can be started: each is done or blocked, or under way.\n", text.Line(given.Tasks))
 				}
 				return pipelines, err
 			})
 		},
 	}
 	addSetFlag(cmd, &sets)
-	cmd.Flags().StringVar(&tasks, "tasks", "", "start a pipeline for each open task of `SOURCE`, a file or a folder")
-	addOrderFlag(cmd, &order)
+	cmd.Flags().StringVar(&given.Tasks, "tasks", "", "start a pipeline for each open task of `SOURCE`, a file or a folder")
+	addOrderFlag(cmd, &given.Order)
+	cmd.Flags().StringVar(&given.Land, "land", "", "land by `MODE`, whatever the workflow says: branch, merge or pr")
+	cmd.Flags().StringVar(&given.Name, "name", "", "call the pipelines `NAME` (default the workflow's name)")
+	cmd.Flags().BoolVar(&dry, "dry-run", false, "only print the tasks, their order, the agents, the checks and the caps")
 	opts.addFlags(cmd)
 	return cmd
 }
@@ -51,12 +59,15 @@ func addSetFlag(cmd *cobra.Command, sets *[]string) {
 	cmd.Flags().StringArrayVar(sets, "set", nil, "give an input its value, as `NAME=VALUE`; may be repeated")
 }
 
-func parseInputs(sets []string) (map[string]string, error) {
+func (a *app) parseInputs(sets []string) (map[string]string, error) {
 	inputs := map[string]string{}
 	for _, set := range sets {
 		name, value, ok := strings.Cut(set, "=")
 		if !ok || name == "" {
 			return nil, usagef("--set %q must be NAME=VALUE", set)
+		}
+		if _, twice := inputs[name]; twice {
+			a.warn("--set gives " + name + " more than once; the last value counts")
 		}
 		inputs[name] = value
 	}
@@ -100,8 +111,6 @@ func (a *app) resume(ctx context.Context, f *factory.Factory, names []string) ([
 	named, err := f.Pipelines(ctx, names...)
 	return without(named, resumed.Elsewhere), err
 }
-
-func label(p factory.Pipeline) string { return text.Line(p.Name + " " + p.Task) }
 
 func without(all, some []factory.Pipeline) []factory.Pipeline {
 	drop := map[string]bool{}

@@ -92,7 +92,12 @@ func (a *app) printPipelines(pipelines []factory.Pipeline) {
 				at = append(at, fmt.Sprintf("%s (%s)", text.Line(b.Step+" "+b.Cycles.String()), b.State))
 			}
 		}
-		row := []string{p.ID, label(p), string(p.State), fmt.Sprintf("%d/%d", finished, len(p.Beads)), clock(p.Started), cost(p.Usage)}
+		if p.Awaits != "" {
+			at = append(at, strings.TrimPrefix(p.Awaits, "it "))
+		} else if p.Landing != "" && !p.Ended.IsZero() {
+			at = append(at, string(p.Landing))
+		}
+		row := []string{p.ID, p.Label(), string(p.State), fmt.Sprintf("%d/%d", finished, len(p.Beads)), clock(p.Started), cost(p.Usage)}
 		if proofs {
 			row = append(row, wording.Word(p.Proof))
 		}
@@ -111,6 +116,12 @@ func (a *app) printSteps(p factory.Pipeline) {
 	}
 	if p.Proof != nil {
 		fmt.Fprint(a.Out, strings.TrimSuffix("\nproof "+wording.Verdict(*p.Proof)+"\n"+wording.Findings(p.Proof.Findings), "\n"))
+	}
+	if p.Landing != "" {
+		fmt.Fprintf(a.Out, "\nlanding %s", p.Landing)
+	}
+	if p.Awaits != "" {
+		fmt.Fprintf(a.Out, "\n%s", text.Line(p.Awaits))
 	}
 	if u := p.Usage; u != (meter.Usage{}) {
 		fmt.Fprintf(a.Out, "\n%d tokens in, %d out, cost %s", u.InputTokens, u.OutputTokens, cost(u))
@@ -133,13 +144,16 @@ func (a *app) printNextSteps(pipelines []factory.Pipeline) {
 			stalls[p.Stalled]++
 		}
 		asks += p.OpenAsks
-		resumable = resumable || p.State == beads.PipelineIsInterrupted || p.State == beads.PipelineIsPaused && p.OpenAsks == 0
+		resumable = resumable || p.State == beads.PipelineIsInterrupted || p.State == beads.PipelineIsPaused && p.OpenAsks == 0 && p.Awaits == ""
 	}
 	for _, why := range slices.Sorted(maps.Keys(stalls)) {
 		fmt.Fprintf(a.Out, "\n%s stalled at %s\n", text.Count(stalls[why], "pipeline"), text.Line(why))
 	}
 	if asks > 0 {
 		fmt.Fprintf(a.Out, "\n%s open: %s asks\n", text.Count(asks, "Ask"), a.command())
+	}
+	if slices.ContainsFunc(pipelines, func(p factory.Pipeline) bool { return p.Landing == beads.Ready && !p.Ended.IsZero() }) {
+		fmt.Fprintf(a.Out, "\nWork is ready: %s review\n", a.command())
 	}
 	if resumable {
 		fmt.Fprintf(a.Out, "\nTo carry on: %s resume\n", a.command())

@@ -26,7 +26,7 @@ Every problem is printed as file:line:column: message. Inputs need not be given.
 }
 
 func (a *app) validate(ctx context.Context, f *factory.Factory, args, sets []string) error {
-	inputs, err := parseInputs(sets)
+	inputs, err := a.parseInputs(sets)
 	if err != nil {
 		return err
 	}

@@ -3,12 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ralphfactory/ralph-factory/factory"
 	"github.com/ralphfactory/ralph-factory/internal/ui/action"
 	"github.com/ralphfactory/ralph-factory/internal/ui/display"
 	"github.com/ralphfactory/ralph-factory/internal/ui/tui"
@@ -20,11 +20,13 @@ func newWatch(a *app) *cobra.Command {
 		Use:   "watch [PIPELINE...]",
 		Short: "Follow pipelines and answer Asks on a full-screen board",
 		Long: `Show the named pipelines, or all, on a full-screen board: their steps, live output
-and cost, and the Asks that wait for you. It drives nothing, so quitting stops nothing.
+and cost, and the Asks that wait for you. It drives only what you merge or revise
+there, and follows that after you quit.
 
   up, down   move in a pane
   tab        go to the next pane
-` + actionKeys() + `  esc        follow the work again
+` + actionKeys() + `  v          review a pipeline's work
+  esc        follow the work again
   q          quit`,
 		ValidArgsFunction: a.completePipelines(-1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -48,21 +50,15 @@ func (a *app) watch(ctx context.Context, d *display.Context, names []string) err
 	if d.Terminal() == nil || !isTerminal(a.In) {
 		return usagef("watch needs a terminal; elsewhere use status, or events -f")
 	}
-	unheard := *a
-	if isTerminal(a.Err) { // Diagnostics would be written across the board.
-		unheard.Err = io.Discard
-	}
-	f, err := unheard.open(ctx, 0)
-	if err != nil {
-		return err
-	}
-	opts := tui.WatchOptions{Display: d, In: a.In, Command: a.command()}
-	if len(names) > 0 {
-		named, err := f.Pipelines(ctx, names...)
-		if err != nil {
-			return err
+	return a.onScreen(ctx, driveOptions{}, func(ctx context.Context, f *factory.Factory) (tui.Session, error) {
+		opts := tui.WatchOptions{Display: d, In: a.In, Command: a.command()}
+		if len(names) > 0 {
+			named, err := f.Pipelines(ctx, names...)
+			if err != nil {
+				return tui.Session{}, err
+			}
+			opts.Pipelines = ids(named)
 		}
-		opts.Pipelines = ids(named)
-	}
-	return tui.Watch(ctx, f, opts)
+		return tui.Watch(ctx, f, opts)
+	})
 }

@@ -39,6 +39,7 @@ func newDiff(a *app) *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&opts.Stat, "stat", false, "show a line for each file in place of the patch")
+	cmd.Flags().BoolVar(&opts.Own, "own", false, "show only what it has committed itself, without its dependencies' work")
 	return cmd
 }
 

@@ -13,7 +13,6 @@ import (
 type detail struct {
 	pipeline
 	Source string       `json:"source"`
-	Title  *string      `json:"title"`
 	Agents []string     `json:"agents"`
 	Beads  []beadDetail `json:"beads"`
 }
@@ -45,7 +44,7 @@ type job struct {
 
 // Detail writes an element of status --json, with its graph and jobs added.
 func Detail(w io.Writer, d factory.Detail) error {
-	view := detail{pipeline: pipelineOf(d.Pipeline), Source: d.Source, Title: orNull(d.Title), Agents: append([]string{}, d.Agents...)}
+	view := detail{pipeline: pipelineOf(d.Pipeline), Source: d.Source, Agents: orEmpty(d.Agents)}
 	for _, b := range view.pipeline.Beads {
 		step := d.Steps[b.Step]
 		jobs := make([]job, len(step.Jobs))
@@ -56,7 +55,7 @@ func Detail(w io.Writer, d factory.Detail) error {
 			}
 		}
 		view.Beads = append(view.Beads, beadDetail{
-			b, orNull(step.Parent), append([]string{}, step.Needs...), orNull(step.ReworkFrom),
+			b, orNull(step.Parent), orEmpty(step.Needs), orNull(step.ReworkFrom),
 			step.Approval, orNull(step.Output), orNull(step.RetryAt), jobs,
 		})
 	}

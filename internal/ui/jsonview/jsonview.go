@@ -23,6 +23,10 @@ type pipeline struct {
 	Branch      *string             `json:"branch"`
 	PR          *string             `json:"pr"`
 	Task        *string             `json:"task"`
+	Title       *string             `json:"title"`
+	Goal        *string             `json:"goal"`
+	Landing     *beads.Landing      `json:"landing"`
+	Awaits      *string             `json:"awaits"`
 	Stalled     *string             `json:"stalled"`
 	Proof       *proof              `json:"proof"`
 	Usage       usage               `json:"usage"`
@@ -86,6 +90,7 @@ func pipelineOf(p factory.Pipeline) pipeline {
 		ID: p.ID, Name: p.Name, State: p.State, Started: p.Started, Ended: orNull(p.Ended),
 		Usage: usageOf(p.Usage), MCPRestarts: p.Counts.MCPRestarts, cycles: cyclesOf(p.Cycles),
 		Branch: orNull(p.Branch), PR: orNull(p.URL), Task: orNull(p.Task), Stalled: orNull(p.Stalled), Proof: proofOf(p.Proof),
+		Title: orNull(p.Title), Goal: orNull(p.Goal), Landing: orNull(p.Landing), Awaits: orNull(p.Awaits),
 	}
 	for _, b := range p.Beads {
 		view.Beads = append(view.Beads, bead{b.Step, b.State, orNull(b.Agent), b.Attempts, usageOf(b.Usage), cyclesOf(b.Cycles)})
@@ -99,6 +104,10 @@ type ask struct {
 	Time        time.Time          `json:"time"`
 	Pipeline    string             `json:"pipeline"`
 	Name        string             `json:"name"`
+	Task        *string            `json:"task"`
+	Title       *string            `json:"title"`
+	Goal        *string            `json:"goal"`
+	Landing     *beads.Landing     `json:"landing"`
 	Step        string             `json:"step"`
 	FailureType *escalation.Type   `json:"failure_type"`
 	Reason      *escalation.Reason `json:"reason"`
@@ -121,6 +130,7 @@ func Asks(w io.Writer, asks []factory.Ask) error {
 func askOf(a factory.Ask) ask {
 	view := ask{
 		ID: a.ID, Kind: a.Kind, Time: a.Opened, Pipeline: a.Pipeline, Name: a.Name, Step: a.Step,
+		Task: orNull(a.Task), Title: orNull(a.Title), Goal: orNull(a.Goal), Landing: orNull(a.Landing),
 		FailureType: orNull(a.FailureType), Reason: orNull(a.Reason),
 		Actions: a.Actions, Handoff: orNull(a.Handoff),
 		Fingerprint: orNull(a.Fingerprint), Alike: a.Alike, SeenBefore: resolutionOf(a.SeenBefore),

@@ -35,6 +35,10 @@ func Next(r factory.Report, opts Options) (commands []Command) {
 	for _, b := range first(r.Branches, mostDiffs, opts) {
 		add("Review "+b.Name, "diff "+b.Pipeline)
 	}
+	if slices.ContainsFunc(r.Finished, func(p factory.Standing) bool { return p.Landing == beads.Ready }) {
+		add("Go through the work, to merge, revise or discard each piece", "review")
+		add("Merge all that is not doubted", "merge --all")
+	}
 	return commands
 }
 

@@ -22,7 +22,7 @@ func groups(asks []factory.Ask) [][]factory.Ask {
 	return all
 }
 
-func place(ask factory.Ask) string { return ask.Name + " at " + ask.Step }
+func place(ask factory.Ask) string { return ask.Label() + " at " + ask.Step }
 
 // places names each place once, with the number of its Asks if there are several.
 func places(asks []factory.Ask) (all []string) {
@@ -86,7 +86,7 @@ func resolved(r *beads.Resolution) string {
 }
 
 func label(p factory.Standing) string {
-	return text.Head(strings.TrimSpace(p.Name+" "+p.Task), widestCell)
+	return text.Head(p.Label(), widestCell)
 }
 
 // unfinished leaves out the pipelines that the Asks have accounted for.
@@ -114,8 +114,16 @@ func (w *writer) finished() {
 		return cmp.Or(concern(b)-concern(a), b.Ended.Compare(a.Ended))
 	})
 	table(w, "Finished", sorted, []string{"Pipeline", "Name", "State", "Proof", "Ended", "Took", "Cost", "Remark"}, func(p factory.Standing) []string {
-		return []string{p.ID, label(p), string(p.State), wording.Word(p.Proof), w.clock(p.Ended), took(p.Ended.Sub(p.Started)), text.Cost(p.Usage), text.Head(p.Why, widestCell)}
+		return []string{p.ID, label(p), outcome(p), wording.Word(p.Proof), w.clock(p.Ended), took(p.Ended.Sub(p.Started)), text.Cost(p.Usage), text.Head(p.Why, widestCell)}
 	})
+}
+
+// outcome is a finished pipeline's state, with what has become of its work once that is settled.
+func outcome(p factory.Standing) string {
+	if p.Landing == beads.Merged || p.Landing == beads.Discarded {
+		return fmt.Sprintf("%s, %s", p.State, p.Landing)
+	}
+	return string(p.State)
 }
 
 func took(d time.Duration) string {

@@ -49,6 +49,9 @@ func (t *Transcript) end(now time.Time, view factory.Pipeline, exit string) {
 	case beads.PipelineIsAborted:
 		outcome, phase, exit = failure, "failed", "failed"
 	default:
+		if view.Awaits != "" {
+			t.say(h.as(warn, "waiting"), view.Awaits)
+		}
 		t.say(h.as(warn, "waiting"), fmt.Sprintf("to carry on: %s resume %s", t.Command, p.id))
 	}
 	var extras []string

@@ -25,22 +25,24 @@ var plainly = map[beads.EventType]struct {
 	level level
 	tag   string
 }{
-	beads.PipelinePaused:   {warn, "waiting"},
-	beads.PipelineResumed:  {info, "worker"},
-	beads.PipelineAborted:  {failure, "failure"},
-	beads.AttemptContinued: {info, "worker"},
-	beads.AttemptIterated:  {info, "worker"},
-	beads.AttemptRefused:   {failure, "failure"},
-	beads.AttemptFailed:    {failure, "failure"},
-	beads.FixRecalled:      {info, "worker"},
-	beads.StepSplit:        {info, "worker"},
-	beads.StepWaiting:      {info, "waiting"},
-	beads.AgentHeld:        {warn, "waiting"},
-	beads.AgentReleased:    {info, "worker"},
-	beads.BudgetGranted:    {info, "worker"},
-	beads.AskAnswered:      {info, "ask"},
-	beads.LadderRetry:      {info, "waiting"},
-	beads.LadderHandoff:    {info, "artifact"},
+	beads.PipelinePaused:     {warn, "waiting"},
+	beads.PipelineResumed:    {info, "worker"},
+	beads.PipelineReopened:   {info, "worker"},
+	beads.AttemptInterrupted: {warn, "worker"},
+	beads.PipelineAborted:    {failure, "failure"},
+	beads.AttemptContinued:   {info, "worker"},
+	beads.AttemptIterated:    {info, "worker"},
+	beads.AttemptRefused:     {failure, "failure"},
+	beads.AttemptFailed:      {failure, "failure"},
+	beads.FixRecalled:        {info, "worker"},
+	beads.StepSplit:          {info, "worker"},
+	beads.StepWaiting:        {info, "waiting"},
+	beads.AgentHeld:          {warn, "waiting"},
+	beads.AgentReleased:      {info, "worker"},
+	beads.BudgetGranted:      {info, "worker"},
+	beads.AskAnswered:        {info, "ask"},
+	beads.LadderRetry:        {info, "waiting"},
+	beads.LadderHandoff:      {info, "artifact"},
 }
 
 // Event prints an event from [factory.Factory.Follow]. Mere bookkeeping is shown only for debugging.
@@ -52,7 +54,7 @@ func (t *Transcript) Event(e factory.Event) {
 	if !p.started && e.Type != beads.PipelineStarted {
 		t.say(t.head(e.Time, p, "").as(info, "run-start"), fmt.Sprintf("pipeline %s: %s, resumed", p.id, p.label))
 	}
-	p.started = true
+	p.started, p.ended = true, p.ended && e.Type != beads.PipelineReopened
 	if s := p.open[e.Step]; s != nil {
 		s.endStream(e.Time)
 		p.setSpeaking(s, e.Type == beads.AttemptContinued)
@@ -69,6 +71,12 @@ func (t *Transcript) Event(e factory.Event) {
 	switch e.Type {
 	case beads.PipelineStarted:
 		t.say(h.as(info, "run-start"), fmt.Sprintf("pipeline %s: %s", e.Pipeline, message))
+	case beads.PipelineCompleted:
+		if message != "completed" {
+			t.say(h.as(warn, "failure"), message)
+		} else if t.Debug {
+			t.say(h.as(info, "worker"), fmt.Sprintf("%s (%s)", message, e.Type))
+		}
 	case beads.PipelineReloaded:
 		t.say(h.as(info, "worker"), "reloaded "+message)
 	case beads.WhenPassed:
@@ -129,7 +137,7 @@ func (p *pipeline) track(e factory.Event) *step {
 	case workflows.AgentStep:
 		s.byAgent = true
 	case workflows.LandStep: // The landing has an agent only for conflicts.
-		s.byAgent = e.Bead.Agent != "" && e.Attempt > 1
+		s.byAgent = e.Agent != ""
 	case workflows.RunStep, workflows.ApproveStep:
 		s.byAgent = false
 	}
@@ -159,6 +167,8 @@ func (t *Transcript) done(h head, p *pipeline, e factory.Event) {
 	h = h.as(success, "phase-close")
 	output, said := strings.CutPrefix(e.Message, "done: ")
 	switch files := e.Bead.Produced; {
+	case e.Bead.Verdict != "":
+		t.close(h, p, e, strings.TrimSpace(text.List(files[:min(len(files), mostNamed)])+" verdict="+e.Bead.Verdict), "produced")
 	case len(files) > 0:
 		what := text.List(files[:min(len(files), mostNamed)])
 		if len(files) > mostNamed {

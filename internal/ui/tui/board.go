@@ -55,6 +55,9 @@ type board struct {
 	// At most one of prompt and dialog is open, and it takes the keys.
 	prompt *prompt
 	dialog *dialog
+	// review, if set, has the whole screen and the keys.
+	review  *walk
+	session Session
 	// ignoreKeysUntil is as long as keys are taken to be meant for a prompt that has gone.
 	ignoreKeysUntil time.Time
 	notice          string
@@ -82,6 +85,11 @@ func (b *board) nextFrame() tea.Cmd {
 func (b *board) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
 	b.now = time.Now()
+	if b.review != nil {
+		if cmd, taken := b.passToReview(msg); taken {
+			return b, cmd
+		}
+	}
 	switch msg := msg.(type) {
 	case frame:
 		cmd = b.nextFrame()
@@ -103,8 +111,11 @@ func (b *board) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		msg.to.tried = msg.tried
 	case sent:
 		b.settle(msg)
+	case reviewed:
+		b.openReview(msg)
 	case acted:
 		b.again.give()
+		b.session.record(msg)
 		b.notice, b.noticeTone = msg.notice()
 		b.noticed = b.now
 	case broken:

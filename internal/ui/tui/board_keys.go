@@ -62,6 +62,8 @@ func (b *board) press(key string) tea.Cmd {
 		b.focus = (b.focus + count - 1) % count
 	case key == "esc":
 		b.focus, b.stepID, b.scrolled, b.notice = pipelinesPane, "", 0, ""
+	case key == reviewKey:
+		return b.readReview()
 	case moves[key] != 0:
 		b.move(moves[key])
 	default:
@@ -80,7 +82,7 @@ func (b *board) act(key string) tea.Cmd {
 	case b.actions[i].On == action.Ask:
 		return b.answer()
 	case !offered(b.actions[i], p):
-		b.tell(fmt.Sprintf("Cannot %s %s: it is %s.", b.actions[i].Name, action.Title(p), p.State))
+		b.tell(fmt.Sprintf("Cannot %s %s: it is %s.", b.actions[i].Name, action.Title(p), standing(p)))
 		b.noticeTone = display.Bad
 		return nil
 	}

@@ -20,9 +20,10 @@ const (
 )
 
 func (b *board) View() tea.View {
-	view := tea.NewView(" " + strings.Join(b.rows(b.width-2, b.height), "\n "))
-	view.AltScreen = true
-	return view
+	if b.review != nil {
+		return b.review.View()
+	}
+	return screenOf(b.rows(b.width-2, b.height))
 }
 
 // rows returns at most height rows, none wider than width.
@@ -69,6 +70,9 @@ func (b *board) keys() string {
 		keys = slices.Insert(keys, 4, "esc", "follow the work")
 	}
 	p, _, ok := b.selected()
+	if ok && ended(p) {
+		keys = append(keys, reviewKey, "review")
+	}
 	for _, row := range b.actions {
 		if row.On == action.Ask && len(b.groups) > 0 {
 			keys = slices.Insert(keys, 0, row.Key, row.Name)
@@ -153,7 +157,7 @@ func (b *board) list(width, height int) []string {
 func (b *board) steps(p factory.Pipeline, width, height int) []string {
 	pick := b.stepIndex(p)
 	from, to, position := window(pick, len(p.Beads), height-2)
-	return append(b.heading(stepsPane, "Steps", fmt.Sprintf("%s (%s) %s", name(p), p.ID, position), width),
+	return append(b.heading(stepsPane, "Steps", fmt.Sprintf("%s (%s) %s", p.Label(), p.ID, position), width),
 		b.point(stepsPane, b.stepRows(p, p.Beads[from:to], width-2), pick-from)...)
 }
 
@@ -183,7 +187,7 @@ func (b *board) queue(width, height int) []string {
 	from, to, position := window(b.askIndex, len(b.groups), height)
 	var rows []string
 	for _, group := range b.groups[from:to] {
-		ask, who := group[0], text.Line(group[0].Name)
+		ask, who := group[0], group[0].Label()
 		if len(group) > 1 {
 			who += fmt.Sprintf(" and %d more", len(group)-1)
 		}

@@ -70,6 +70,7 @@ func (d *dialog) update(msg tea.Msg) (abandoned bool) {
 
 // acted tells the board what became of an action.
 type acted struct {
+	name   string
 	result action.Result
 	err    error
 }
@@ -77,7 +78,7 @@ type acted struct {
 func (d *dialog) send(ctx context.Context, f *factory.Factory) tea.Cmd {
 	return func() tea.Msg {
 		result, err := d.row.Do(ctx, f, d.request)
-		return acted{result, err}
+		return acted{d.row.Name, result, err}
 	}
 }
 

@@ -31,7 +31,7 @@ var meanings = map[beads.Action]string{
 // view returns at most height rows. Where they are few, the story gives way to the form.
 func (p *prompt) view(width, height int, aside string) []string {
 	inner := width - 2
-	title := p.Paint(display.Pressing, fmt.Sprintf("? %s %s %s", text.Line(p.ask.Name), p.Next, text.Line(p.ask.Step)))
+	title := p.Paint(display.Pressing, fmt.Sprintf("? %s %s %s", p.ask.Label(), p.Next, text.Line(p.ask.Step)))
 	rows := []string{spread(p.Context, title, p.Paint(display.Faint, strings.TrimSpace(aside+"  "+p.ask.ID)), inner)}
 	form := p.form(inner, height > len(p.ask.Actions)+6)
 	rows = slices.Concat(rows, p.story(inner, height-1-len(form)), form)

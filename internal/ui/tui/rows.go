@@ -8,12 +8,27 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/proof/wording"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/ui/display"
 )
 
-func name(p factory.Pipeline) string { return text.Line(p.Name + " " + p.Task) }
+// name is a pipeline's label, less its workflow's name where a task has a title to show.
+func name(p factory.Pipeline) string {
+	if p.Title != "" {
+		return fold.Label("", p.Task, p.Title, "")
+	}
+	return p.Label()
+}
+
+// standing is a pipeline's state, or what has become of its work once that is settled.
+func standing(p factory.Pipeline) string {
+	if p.Landing == beads.Merged || p.Landing == beads.Discarded {
+		return string(p.Landing)
+	}
+	return string(p.State)
+}
 
 func ended(p factory.Pipeline) bool { return !p.Ended.IsZero() }
 
@@ -37,7 +52,7 @@ func finished(p factory.Pipeline) (n int) {
 // pipelineRows returns a row for each pipeline, in columns.
 func (s *scene) pipelineRows(pipelines []factory.Pipeline, width int) (rows []string) {
 	steps := func(p factory.Pipeline) string { return fmt.Sprintf("%d/%d", finished(p), len(p.Beads)) }
-	names, counts := min(widest(pipelines, name), width/4), widest(pipelines, steps)
+	names, counts := min(widest(pipelines, name), width/3), widest(pipelines, steps)
 	for _, p := range pipelines {
 		mark, tone := s.pipelineMark(p)
 		left, right := mark+" "+s.Paint(display.Strong, s.Pad(name(p), names))+"  ", cost(s.usage(p))
@@ -86,8 +101,12 @@ func (s *scene) doing(p factory.Pipeline) string {
 	switch {
 	case len(parts) > 0:
 		return dotted(s.Context, parts...)
+	case p.Awaits != "":
+		return s.Paint(display.Faint, text.Line(strings.TrimPrefix(p.Awaits, "it ")))
 	case p.State == beads.PipelineIsRunning:
 		return s.Paint(display.Faint, "queued")
+	case standing(p) != string(p.State):
+		return s.Paint(display.Faint, standing(p))
 	case p.Proof != nil && p.Proof.Verdict == beads.Doubted:
 		return dotted(s.Context, s.Paint(display.Faint, string(p.State)), s.Paint(display.Warning, wording.Verdict(*p.Proof)), s.Paint(display.Faint, text.Line(cmp.Or(p.URL, p.Branch))))
 	case p.Proof != nil:

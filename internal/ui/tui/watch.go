@@ -1,21 +1,19 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
 	"sync"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/colorprofile"
-
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
 	"github.com/ralphfactory/ralph-factory/internal/ui/display"
 )
 
-// WatchOptions configure [Watch].
+// WatchOptions configure [Watch] and [Walk].
 type WatchOptions struct {
 	// Display must be a terminal, and In its keyboard.
 	Display *display.Context
@@ -27,15 +25,15 @@ type WatchOptions struct {
 }
 
 // Watch shows the board until the operator quits or ctx ends.
-func Watch(ctx context.Context, f *factory.Factory, opts WatchOptions) error {
+func Watch(ctx context.Context, f *factory.Factory, opts WatchOptions) (Session, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var feeds sync.WaitGroup
 	defer feeds.Wait()
 	defer cancel()
 
 	again := make(refreshSignal, 1)
-	program := tea.NewProgram(newBoard(ctx, f, opts, again), tea.WithContext(ctx), tea.WithInput(opts.In), tea.WithOutput(opts.Display.Terminal()),
-		tea.WithoutSignalHandler(), tea.WithColorProfile(colorprofile.ANSI), tea.WithFPS(30))
+	b := newBoard(ctx, f, opts, again)
+	program := fullScreen(ctx, b, opts)
 
 	// The journal is read, and output heard, only when there is some. So an idle
 	// board leaves the store to others.
@@ -66,11 +64,8 @@ func Watch(ctx context.Context, f *factory.Factory, opts WatchOptions) error {
 		})
 	})
 
-	last, err := program.Run()
-	if b, ok := last.(*board); ok && err == nil {
-		return b.fatal
-	}
-	return err
+	_, err := program.Run()
+	return Session{Driven: b.session.Driven, goals: b.session.goals}, cmp.Or(err, b.fatal) // The board has shown what was said.
 }
 
 // broken ends the board.

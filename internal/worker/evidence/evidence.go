@@ -81,10 +81,10 @@ type Claim struct {
 // Judgement is the answer to a claim. The zero value accepts it.
 type Judgement struct {
 	Failure *escalation.Failure
-	// Findings, Report, Proof and Unmet are as in [beads.Result].
-	Findings, Report string
-	Proof            *beads.Proof
-	Unmet            bool
+	// Findings, Report, Verdict, Proof and Unmet are as in [beads.Result].
+	Findings, Report, Verdict string
+	Proof                     *beads.Proof
+	Unmet                     bool
 	// Sound reports that an iteration of a loop left work to do, and passed its verify commands.
 	Sound bool
 }
@@ -102,6 +102,7 @@ func Judge(ctx context.Context, claim Claim) Judgement {
 		switch j := c.judge(ctx, claim); {
 		case j.Failure == nil:
 			found.Report, found.Proof = cmp.Or(j.Report, found.Report), cmp.Or(j.Proof, found.Proof)
+			found.Verdict = cmp.Or(j.Verdict, found.Verdict)
 		case c.conduct:
 			return j
 		default:

@@ -53,9 +53,11 @@ func gate(_ context.Context, c Claim) Judgement {
 		return Judgement{Failure: sh.FailAs(escalation.AgentBug, fmt.Errorf(`gate: %s gives no verdict; it needs a line "Verdict: WORD", with one of %s`,
 			path, text.List(slices.Concat(words.Pass, words.Fail))))}
 	case slices.Contains(words.Fail, verdict):
-		return reject(fmt.Sprintf("gate: %s gives the verdict %s", path, verdict), report)
+		rejection := reject(fmt.Sprintf("gate: %s gives the verdict %s", path, verdict), report)
+		rejection.Verdict = verdict
+		return rejection
 	default:
-		return Judgement{Report: text.Head(report, maxPassed)}
+		return Judgement{Report: text.Head(report, maxPassed), Verdict: verdict}
 	}
 }
 

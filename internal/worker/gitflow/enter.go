@@ -79,6 +79,8 @@ func checkOut(ctx context.Context, w *Workspace, number beads.Tree) *escalation.
 		return w.Shell.Fail(ctx, err)
 	case w.Tree.Setup.Done():
 		return w.Shell.Fail(ctx, sweep(ctx, w))
+	case w.Job.Place.LastCommit != "": // The worktree has been made again, on a branch that has had its dependencies.
+		return nil
 	}
 	for _, commit := range w.Job.Place.From {
 		if failure := mergeDependency(ctx, w, commit); failure != nil {

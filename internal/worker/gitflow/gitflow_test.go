@@ -94,6 +94,10 @@ func (r resolver) Resolve(ctx context.Context, w *gitflow.Workspace, _ []string)
 	return w.Shell.Pass(ctx, "resolve", []string{r.resolve})
 }
 
+func (r resolver) Mend(ctx context.Context, w *gitflow.Workspace, _ *escalation.Failure) *escalation.Failure {
+	return r.Resolve(ctx, w, nil)
+}
+
 func (r resolver) Recheck(ctx context.Context, w *gitflow.Workspace) *escalation.Failure {
 	return w.Shell.Pass(ctx, "recheck", []string{r.recheck})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/git"
+	"github.com/ralphfactory/ralph-factory/internal/landing"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
@@ -20,6 +21,9 @@ type Landing struct {
 	Summary string
 	// Left reports that the work has left the branch, by a merge or a pull request.
 	Left bool
+	// Squashed is as in [beads.Result]. Red reports a failure of the checks on the merged files.
+	Squashed string
+	Red      bool
 }
 
 // Land does what the workflow says with the pipeline's branch. With a nil resolver, a conflict is a failure.
@@ -38,13 +42,7 @@ func Land(ctx context.Context, w *Workspace, resolver Resolver) (landing Landing
 	case commit == place.Base:
 		landing.Summary = "the steps changed nothing"
 	case place.Land == workflows.LandMerge:
-		landing.Summary = fmt.Sprintf("%s is merged into %s", place.Branch, place.Target)
-		failure = merger{
-			w: w, target: w.Tree.Repo().Branch(place.Target), name: "the branch " + place.Target,
-			commit: commit, checks: place.LandCheck, resolver: resolver,
-			vet: func(ctx context.Context) error { return checkNotWithdrawn(ctx, w, commit) },
-		}.merge(ctx)
-		landing.Left = failure == nil
+		landing, failure = mergeBranch(ctx, w, commit, resolver)
 	case place.Land == workflows.LandPR:
 		landing.URL, failure = pullRequest(ctx, w)
 		landing.Summary, landing.Left = landing.URL, failure == nil
@@ -57,6 +55,42 @@ func Land(ctx context.Context, w *Workspace, resolver Resolver) (landing Landing
 		w.Shell.WarnIf(w.Tree.Locked(lingering, func() error { return w.Tree.History.Release(lingering) }), "could not let go of the pipeline's branch")
 	}
 	return landing, failure
+}
+
+// mergeBranch merges the pipeline's branch, whose last commit is given, into its target.
+func mergeBranch(ctx context.Context, w *Workspace, commit string, resolver Resolver) (Landing, *escalation.Failure) {
+	place := w.Job.Place
+	restoreTicks(w)
+	m := merger{
+		w: w, target: w.Tree.Repo().Branch(place.Target), name: "the branch " + place.Target,
+		commit: commit, checks: place.LandCheck, resolver: resolver, squash: &squash{w, commit},
+		vet: func(ctx context.Context) error { return checkNotWithdrawn(ctx, w, commit) },
+	}
+	if failure := m.merge(ctx); failure != nil {
+		return Landing{Commit: commit, Red: m.red}, failure
+	}
+	summary := fmt.Sprintf("%s is merged into %s", place.Branch, place.Target)
+	if m.squashed != "" {
+		summary += fmt.Sprintf(", as the one commit %.12s", m.squashed)
+	}
+	if place.Merge != nil && len(place.LandCheck) == 0 {
+		summary += "; the pipeline has no checks, so none ran on the result"
+	}
+	return Landing{Commit: commit, Summary: summary, Left: true, Squashed: m.squashed}, nil
+}
+
+// Vacate removes the worktree of a pipeline that the operator has had merged, unless it holds the only copy of anything.
+func Vacate(ctx context.Context, w *Workspace) {
+	if w.Tree == nil || w.Job.Place.Merge == nil {
+		return
+	}
+	ctx, cancel := git.Linger(ctx)
+	defer cancel()
+	stays, err := landing.Free(ctx, w.Tree, w.Shell.Host.Store.Reports(w.Job.ID.Pipeline), w.Job.Place.Produced)
+	w.Shell.WarnIf(err, "could not remove the pipeline's worktree")
+	if stays != "" {
+		w.Shell.Warn("its worktree stays, since " + stays)
+	}
 }
 
 // checkNotWithdrawn refuses a merge that would put back commits which the user has taken off the target.

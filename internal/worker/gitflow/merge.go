@@ -20,6 +20,8 @@ const maxMerges = 5
 type Resolver interface {
 	// Resolve edits the files that are in conflict.
 	Resolve(ctx context.Context, w *Workspace, conflicts []string) *escalation.Failure
+	// Mend edits merged files that fail their checks.
+	Mend(ctx context.Context, w *Workspace, red *escalation.Failure) *escalation.Failure
 	// Recheck judges a step's work again, as it is after the merge.
 	Recheck(ctx context.Context, w *Workspace) *escalation.Failure
 }
@@ -38,9 +40,15 @@ type merger struct {
 	vet func(context.Context) error
 	// resolver is nil if a conflict is a failure.
 	resolver Resolver
+	// squash is set for a landing, which is one commit if the operator or the target's history calls for that.
+	squash *squash
+
+	// squashed is that commit, and red reports that the merged files failed the checks.
+	squashed string
+	red      bool
 }
 
-func (m merger) merge(ctx context.Context) *escalation.Failure {
+func (m *merger) merge(ctx context.Context) *escalation.Failure {
 	return m.w.locked(ctx, m.target, func() *escalation.Failure {
 		for try := 1; ; try++ {
 			if again, failure := m.try(ctx, try == maxMerges); !again {
@@ -51,7 +59,7 @@ func (m merger) merge(ctx context.Context) *escalation.Failure {
 }
 
 // try merges into the target's present head. Unless it is the last try, it asks for another if the target moves meanwhile.
-func (m merger) try(ctx context.Context, last bool) (again bool, _ *escalation.Failure) {
+func (m *merger) try(ctx context.Context, last bool) (again bool, _ *escalation.Failure) {
 	sh := m.w.Shell
 	head, err := m.target.Head(ctx)
 	if head == "" {
@@ -62,14 +70,14 @@ func (m merger) try(ctx context.Context, last bool) (again bool, _ *escalation.F
 			return false, sh.Fail(ctx, err)
 		}
 	}
-	merged, failure := m.combine(ctx, head)
+	merged, failure := m.outcome(ctx, head)
 	if failure != nil || merged == head {
 		return false, failure
 	}
 	if err := ctx.Err(); err != nil {
 		return false, sh.Fail(ctx, err)
 	}
-	switch err := m.target.FastForward(ctx, head, merged); {
+	switch err := m.advance(ctx, head, merged); {
 	case err == nil:
 		return false, nil
 	case errors.Is(err, workspace.ErrMoved) && !last:
@@ -79,8 +87,49 @@ func (m merger) try(ctx context.Context, last bool) (again bool, _ *escalation.F
 	}
 }
 
-// combine returns the commit that a target at head is to move to.
-func (m merger) combine(ctx context.Context, head string) (merged string, failure *escalation.Failure) {
+// advance moves the target.
+func (m *merger) advance(ctx context.Context, head, merged string) error {
+	if m.squash != nil {
+		defer restoreTicks(m.w)
+		m.w.Shell.WarnIf(liftTicks(ctx, m.w, head, merged), "could not look at the ticks in the checkout")
+	}
+	return m.target.FastForward(ctx, head, merged)
+}
+
+// outcome returns the commit that a target at head is to move to.
+func (m *merger) outcome(ctx context.Context, head string) (string, *escalation.Failure) {
+	if m.squash == nil {
+		return m.combine(ctx, head)
+	}
+	sh, place := m.w.Shell, m.w.Job.Place
+	absorbed, err := m.squash.absorbed(ctx, head)
+	if err != nil {
+		return "", sh.Fail(ctx, err)
+	}
+	if len(absorbed) == 0 && (place.Merge == nil || !place.Merge.Squash) {
+		return m.combine(ctx, head)
+	}
+	m.squashed, err = m.squash.earlier(ctx, head)
+	if err != nil || m.squashed != "" {
+		return head, sh.Fail(ctx, err)
+	}
+	onto := head
+	if len(absorbed) > 0 { // With them in its history, git merges only what the branch has added since.
+		onto, err = m.w.Tree.Repo().Committer().Compose(ctx, head, "Work that is merged already\n", append([]string{head}, absorbed...)...)
+		if err != nil {
+			return "", m.w.failInMerge(ctx, err)
+		}
+	}
+	merged, failure := m.combine(ctx, onto)
+	if failure != nil {
+		return "", failure
+	}
+	m.squashed, err = m.squash.onto(ctx, head, merged)
+	return m.squashed, m.w.failInMerge(ctx, err)
+}
+
+// combine returns a commit that has both head and the work, and has passed the checks.
+func (m *merger) combine(ctx context.Context, head string) (merged string, failure *escalation.Failure) {
 	sh, g := m.w.Shell, m.w.Tree.Repo().Git()
 	if done, err := g.Contains(ctx, head, m.commit); err != nil || done {
 		return head, sh.Fail(ctx, err)
@@ -97,7 +146,7 @@ func (m merger) combine(ctx context.Context, head string) (merged string, failur
 	return merged, failure
 }
 
-func (m merger) combineIn(ctx context.Context, s Scratch, head string) (string, *escalation.Failure) {
+func (m *merger) combineIn(ctx context.Context, s Scratch, head string) (string, *escalation.Failure) {
 	sh := s.Workspace.Shell
 	conflicts, err := s.tree.Merges.Begin(ctx, m.commit, m.message(""))
 	switch {
@@ -108,7 +157,7 @@ func (m merger) combineIn(ctx context.Context, s Scratch, head string) (string, 
 		if err != nil {
 			return "", sh.Fail(ctx, err)
 		}
-		return merged, landCheck(ctx, sh, s.tree, m.checks)
+		return m.check(ctx, s, head, merged)
 	case m.resolver == nil:
 		return "", sh.FailAs(escalation.MergeConflict, m.conflict(conflicts))
 	}
@@ -123,12 +172,12 @@ func (m merger) combineIn(ctx context.Context, s Scratch, head string) (string, 
 // unresolved are the failures of a resolver that mean no more than that the conflict stands.
 var unresolved = []escalation.Type{escalation.Error, escalation.LostResult, escalation.ContextOverflow}
 
-func (m merger) conflict(paths []string) error {
+func (m *merger) conflict(paths []string) error {
 	return fmt.Errorf("merging into %s conflicts in %s; both sides are kept", m.name, launch.Quote(paths))
 }
 
 // message returns the merge's message. The agent is the one that resolved its conflicts, or "".
-func (m merger) message(agent string) string {
+func (m *merger) message(agent string) string {
 	place := m.w.Job.Place
 	credit, what := place.Credit, place.Branch
 	if place.Own {
@@ -142,7 +191,7 @@ func (m merger) message(agent string) string {
 }
 
 // resolve has the resolver finish the merge that is under way in a scratch worktree.
-func (m merger) resolve(ctx context.Context, s Scratch, head string, conflicts []string) (string, *escalation.Failure) {
+func (m *merger) resolve(ctx context.Context, s Scratch, head string, conflicts []string) (string, *escalation.Failure) {
 	sh, job := s.Workspace.Shell, m.w.Job
 	// Setup may need the files that are in conflict, so it runs before the merge.
 	if err := s.tree.Merges.Abort(ctx); err != nil {

@@ -83,7 +83,7 @@ func (w words) plain() (subject, body string) {
 // kind returns the type of Conventional Commits that the work is taken to have.
 func (w words) kind() string {
 	switch {
-	case w.job.Step.Kind() != workflows.AgentStep || w.job.Step.Gate != nil:
+	case w.scripted() || w.job.Step.Gate != nil || w.job.Step.Kind() == workflows.LandStep && w.folded == "":
 		return "chore"
 	case mends.MatchString(w.first):
 		return "fix"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/project"
@@ -31,6 +32,8 @@ type Setting struct {
 	Start string
 	// Conflicts are the files that the agent is to resolve.
 	Conflicts []string
+	// Red is how the checks fail on a merge that the agent is to mend, or nil.
+	Red *escalation.Failure
 }
 
 // composer writes one job's prompt.
@@ -81,7 +84,7 @@ func (c composer) compose(ctx context.Context) (system string, parts prompt.Part
 func (c composer) requirements() prompt.Parts {
 	job, step := c.job, c.job.Step
 	parts := prompt.Parts{
-		Unit: job.Unit, Chunks: job.Chunks, Split: job.Mode == beads.Split, Conflicts: c.Conflicts,
+		Unit: job.Unit, Chunks: job.Chunks, Split: job.Mode == beads.Split, Conflicts: c.Conflicts, Red: c.Red,
 		Joined: step.FansOut(), Verify: script.Checks(step.Verify, job.Project), Protect: job.Protect, ResultFile: c.shell.env[resultVariable],
 		Briefing: job.Briefing, RedAtStart: job.RedAtStart, Proved: job.Scrutiny != nil,
 	}
@@ -127,7 +130,7 @@ const WorkRemains = "the agent has not signalled that all of the work is complet
 
 // diagnostics tells a job what has gone wrong before it, or returns "".
 func diagnostics(dir store.Dir, job *protocol.Job) string {
-	past := prompt.Past{Checked: job.Scrutiny != nil, Findings: job.Findings, Unmet: job.Feedback, Notes: job.Notes}
+	past := prompt.Past{Checked: job.Scrutiny != nil, Findings: job.Findings, Unmet: job.Feedback, Notes: job.Notes, Revisions: job.Revisions}
 	if past.Unmet != nil && strings.HasPrefix(past.Unmet.Error, WorkRemains) {
 		past.Unmet = nil
 	}

@@ -138,3 +138,17 @@ func (b Book) OpenSurvey(first int, survey workspace.Survey) error {
 
 // CloseSurvey notes that a bead's protected files have been checked.
 func (b Book) CloseSurvey(first int) error { return b.write(first, "survey", closed) }
+
+// LiftedTicks returns the ticks that a landing has taken off the checkout's task lists, and is yet to make
+// again. Without the note those tasks are open, and a run says that their pipelines have completed them.
+func (b Book) LiftedTicks() (ticks []beads.Task) {
+	content, _ := b.read(0, "ticks")
+	_ = json.Unmarshal([]byte(content), &ticks) // What cannot be read is no note.
+	return ticks
+}
+
+// SetLiftedTicks notes ticks before they are taken off, and nil once they are back.
+func (b Book) SetLiftedTicks(ticks []beads.Task) error {
+	data, _ := json.Marshal(ticks) // It holds only text.
+	return b.write(0, "ticks", string(data))
+}
