@@ -1,6 +1,7 @@
 package router
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -73,7 +74,7 @@ func (c *core) interrupted(p *fold.Pipeline, b *fold.Bead, e beads.Event) {
 	}
 	// Each has its own fingerprint, since one answer would not fit two of them.
 	failure := escalation.Analyze(escalation.Interrupted, "the operator, "+b.Interruption.By+", interrupted the attempt", nil)
-	failure.Fingerprint = fmt.Sprintf("%s-job-%d", p.ID, b.Active.Number)
+	failure.Fingerprint = fmt.Sprintf("%.*x", len(failure.Fingerprint)/2, sha256.Sum256(fmt.Append(nil, jobID(p, b))))
 	e.Result.Failure, e.Result.Unmet = &failure, false
 	e.Result.Findings, e.Result.Report, e.Result.Verdict, e.Result.Proof = "", "", "", nil // Whatever it had come to does not count.
 	e.Type, e.Decision, e.Effects = beads.AttemptFailed, decision, afterFailure(b, failure, *decision)

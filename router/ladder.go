@@ -154,9 +154,13 @@ func (c *core) recallFix(p *fold.Pipeline, b *fold.Bead, f escalation.Failure) {
 	}
 }
 
-// turnAway keeps b's attempt from starting if a budget is spent or all its
-// agents are held, and reports whether it did.
+// turnAway keeps b's attempt from starting if a budget is spent, all its agents
+// are held, or it would land discarded work, and reports whether it did.
 func (c *core) turnAway(p *fold.Pipeline, b *fold.Bead) bool {
+	if why := c.tainted(p, b); why != "" {
+		c.refuse(p, b, escalation.Analyze(escalation.Setup, why, nil), escalation.Means{})
+		return true
+	}
 	if !b.Mode().Launches() {
 		return false
 	}

@@ -116,6 +116,19 @@ func unmergeable(p *fold.Pipeline) string {
 	}
 }
 
+// tainted says why b, if it is a landing that merges or pushes, would bring back work that was discarded. Otherwise it returns "".
+func (c *core) tainted(p *fold.Pipeline, b *fold.Bead) string {
+	if !b.Lands() || p.Lands() != workflows.LandMerge && p.Lands() != workflows.LandPR {
+		return ""
+	}
+	for _, earlier := range c.state.Foundations(p) {
+		if earlier.Landed == beads.Discarded {
+			return "the work is built on " + earlier.Mention() + ", which has been discarded since; discard this pipeline too, or merge it yourself and answer done"
+		}
+	}
+	return ""
+}
+
 // reopen journals the event that has an ended pipeline go on, and gives the pipeline to a worker if one is named.
 func (c *core) reopen(p *fold.Pipeline, worker string, e beads.Event) {
 	if c.pooled {

@@ -82,13 +82,18 @@ func (p wiredProject) next() []string {
 
 // trip runs the factory until the tripwire kills it, and reports whether that happened.
 func (p wiredProject) trip(pattern string, nth int, withGit bool) bool {
+	return p.tripDuring(p.next(), pattern, nth, withGit)
+}
+
+// tripDuring is trip for any command.
+func (p wiredProject) tripDuring(command []string, pattern string, nth int, withGit bool) bool {
 	wire := p.t.TempDir()
 	env := []string{"PATH=" + p.armed, "WIRE=" + wire, "TRIP=" + pattern, fmt.Sprint("NTH=", nth)}
 	if withGit {
 		env = append(env, "WITH_GIT=1")
 	}
 	defer os.Mkdir(filepath.Join(wire, "tripped"), 0o700) //nolint:errcheck // It disarms a wire that has not tripped.
-	victim := p.with(env...).start(p.next()...)
+	victim := p.with(env...).start(command...)
 	testkit.Write(p.t, filepath.Join(wire, "pid"), fmt.Sprint(victim.cmd.Process.Pid))
 	killed := victim.wait() == -1
 	p.t.Logf("killed: %v, with git: %v, at: %s", killed, withGit, testkit.Read(filepath.Join(wire, "where")))

@@ -35,8 +35,10 @@ echo '{"status": "complete", "verdict": "PASS"}' > "$RALPH_RESULT_FILE"`,
 }
 
 // blocks returns the README's code blocks in one language.
-func blocks(language string) (found []string) {
-	for _, m := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(testkit.Read("../../README.md"), -1) {
+func blocks(language string) []string { return blocksOf("../../README.md", language) }
+
+func blocksOf(page, language string) (found []string) {
+	for _, m := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(testkit.Read(page), -1) {
 		found = append(found, m[1])
 	}
 	return found

@@ -89,6 +89,10 @@ func (r *Remains) keep(e beads.Event) error {
 	unknown := func(id string) bool { return r.State.Pipeline(id) == nil }
 	rooted := !unknown(e.Pipeline) || e.Type == beads.PipelineStarted && e.Definition != nil && !slices.ContainsFunc(e.Definition.After, unknown) &&
 		(e.Definition.Behind == "" || !unknown(e.Definition.Behind))
+	if p := r.State.Pipeline(e.Pipeline); len(r.Gaps) > 0 && p != nil && p.Outcome != "" && !p.CanMove() &&
+		e.Type != beads.PipelineReopened && e.Type != beads.PipelineSettled {
+		r.SetBack[p.ID] = true // The event that reopened it is lost.
+	}
 	if !rooted || r.SetBack[e.Pipeline] {
 		r.Dropped[e.Pipeline]++
 		return nil
