@@ -167,8 +167,6 @@ func (t *Transcript) done(h head, p *pipeline, e factory.Event) {
 	h = h.as(success, "phase-close")
 	output, said := strings.CutPrefix(e.Message, "done: ")
 	switch files := e.Bead.Produced; {
-	case e.Bead.Verdict != "":
-		t.close(h, p, e, strings.TrimSpace(text.List(files[:min(len(files), mostNamed)])+" verdict="+e.Bead.Verdict), "produced")
 	case len(files) > 0:
 		what := text.List(files[:min(len(files), mostNamed)])
 		if len(files) > mostNamed {
@@ -195,8 +193,12 @@ func (t *Transcript) close(h head, p *pipeline, e factory.Event, what, exit stri
 	for _, file := range e.Bead.Produced {
 		t.say(h.as(info, "artifact"), e.Step+": "+file)
 	}
-	t.say(h, fmt.Sprintf("%s phase=%s %v %s exit=%s (%s, %s)", t.glyph(s), e.Step, e.Bead.Cycles, what, exit,
-		elapsed(cmp.Or(e.Bead.Started, s.opened), e.Time), strings.Join(counters(e.Bead.Counts), ", ")))
+	var verdict string
+	if e.Type == beads.StepDone && e.Bead.Verdict != "" {
+		verdict = " verdict=" + e.Bead.Verdict
+	}
+	t.say(h, fmt.Sprintf("%s phase=%s %v %s exit=%s (%s, %s)%s", t.glyph(s), e.Step, e.Bead.Cycles, what, exit,
+		elapsed(cmp.Or(e.Bead.Started, s.opened), e.Time), strings.Join(counters(e.Bead.Counts), ", "), verdict))
 }
 
 func elapsed(from, to time.Time) string {
