@@ -144,7 +144,7 @@ func TestAgentsGitLosesNoWork(t *testing.T) {
 			agent: "echo 8 > hours.txt; git stash -q; echo junk > $(git rev-parse --git-path HEAD); echo x > x", said: "ralph-lost-", check: "cat x; ls .git/ralph-lost-*/*/refs/stash | wc -l | tr -d ' '", want: "x\n1",
 		},
 		"a repository in place of the link": {
-			agent: "rm -rf .git; git init -q; echo 8 > hours.txt; git add .; git commit -qm mine", check: "cat hours.txt", want: "8",
+			agent: "rm -rf .git; git init -q; echo 8 > hours.txt; git add .; git commit -qm mine", said: "has been moved to", check: "cat hours.txt", want: "8",
 		},
 		"a rebase that is left half done": {
 			after: withWinter, agent: "echo 8 > hours.txt; git commit -qam early; git rebase winter || echo 18 > hours.txt", check: "cat hours.txt", want: "18",

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
@@ -153,10 +154,20 @@ func (a AgentGit) Retire(ctx context.Context) error {
 	return removeAll(a.path(""))
 }
 
+// leftDetached matches the entry of HEAD's reflog for a checkout away from a commit that is on no branch.
+var leftDetached = regexp.MustCompile(`(?m)^checkout: moving from ([0-9a-f]{40,}) to `)
+
 // keepLeftovers brings the agent's stashes, and the commits that its HEAD has left behind, into the real repository.
 func (a AgentGit) keepLeftovers(ctx context.Context, l loan) (kept []string, _ error) {
 	g := a.git()
-	g.Stdin = "^" + strings.Join(l.Tips, "\n^") + "\n"
+	moves, err := g.Output(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--")
+	if err != nil {
+		return nil, err
+	}
+	for _, left := range leftDetached.FindAllStringSubmatch(moves, -1) {
+		g.Stdin += left[1] + "\n"
+	}
+	g.Stdin += "^" + strings.Join(l.Tips, "\n^") + "\n"
 	listed, err := g.Output(ctx, "rev-list", "--ignore-missing", "--parents", "--branches", "--tags", "--stdin", "--not", "HEAD")
 	if err != nil {
 		return nil, err

@@ -59,3 +59,12 @@ func TestNoIndexOrLinkHidesAnEdit(t *testing.T) {
 		expectPaths(t, "a", changed, err)
 	}
 }
+
+func TestACommitLeftOnADetachedHeadIsKept(t *testing.T) {
+	f := newFixture(t, "echo a > a")
+	f.lend(t, 1)
+	f.work.Sh("git checkout -q --detach; git checkout -q ralph/p") // It leaves nothing behind.
+	f.work.Sh("git checkout -q --detach; echo detached > a; git commit -qam own; git checkout -q ralph/p")
+	must(t, f.tree.AgentGit.Retire(t.Context()))
+	f.checkout.Expect("for ref in $(git for-each-ref --format='%(refname)' refs/ralph/p/left); do git show $ref:a; done", "detached")
+}

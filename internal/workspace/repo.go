@@ -30,6 +30,8 @@ var (
 type Repo struct {
 	// Root is the project's folder, and Prefix its path within the repository, or "".
 	Root, Prefix string
+	// OnAside, if set, is told of each folder to which something has been moved out of a worktree.
+	OnAside func(folder string)
 	// common is git's own folder, which all worktrees share, and checkoutAdmin is its folder for the project's checkout.
 	common, checkoutAdmin string
 	git                   git.Git

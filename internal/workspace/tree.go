@@ -162,7 +162,11 @@ func (t *Tree) moveAside(name string) error {
 	if err != nil {
 		return err
 	}
-	return os.Rename(t.path(name), filepath.Join(aside, filepath.Base(t.path(name))))
+	err = os.Rename(t.path(name), filepath.Join(aside, filepath.Base(t.path(name))))
+	if err == nil && t.repo.OnAside != nil {
+		t.repo.OnAside(aside)
+	}
+	return err
 }
 
 // Relink ties the tree and its repository together again, after the project has been moved

@@ -40,7 +40,7 @@ func LendGit(ctx context.Context, w *Workspace) (takeBack func(), _ error) {
 func reclaim(ctx context.Context, w *Workspace) error {
 	kept, err := w.here.AgentGit.Reclaim(ctx)
 	if len(kept) > 0 {
-		w.Shell.Warn("the agent left work in its stash or on another branch, which is not committed; it is kept at " + launch.Quote(kept))
+		w.Shell.Warn("the agent left work in its stash or on another branch, which is neither committed nor screened for secrets; it is kept at " + launch.Quote(kept))
 	}
 	return err
 }

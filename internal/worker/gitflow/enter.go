@@ -49,6 +49,9 @@ func (w *Workspace) descend(ctx context.Context) *escalation.Failure {
 	}
 	w.Shell.Host.Store.KeepReserve() // Worktrees are what fills a disk, and gc needs room to free them.
 	repo.PlaceTrees(w.Job.Place.Settings.Worktrees)
+	repo.OnAside = func(folder string) {
+		w.Shell.Warn("what may be the only copy of some work, such as a repository that a step made, has been moved to " + folder)
+	}
 	for _, number := range w.Job.Place.Trees {
 		tree := repo.Tree(w.Job.ID.Pipeline, w.Job.Place.Branch)
 		if number != beads.MainTree {
