@@ -37,9 +37,9 @@ func (p *Pipeline) Top(b *Bead) *Bead {
 func (p *Pipeline) descendants(b *Bead) []*Bead {
 	rest := p.Beads[slices.Index(p.Beads, b)+1:]
 	if end := slices.IndexFunc(rest, func(c *Bead) bool { return !strings.HasPrefix(c.Step.ID, b.Step.ID+"/") }); end >= 0 {
-		return rest[:end]
+		return slices.Clip(rest[:end]) // An append must not write over the bead that follows.
 	}
-	return rest
+	return slices.Clip(rest)
 }
 
 // split gives b a child for each chunk, each to follow the one before.
