@@ -99,6 +99,8 @@ func (a Admin) try(ctx context.Context, t *trial) Finding {
 		finding.Advice = "check its address and the network, or try again later; a fallback would take over meanwhile"
 	case failure.Type == escalation.LostResult && t.Agent.Use == adapter.Command:
 		finding.Problem, finding.Advice = false, "that is fine if its script does one fixed job, and reads no prompt"
+	case t.Agent.Use == adapter.Command:
+		finding.Advice = "check its command, and what that needs in a new repository"
 	default:
 		finding.Advice = "check its model, bin, args and permissions, and the CLI's own settings"
 	}

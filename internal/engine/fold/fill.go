@@ -61,7 +61,7 @@ func Facts(project map[string]string, t *beads.Task, u *workflows.Unit) map[stri
 	}
 	if t != nil {
 		maps.Copy(values, map[string]string{
-			"task.id": t.ID, "task.title": t.Title, "task.description": t.Description, "task.hints": t.Hints,
+			"task.id": t.ID, "task.title": t.Title, "task.description": t.Description, "task.hints": t.Hints, "task.source": t.Source,
 			"task.prdReference": t.PRDReference, "task.prdContent": t.PRDContent, "task.touches": strings.Join(t.Touches, ", "),
 		})
 	}

@@ -57,7 +57,7 @@ func (l Loader) place(ctx context.Context, r Request, definitions []beads.Defini
 // warnOfUncommitted leaves out the factory's own files, which are read from the project's folder.
 func (l Loader) warnOfUncommitted(ctx context.Context, r Request, repo *workspace.Repo) {
 	paths, _ := repo.Uncommitted(ctx) // It is only a warning.
-	own := []string{".ralph", "docs/prompts"}
+	own := []string{".ralph", "docs/prompts", workspace.ReportsFolder}
 	if r.Tasks != "" {
 		own = append(own, l.taskSource(r.Tasks))
 	}

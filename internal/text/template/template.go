@@ -18,7 +18,7 @@ var pattern = regexp.MustCompile(`\{\{\s*((?:inputs|steps|unit|task|config|proje
 var Properties = map[string][]string{
 	"config":  {"language", "packageManager", "testingFramework", "qualityCheck", "testCommand", "installCommand", "fileNaming"},
 	"project": {"rules"},
-	"task":    {"id", "title", "description", "prdReference", "prdContent", "touches", "hints"},
+	"task":    {"id", "title", "description", "prdReference", "prdContent", "touches", "hints", "source"},
 	"unit":    {"id", "description", "allowed_directories"},
 }
 

@@ -10,6 +10,7 @@ import (
 // Corroborate runs the step's checks after its agent has failed in its own words,
 // which may differ each time for one cause. It returns the fingerprint of their
 // failure, or "" if they pass, or if there is no such failure or nothing to compare it with.
+// It adds their error to the agent's, for the retry and the operator.
 func Corroborate(ctx context.Context, c Claim, failure *escalation.Failure) string {
 	job, end := c.Workspace.Job, c.Attempt.Ending
 	stated := end.Said.Reason() != "" && (end.Said.Failed() || end.Said.Insists() != "")
@@ -24,5 +25,6 @@ func Corroborate(ctx context.Context, c Claim, failure *escalation.Failure) stri
 	if found == nil || ctx.Err() != nil {
 		return ""
 	}
+	failure.Error += "\nThe checks fail too: " + found.Error
 	return found.Fingerprint
 }

@@ -38,7 +38,7 @@ func prove(ctx context.Context, c Claim) Judgement {
 	}
 	w.Shell.WarnIf(err, "could not test the step's checks")
 	if enforced && empty {
-		return c.noSignOfWork(lostResult("the agent has changed nothing; if the work was done already, answer done", c.hints()))
+		return c.noSignOfWork(lostResult("the agent has changed nothing; if there was nothing to do, it should report that it is blocked, and the operator can answer done", c.hints()))
 	}
 	if c.Occasion == Answered {
 		p = withoutEmptyChange(p)

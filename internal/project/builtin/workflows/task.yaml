@@ -10,6 +10,7 @@ steps:
     phase: build
     prompt: |
       Do the task {{task.id}}, and no other. Begin with a test for each of its criteria, and see it fail.
+      It comes from the list {{task.source}}, and documents beside that list may say more about it.
       The tasks that it depends on are done, and their work is in the workspace.
     verify:
       - sh -ec "${RALPH_CONFIG_TEST_COMMAND:-true}"
