@@ -57,8 +57,8 @@ type Outcome struct {
 	Err error
 }
 
-// AnswerAlike gives one answer to every open Ask that has the fingerprint of
-// a.Ask, oldest first. One that cannot be answered holds up no other. An
+// AnswerAlike gives one answer to every open Ask that [GroupAsks] puts
+// with a.Ask, oldest first. One that cannot be answered holds up no other. An
 // approval is like no other Ask. An error means that none was tried.
 func (f *Factory) AnswerAlike(ctx context.Context, a Answer) ([]Outcome, error) {
 	outcomes, err := operator.Answer(a).GiveToAlike(ctx, f.site, f.loader)

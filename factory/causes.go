@@ -78,26 +78,27 @@ func viewCauses(state *fold.State, filter FailureFilter) ([]Cause, error) {
 }
 
 // GroupAsks puts the Asks that share a fingerprint together, keeping their
-// order. An approval is a group by itself.
+// order. Questions must have the same text too, and an approval is a group by itself.
 func GroupAsks(asks []Ask) (groups [][]Ask) {
 	index := map[string]int{}
 	for _, ask := range asks {
-		if _, seen := index[ask.Fingerprint]; !seen || ask.Fingerprint == "" {
-			index[ask.Fingerprint], groups = len(groups), append(groups, nil)
+		likeness := fold.Likeness(ask.Kind, ask.Fingerprint, ask.Text)
+		if _, seen := index[likeness]; !seen || likeness == "" {
+			index[likeness], groups = len(groups), append(groups, nil)
 		}
-		i := index[ask.Fingerprint]
+		i := index[likeness]
 		groups[i] = append(groups[i], ask)
 	}
 	return groups
 }
 
-// openByFingerprint counts the open Asks of every pipeline, approvals aside.
-func openByFingerprint(state *fold.State) map[string]int {
+// openByLikeness counts the open Asks of every pipeline, approvals aside.
+func openByLikeness(state *fold.State) map[string]int {
 	open := map[string]int{}
 	for _, p := range state.Pipelines {
 		for _, ask := range p.OpenAsks() {
 			if ask.Fingerprint != "" {
-				open[ask.Fingerprint]++
+				open[ask.Likeness()]++
 			}
 		}
 	}

@@ -24,17 +24,22 @@ type HourUsage struct {
 // HourlyUsage returns the usage of the jobs that have ended since a moment, by
 // hour and then by agent. Hours with none are left out.
 func (f *Factory) HourlyUsage(ctx context.Context, since time.Time) ([]HourUsage, error) {
-	return site.Read(ctx, f.site.Client, func(v site.View) ([]HourUsage, error) { return viewHourly(v.State, since), nil })
+	return f.UsageEvery(ctx, time.Hour, since)
 }
 
-func viewHourly(state *fold.State, since time.Time) []HourUsage {
+// UsageEvery is [Factory.HourlyUsage] for spans of another length. Quarters of an hour add up to the days of any time zone.
+func (f *Factory) UsageEvery(ctx context.Context, span time.Duration, since time.Time) ([]HourUsage, error) {
+	return site.Read(ctx, f.site.Client, func(v site.View) ([]HourUsage, error) { return viewSpans(v.State, span, since), nil })
+}
+
+func viewSpans(state *fold.State, span time.Duration, since time.Time) []HourUsage {
 	sums := map[HourUsage]meter.Usage{}
 	state.Load()
 	for _, p := range state.Pipelines {
 		for _, b := range p.Beads {
 			for _, j := range b.Jobs {
 				if j.Result.Usage != (meter.Usage{}) && !j.Ended.Before(since) {
-					key := HourUsage{Hour: j.Ended.UTC().Truncate(time.Hour), Agent: j.Agent}
+					key := HourUsage{Hour: j.Ended.UTC().Truncate(span), Agent: j.Agent}
 					sums[key] = sums[key].Add(j.Result.Usage)
 				}
 			}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/operator/inspect"
 	"github.com/ralphfactory/ralph-factory/meter"
 )
 
@@ -26,12 +27,25 @@ type Output struct {
 	Partial bool
 	// Omitted counts the bytes that are known to be left out, in or around Text.
 	Omitted int
+	// Attempt counts all of the step's executions, from 1. Only [Factory.Activity] sets it.
+	Attempt int
 }
 
 // Outputs calls visit with what any pipeline's steps say from now on, until ctx
 // ends. It keeps the store in use for that long.
 func (f *Factory) Outputs(ctx context.Context, visit func(Output)) error {
 	return f.site.Client.Outputs(ctx, eachOutput(visit))
+}
+
+// Activity calls visit with what attempts said, oldest first, as read back from
+// their logs. A line that a process printed is Partial, and each Time is when its job began.
+func (f *Factory) Activity(ctx context.Context, filter LogFilter, visit func(Output)) error {
+	return inspect.Activity(ctx, f.site, inspect.LogFilter(filter), func(s inspect.Said) {
+		visit(Output{
+			Time: s.Started, Pipeline: s.Pipeline, Step: s.Step, Attempt: s.Attempt,
+			Kind: s.Kind, Text: s.Text, Tool: s.Tool, Failed: s.Failed, Partial: s.Printed,
+		})
+	})
 }
 
 // eachOutput returns a function that calls visit with each entry of a batch.

@@ -98,7 +98,7 @@ type Ask struct {
 	Attempts int
 	// Handoff is the path of a Markdown page with the whole story.
 	Handoff string
-	// Fingerprint is its failure's, and Alike counts the other open Asks that have it.
+	// Fingerprint is its failure's, and Alike counts the other open Asks of its group in [GroupAsks].
 	Fingerprint string
 	Alike       int
 	// SeenBefore is how that failure has been dealt with, or nil.

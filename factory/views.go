@@ -79,7 +79,7 @@ func viewAsks(state *fold.State, dir store.Dir, names []string) ([]Ask, error) {
 	if len(names) > 0 {
 		selected, err = replica.Select(state, names)
 	}
-	views, history, open := map[uint64]Ask{}, state.History(), openByFingerprint(state)
+	views, history, open := map[uint64]Ask{}, state.History(), openByLikeness(state)
 	for _, p := range selected {
 		for _, a := range p.OpenAsks() {
 			view := Ask{
@@ -89,7 +89,7 @@ func viewAsks(state *fold.State, dir store.Dir, names []string) ([]Ask, error) {
 			}
 			if a.Kind != beads.ApprovalAsk {
 				view.Handoff = dir.Handoff(a.ID)
-				view.Fingerprint, view.Alike, view.SeenBefore = a.Fingerprint, open[a.Fingerprint]-1, history.Precedent(a.Fingerprint, time.Time{})
+				view.Fingerprint, view.Alike, view.SeenBefore = a.Fingerprint, open[a.Likeness()]-1, history.Precedent(a.Fingerprint, time.Time{})
 			}
 			views[a.Seq] = view
 		}

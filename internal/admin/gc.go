@@ -45,7 +45,7 @@ func (a Admin) GC(ctx context.Context, endedBefore time.Time, dryRun bool) ([]Ga
 			found = append(found, Garbage{Pipeline: id, Path: logs})
 		}
 		if !dryRun {
-			err = errors.Join(err, os.RemoveAll(logs), os.RemoveAll(a.site.Store.Notes(id)))
+			err = errors.Join(err, a.site.Store.RemoveLogs(id), os.RemoveAll(a.site.Store.Notes(id)))
 		}
 	}
 	more, reclaimErr := a.upkeep.reclaim(ctx, ended, dryRun)

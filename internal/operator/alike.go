@@ -18,7 +18,7 @@ type Outcome struct {
 	Err error
 }
 
-// GiveToAlike gives the answer to every open Ask that has the fingerprint of
+// GiveToAlike gives the answer to every open Ask that is like
 // a.Ask, oldest first. One that cannot be answered holds up no other. An error
 // means that none was tried.
 func (a Answer) GiveToAlike(ctx context.Context, s *site.Site, l loader.Loader) ([]Outcome, error) {
@@ -35,7 +35,7 @@ func (a Answer) GiveToAlike(ctx context.Context, s *site.Site, l loader.Loader) 
 		return nil, err
 	}
 	alike, err := site.Read(ctx, s.Client, func(v site.View) ([]Receipt, error) {
-		return alikeAsks(v.State, first.Fingerprint, a.Action), nil
+		return alikeAsks(v.State, first.Likeness(), a.Action), nil
 	})
 	if err != nil {
 		return nil, err
@@ -58,12 +58,12 @@ func (a Answer) GiveToAlike(ctx context.Context, s *site.Site, l loader.Loader) 
 	return outcomes, nil
 }
 
-// alikeAsks names the open Asks that have a fingerprint, oldest first, or none if none of them takes the action.
-func alikeAsks(state *fold.State, fingerprint string, action beads.Action) (alike []Receipt) {
+// alikeAsks names the open Asks that have a likeness, oldest first, or none if none of them takes the action.
+func alikeAsks(state *fold.State, likeness string, action beads.Action) (alike []Receipt) {
 	bySeq, taken := map[uint64]Receipt{}, false
 	for _, p := range state.Pipelines {
 		for _, ask := range p.OpenAsks() {
-			if fingerprint != "" && ask.Fingerprint == fingerprint {
+			if likeness != "" && ask.Likeness() == likeness {
 				bySeq[ask.Seq] = Receipt{Ask: ask.ID, Pipeline: p.ID, Step: ask.Step}
 				taken = taken || slices.Contains(p.Actions(ask), action)
 			}

@@ -49,18 +49,12 @@ func (p *plumbing) connect(cmd *exec.Cmd, c Command) {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
 		return
 	}
-	cmd.Stdout, cmd.Stderr = p.output(c.Stdout), p.output(c.Stderr)
+	cmd.Stdout, cmd.Stderr = p.outputs(c.Stdout, c.Stderr)
 	if c.Stdin != nil {
 		cmd.Stdin = p.input(c.Stdin)
 	} else if null, err := nullDevice(); err == nil { // Otherwise Start opens it, or says why it cannot.
 		cmd.Stdin = null
 	}
-}
-
-func (p *plumbing) output(to io.Writer) *os.File {
-	ours, theirs := p.pipe(readEnd, true)
-	p.drain(ours, to)
-	return theirs
 }
 
 func (p *plumbing) input(from io.Reader) *os.File {
@@ -72,11 +66,13 @@ func (p *plumbing) input(from io.Reader) *os.File {
 	return theirs
 }
 
-var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+const bufferSize = 32 << 10
+
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 func (p *plumbing) drain(r *os.File, to io.Writer) {
 	p.copying.Go(func() {
-		buffer := buffers.Get().(*[32 << 10]byte)
+		buffer := buffers.Get().(*[bufferSize]byte)
 		defer buffers.Put(buffer)
 		_, _ = io.CopyBuffer(to, struct{ io.Reader }{r}, buffer[:]) // It ends at EOF or at the deadline.
 	})

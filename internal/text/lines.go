@@ -60,3 +60,19 @@ func (t *Tail) Write(p []byte) (int, error) {
 func (t *Tail) String() string {
 	return strings.TrimSpace(strings.ToValidUTF8(string(t.kept), ""))
 }
+
+// Settled returns s with each line that redraws itself, as a progress bar does, in its last state.
+func Settled(s string) string {
+	if !strings.Contains(s, "\r") {
+		return s
+	}
+	var b strings.Builder
+	for line := range strings.Lines(s) {
+		drawn := strings.TrimRight(line, "\r\n")
+		b.WriteString(drawn[strings.LastIndexByte(drawn, '\r')+1:])
+		if strings.HasSuffix(line, "\n") {
+			b.WriteByte('\n')
+		}
+	}
+	return b.String()
+}

@@ -68,3 +68,11 @@ func TestPrintableDropsOnlyColour(t *testing.T) {
 		}
 	}
 }
+
+func TestSettled(t *testing.T) {
+	for printed, want := range map[string]string{"10%\r50%\ndone": "50%\ndone", "a\r\nb\r\n": "a\nb\n", "10%\r50%\r": "50%", "": ""} {
+		if got := Settled(printed); got != want {
+			t.Errorf("%q: got %q, want %q", printed, got, want)
+		}
+	}
+}

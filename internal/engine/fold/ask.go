@@ -71,3 +71,16 @@ func (p *Pipeline) Actions(a *Ask) []beads.Action {
 	}
 	return []beads.Action{beads.Retry, beads.MarkDone, beads.Skip, beads.Abort}
 }
+
+// Likeness is equal for Asks that one answer can serve, and "" for an approval,
+// which is like no other. A fingerprint passes over dates, hashes and numbers.
+// In a question those may be the very point, so its text must be identical too.
+func Likeness(kind beads.AskKind, fingerprint, text string) string {
+	if kind == beads.QuestionAsk {
+		return fingerprint + "\n" + text
+	}
+	return fingerprint
+}
+
+// Likeness is the Ask's [Likeness].
+func (a *Ask) Likeness() string { return Likeness(a.Kind, a.Fingerprint, a.Text) }

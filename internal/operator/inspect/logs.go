@@ -30,11 +30,32 @@ type LogFilter struct {
 // Logs writes what attempts printed, as they printed it, oldest first. Unless
 // the filter can only mean one attempt, a heading stands before each.
 func Logs(ctx context.Context, s *site.Site, w io.Writer, filter LogFilter) error {
+	return readLogs(ctx, s, filter, func(piece logPiece) error {
+		if piece.heading != "" {
+			if _, err := fmt.Fprintln(w, piece.heading); err != nil {
+				return err
+			}
+		}
+		_, err := io.Copy(w, piece.content)
+		return err
+	})
+}
+
+// logPiece is what is new in one job's log.
+type logPiece struct {
+	pipeline *fold.Pipeline
+	stepAttempt
+	// heading is set where the piece follows another job's, unless the filter can only mean one.
+	heading string
+	content io.Reader
+}
+
+func readLogs(ctx context.Context, s *site.Site, filter LogFilter, take func(logPiece) error) error {
 	if filter.Attempt < 0 {
 		return protocol.Invalidf("attempts are counted from 1")
 	}
 	defer s.Client.StayConnected(ctx)()
-	l := logCopier{site: s, to: w, copied: map[int]int64{}}
+	l := logCopier{site: s, take: take, copied: map[int]int64{}}
 	for {
 		p, err := s.Client.Pipeline(ctx, filter.Pipeline)
 		if err != nil {
@@ -47,7 +68,7 @@ func Logs(ctx context.Context, s *site.Site, w io.Writer, filter LogFilter) erro
 		}
 		l.headings = filter.Step == "" || len(picked) > 1
 		for _, a := range picked {
-			if err := l.copy(ctx, p.ID, a); err != nil {
+			if err := l.copy(ctx, p, a); err != nil {
 				return err
 			}
 		}
@@ -92,21 +113,21 @@ func (f LogFilter) pick(p *fold.Pipeline) (picked []stepAttempt, more bool, err 
 	return picked, more, nil
 }
 
-// logCopier writes what is new in each log.
+// logCopier passes on what is new in each log.
 type logCopier struct {
 	site     *site.Site
-	to       io.Writer
+	take     func(logPiece) error
 	headings bool
 	// copied is how much of each job's log has been written, and last the job written last.
 	copied map[int]int64
 	last   int
 }
 
-func (l *logCopier) copy(ctx context.Context, pipeline string, a stepAttempt) error {
-	if err := l.site.Transport.FetchLog(ctx, depot.Log{Pipeline: pipeline, Step: a.step, Job: a.Number}); err != nil {
+func (l *logCopier) copy(ctx context.Context, p *fold.Pipeline, a stepAttempt) error {
+	if err := l.site.Transport.FetchLog(ctx, depot.Log{Pipeline: p.ID, Step: a.step, Job: a.Number}); err != nil {
 		return err
 	}
-	log, err := os.Open(l.site.Store.Log(pipeline, a.Number, a.step))
+	log, err := os.Open(l.site.Store.Log(p.ID, a.Number, a.step))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // It has printed nothing.
 	} else if err != nil {
@@ -118,12 +139,10 @@ func (l *logCopier) copy(ctx context.Context, pipeline string, a stepAttempt) er
 	if err != nil || info.Size() <= from {
 		return err
 	}
+	piece := logPiece{pipeline: p, stepAttempt: a, content: io.NewSectionReader(log, from, info.Size()-from)}
 	if l.headings && l.last != a.Number {
-		if _, err := fmt.Fprintf(l.to, "==> %s, %s <==\n", a.step, describe.Job(a.Attempt, a.Iteration, a.Mode)); err != nil {
-			return err
-		}
+		piece.heading = fmt.Sprintf("==> %s, %s <==", a.step, describe.Job(a.Attempt, a.Iteration, a.Mode))
 	}
 	l.last, l.copied[a.Number] = a.Number, info.Size()
-	_, err = io.Copy(l.to, io.NewSectionReader(log, from, info.Size()-from))
-	return err
+	return l.take(piece)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
@@ -139,10 +138,7 @@ func (l Loader) TaskText(opts Selection) (string, error) {
 
 // findTask returns a task with its list. A list that is invalid matters only if no other has the task.
 func (l Loader) findTask(opts Selection) (source string, _ tasks.Task, _ error) {
-	sources := slices.DeleteFunc(slices.Clone(usualTaskSources), func(source string) bool {
-		_, err := os.Stat(l.Project.Path(source))
-		return err != nil
-	})
+	sources := l.TaskLists()
 	if opts.Tasks != "" {
 		sources = []string{l.taskSource(opts.Tasks)}
 	} else if len(sources) == 0 {

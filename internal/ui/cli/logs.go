@@ -14,7 +14,10 @@ import (
 )
 
 func newLogs(a *app) *cobra.Command {
-	var filter factory.LogFilter
+	var (
+		filter   factory.LogFilter
+		readable bool
+	)
 	cmd := &cobra.Command{
 		Use:               "logs PIPELINE [STEP]",
 		Short:             "Show what attempts printed",
@@ -26,15 +29,19 @@ func newLogs(a *app) *cobra.Command {
 			if len(args) == 2 {
 				filter.Step = args[1]
 			}
+			if readable {
+				return f.Activity(ctx, filter, (&activityPrinter{to: a.Out}).print)
+			}
 			if !isTerminal(a.Out) {
 				return f.Logs(ctx, a.Out, filter)
 			}
-			safe := &text.Lines{Limit: 64 << 10, Each: func(line []byte) { fmt.Fprint(a.Out, text.Printable(string(line))) }}
+			safe := &text.Lines{Limit: 64 << 10, Each: func(line []byte) { fmt.Fprint(a.Out, text.Printable(text.Settled(string(line)))) }}
 			defer safe.Flush()
 			return f.Logs(ctx, safe, filter)
 		}),
 	}
 	cmd.Flags().Var((*positive)(&filter.Attempt), "attempt", "only attempt `N`, counting all of a step's executions")
+	cmd.Flags().BoolVar(&readable, "readable", false, "show what agents said and which tools they called, in place of their raw streams")
 	cmd.Flags().BoolVarP(&filter.Follow, "follow", "f", false, "go on for as long as more may come")
 	return cmd
 }

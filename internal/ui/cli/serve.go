@@ -51,7 +51,7 @@ func newServe(a *app) *cobra.Command {
 its JSON API under /api/v1, Prometheus metrics at /metrics, and /healthz.
 
 All but /healthz need the token: $RALPH_TOKEN, else a new one that is printed as
-a link. Whoever has it can read every log, answer every Ask and cancel any pipeline.`,
+a link. Whoever has it can read every log, answer every Ask, and start or end any work.`,
 		Example: "  factory serve\n  RALPH_TOKEN=… factory serve --allow-host factory.example.com",
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {

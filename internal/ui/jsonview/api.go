@@ -12,9 +12,14 @@ import (
 
 type detail struct {
 	pipeline
-	Source string       `json:"source"`
-	Agents []string     `json:"agents"`
-	Beads  []beadDetail `json:"beads"`
+	Source       string            `json:"source"`
+	Agents       []string          `json:"agents"`
+	Missing      []string          `json:"missing_agents"`
+	Inputs       map[string]string `json:"inputs"`
+	Why          *string           `json:"why"`
+	PausedByHand bool              `json:"paused_by_hand"`
+	LogsRemoved  *time.Time        `json:"logs_removed"`
+	Beads        []beadDetail      `json:"beads"`
 }
 
 type beadDetail struct {
@@ -25,6 +30,8 @@ type beadDetail struct {
 	Approval   bool       `json:"approval"`
 	Output     *string    `json:"output"`
 	RetryAt    *time.Time `json:"retry_at"`
+	Trouble    *string    `json:"trouble"`
+	Apart      bool       `json:"apart"`
 	Jobs       []job      `json:"jobs"`
 }
 
@@ -44,7 +51,8 @@ type job struct {
 
 // Detail writes an element of status --json, with its graph and jobs added.
 func Detail(w io.Writer, d factory.Detail) error {
-	view := detail{pipeline: pipelineOf(d.Pipeline), Source: d.Source, Agents: orEmpty(d.Agents)}
+	view := detail{pipeline: pipelineOf(d.Pipeline), Source: d.Source, Agents: orEmpty(d.Agents), PausedByHand: d.PausedByHand}
+	view.Missing, view.Inputs, view.Why, view.LogsRemoved = append([]string{}, d.Missing...), d.Inputs, orNull(d.Why), orNull(d.LogsRemoved)
 	for _, b := range view.pipeline.Beads {
 		step := d.Steps[b.Step]
 		jobs := make([]job, len(step.Jobs))
@@ -56,7 +64,7 @@ func Detail(w io.Writer, d factory.Detail) error {
 		}
 		view.Beads = append(view.Beads, beadDetail{
 			b, orNull(step.Parent), orEmpty(step.Needs), orNull(step.ReworkFrom),
-			step.Approval, orNull(step.Output), orNull(step.RetryAt), jobs,
+			step.Approval, orNull(step.Output), orNull(step.RetryAt), orNull(step.Trouble), step.Apart, jobs,
 		})
 	}
 	return encoder(w).Encode(view)
@@ -78,11 +86,21 @@ type receipt struct {
 	Pipeline string `json:"pipeline"`
 	Step     string `json:"step"`
 	Saved    bool   `json:"saved"`
+	// Lesson is the file that has the lesson, if the answer gave one.
+	Lesson *string `json:"lesson"`
+}
+
+func receiptOf(r factory.Receipt) receipt {
+	view := receipt{Ask: r.Ask, Pipeline: r.Pipeline, Step: r.Step, Saved: r.Saved}
+	if r.Lesson != nil {
+		view.Lesson = &r.Lesson.File
+	}
+	return view
 }
 
 // Receipt writes the confirmation of an answer.
 func Receipt(w io.Writer, r factory.Receipt) error {
-	return encoder(w).Encode(receipt{r.Ask, r.Pipeline, r.Step, r.Saved})
+	return encoder(w).Encode(receiptOf(r))
 }
 
 type outcome struct {
@@ -93,7 +111,7 @@ type outcome struct {
 // Outcomes writes an array of what became of Asks that were answered together.
 func Outcomes(w io.Writer, outcomes []factory.Outcome) error {
 	return writeArray(w, outcomes, func(o factory.Outcome) outcome {
-		view := outcome{receipt: receipt{o.Ask, o.Pipeline, o.Step, o.Saved}}
+		view := outcome{receipt: receiptOf(o.Receipt)}
 		if o.Err != nil {
 			view.Error = new(o.Err.Error())
 		}
@@ -110,11 +128,12 @@ type output struct {
 	Failed  bool             `json:"failed"`
 	Partial bool             `json:"partial"`
 	Omitted int              `json:"omitted"`
+	Attempt int              `json:"attempt"`
 }
 
 // Outputs writes an array of what steps have said.
 func Outputs(w io.Writer, outputs []factory.Output) error {
 	return writeArray(w, outputs, func(o factory.Output) output {
-		return output{o.Time, o.Step, o.Kind, o.Text, orNull(o.Tool), o.Failed, o.Partial, o.Omitted}
+		return output{o.Time, o.Step, o.Kind, o.Text, orNull(o.Tool), o.Failed, o.Partial, o.Omitted, o.Attempt}
 	})
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -83,7 +84,11 @@ func (s *server) hourlyUsage(ctx context.Context, w io.Writer, r *http.Request) 
 	if err != nil {
 		return err
 	}
-	hours, err := s.factory.HourlyUsage(ctx, since)
+	minutes, err := number(r, "minutes")
+	if err != nil {
+		return err
+	}
+	hours, err := s.factory.UsageEvery(ctx, time.Duration(cmp.Or(minutes, 60))*time.Minute, since)
 	if err != nil {
 		return err
 	}

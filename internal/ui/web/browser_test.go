@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -20,6 +21,39 @@ type browser struct {
 	ctx context.Context
 }
 
+// chromium is one process for all tests, since a start costs more than most of them.
+var chromium struct {
+	start sync.Once
+	ctx   context.Context
+	err   error
+	stop  func()
+}
+
+func startChromium(path string) {
+	home, err := os.MkdirTemp("", "chromium")
+	if err != nil {
+		chromium.err = err
+		return
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.WindowSize(1280, 1000), chromedp.DisableGPU, chromedp.WSURLReadTimeout(testkit.Patience),
+		chromedp.NoInheritEnv, chromedp.Env("PATH=/usr/bin:/bin", "HOME="+home),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start as root without it.
+	)
+	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(allocator)
+	chromium.ctx, chromium.err = ctx, chromedp.Do(ctx)
+	chromium.stop = func() {
+		_ = chromedp.Cancel(ctx) // If it will not close, it is killed next.
+		closeTab()
+		release()
+		_ = os.RemoveAll(home)
+	}
+}
+
+// newBrowser opens a tab. Its storage is its site's own, since that goes by the port.
 func newBrowser(t testing.TB) *browser {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
@@ -28,20 +62,14 @@ func newBrowser(t testing.TB) *browser {
 	} else if err != nil {
 		t.Skip("chromium is not on PATH")
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.WindowSize(1280, 1000), chromedp.DisableGPU, chromedp.WSURLReadTimeout(testkit.Patience),
-		chromedp.NoInheritEnv, chromedp.Env("PATH=/usr/bin:/bin", "HOME="+t.TempDir()),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start as root without it.
-	)
-	allocator, release := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
-	ctx, closeTab := chromedp.NewContext(allocator)
+	chromium.start.Do(func() { startChromium(path) })
+	if chromium.err != nil {
+		t.Fatal(chromium.err)
+	}
+	ctx, closeTab := chromedp.NewContext(chromium.ctx)
 	var listening sync.WaitGroup
 	t.Cleanup(func() {
-		_ = chromedp.Cancel(ctx) // If it will not close, it is killed next.
 		closeTab()
-		release()
 		listening.Wait()
 	})
 	messages := chromedp.Console(ctx)
@@ -55,7 +83,9 @@ func newBrowser(t testing.TB) *browser {
 			}
 		}
 	})
-	return &browser{t, ctx}
+	b := &browser{t, ctx}
+	b.do(chromedp.EmulateViewport(1280, 1000))
+	return b
 }
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -93,6 +123,15 @@ func (b *browser) click(selector string) {
 	b.t.Helper()
 	b.sees(selector, "")
 	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// open goes to a page of the dashboard, as a link would.
+func (b *browser) open(page string) { b.eval("location.hash = " + strconv.Quote("#/"+page)) }
+
+// counts waits until a selector matches so many elements.
+func (b *browser) counts(selector string, n int) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("document.querySelectorAll(%q).length == %d", selector, n))
 }
 
 // press types keys at whatever has the focus.

@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -51,7 +50,7 @@ func TestBrowserAnswersByKeyboardAndOutlivesARestart(t *testing.T) {
 	b.sees(".ask", "Ship it?")
 	b.press("ga")
 	b.sees("h1", "Asks")
-	b.press("j" + kb.Tab + kb.Tab + "go ahead" + kb.Tab + kb.Enter)
+	b.press("j" + kb.Tab + kb.Tab + kb.Tab + "go ahead" + kb.Tab + kb.Enter)
 	s.await("release", beads.PipelineIsCompleted)
 	mustContain(t, s.get("/api/v1/pipelines/release"), `"output":"go ahead"`)
 }
@@ -75,8 +74,8 @@ func TestBrowserAnswersAGroup(t *testing.T) {
 	b.click(".ask [type=checkbox]")
 	b.click("[data-action=reassign]")
 	b.sees(".ask select", "spare")
-	b.do(chromedp.Focus(chromedp.CSS(".ask select")))
-	b.press("spare")
+	b.await("document.querySelector('.ask select').value == 'spare'")
+	b.sees(".ask option:last-child", "(not installed)")
 	b.click("[data-action=confirm]")
 	b.sees(".empty", "Nothing needs you")
 	s.await("b", beads.PipelineIsCompleted)
@@ -100,7 +99,7 @@ steps: {id: build, agent: a, prompt: Go}`, markup))
 		{"asks", ".quote"}, {"pipelines", ".now"}, {"failures", ".cause"}, {"pipelines/w", "td"},
 		{"pipelines/w?tab=activity", ".activity"}, {"pipelines/w?tab=logs", ".log"}, {"pipelines/w?tab=diff", ".added"},
 	} {
-		b.eval("location.hash = " + strconv.Quote("#/"+view[0]))
+		b.open(view[0])
 		b.sees(view[1], markup)
 		if got := b.eval("[window.ran, document.querySelector('.planted'), document.scripts.length]"); got != ",,1" {
 			t.Errorf("%s ran the markup: %s", view[0], got)
@@ -115,7 +114,7 @@ func TestBrowserNeedsTheToken(t *testing.T) {
 	s := newSite(t)
 	s.await(s.run("private", stuck), beads.PipelineIsPaused)
 	b := newBrowser(t)
-	for _, link := range [][2]string{{"/", "enter its token"}, {"/?token=wrong#/asks", "The token was refused"}} {
+	for _, link := range [][2]string{{"/", "enter its token"}, {"/?token=cut…#/asks", "The token was refused"}, {"/?token=wrong#/asks", "The token was refused"}} {
 		b.do(chromedp.Navigate(s.url + link[0]))
 		b.sees(".signin", link[1])
 		if page := b.eval("document.documentElement.outerHTML"); strings.Contains(page, "private") {
@@ -123,8 +122,10 @@ func TestBrowserNeedsTheToken(t *testing.T) {
 		}
 	}
 	b.click("[name=token]")
-	b.press(testToken + kb.Enter)
+	b.press(s.url + "/?token=" + testToken + kb.Enter)
 	b.sees(".ask", "private")
+	b.do(chromedp.Navigate(s.url + "/?token=an-old-one#/pipelines"))
+	b.sees(".row", "private")
 	if got := b.eval("location.search + document.cookie"); got != "" {
 		t.Errorf("the token is left in %q", got)
 	}
@@ -136,8 +137,8 @@ func TestBrowserFitsAPhone(t *testing.T) {
 	s.await(id, beads.PipelineIsPaused)
 	b := s.visit("pipelines")
 	b.do(chromedp.EmulateViewport(360, 740))
-	for _, view := range [][2]string{{"pipelines", ".row"}, {"asks", ".ask"}, {"failures", ".cause"}, {"usage", ".column i"}, {"pipelines/" + id, ".bar"}} {
-		b.eval("location.hash = " + strconv.Quote("#/"+view[0]))
+	for _, view := range [][2]string{{"pipelines", ".row"}, {"asks", ".ask"}, {"failures", ".cause"}, {"usage", ".column i"}, {"start", "form"}, {"pipelines/" + id, ".bar"}} {
+		b.open(view[0])
 		b.sees(view[1], "")
 		if b.eval("document.documentElement.scrollWidth > 360") != "false" {
 			t.Errorf("%s is wider than the screen", view[0])

@@ -2,7 +2,6 @@ package web
 
 import (
 	"bufio"
-	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -83,20 +82,5 @@ func TestFeedIsBounded(t *testing.T) {
 	}
 	if events, _, complete := f.after(last + 1); !complete || len(events) > 0 {
 		t.Error("a client that is ahead must wait")
-	}
-}
-
-func TestHeardIsBounded(t *testing.T) {
-	var h recentOutput
-	for i := range 2 * keptPipelines {
-		h.add(factory.Output{Pipeline: fmt.Sprint(i)})
-		h.add(factory.Output{Pipeline: "busy", Step: fmt.Sprint(i), Text: strings.Repeat("x", 1024-outputOverhead)})
-	}
-	busy := h.of("busy")
-	if len(busy) != keptBytes/1024 || busy[len(busy)-1].Step != fmt.Sprint(2*keptPipelines-1) {
-		t.Errorf("%d outputs of the busy pipeline are kept", len(busy))
-	}
-	if len(h.pipelines) != keptPipelines || h.of("0") != nil {
-		t.Errorf("%d pipelines are kept", len(h.pipelines))
 	}
 }

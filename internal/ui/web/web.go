@@ -36,7 +36,6 @@ type server struct {
 	factory *factory.Factory
 	opts    Options
 	feed    *feed
-	recent  recentOutput
 	reads   *coalescer
 }
 
@@ -54,7 +53,6 @@ func Serve(ctx context.Context, l net.Listener, f *factory.Factory, opts Options
 	}
 	var parts sync.WaitGroup
 	parts.Go(func() { stop(f.Tail(running, factory.TailOptions{OnStart: s.feed.start, OnEvent: s.feed.add})) })
-	parts.Go(func() { stop(f.Outputs(running, s.recent.add)) })
 	parts.Go(func() { stop(httpServer.Serve(l)) })
 	<-running.Done()
 
@@ -84,6 +82,9 @@ func (s *server) routes() http.Handler {
 	private.Handle("GET /api/v1/usage/hourly", s.view(s.hourlyUsage))
 	private.Handle("GET /api/v1/events", handler(s.events))
 	private.Handle("GET /metrics", s.shared(metricsText, s.metrics))
+	private.Handle("GET /api/v1/workflows", s.view(s.workflows))
+	private.Handle("POST /api/v1/workflows/{workflow}/run", handler(s.run))
+	private.Handle("POST /api/v1/pipelines/{pipeline}/resume", handler(s.resume))
 	for _, row := range action.All() {
 		s.addAction(private, row)
 	}

@@ -21,7 +21,18 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(withChromium{m}) }
+
+// withChromium ends the browser before leaks are looked for.
+type withChromium struct{ *testing.M }
+
+func (m withChromium) Run() int {
+	code := m.M.Run()
+	if chromium.stop != nil {
+		chromium.stop()
+	}
+	return code
+}
 
 const testToken = "a-token-for-the-tests"
 
@@ -82,6 +93,9 @@ func (s *site) restart() {
 func parseSince(s string) (time.Time, error) {
 	if s == "" {
 		return time.Time{}, nil
+	}
+	if back, known := map[string]time.Duration{"24h": 24 * time.Hour, "7d": 7 * 24 * time.Hour}[s]; known {
+		return time.Now().Add(-back), nil
 	}
 	return time.Parse(time.RFC3339, s)
 }
@@ -153,6 +167,11 @@ func (s *site) call(status int, method, path, body string, headers ...string) st
 func (s *site) get(path string) string {
 	s.t.Helper()
 	return s.call(http.StatusOK, http.MethodGet, path, "")
+}
+
+func (s *site) post(path, body string) string {
+	s.t.Helper()
+	return s.call(http.StatusOK, http.MethodPost, "/api/v1/"+path, body)
 }
 
 func decode[T any](t testing.TB, data string) (value T) {

@@ -15,7 +15,7 @@ const maxTail = 4 << 20
 
 // logs sends a log whole and as it was printed, or else its end, made printable.
 func (s *server) logs(w http.ResponseWriter, r *http.Request) error {
-	attempt, err := number(r, "attempt")
+	filter, err := logFilter(r)
 	if err != nil {
 		return err
 	}
@@ -23,7 +23,6 @@ func (s *server) logs(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	filter := factory.LogFilter{Pipeline: r.PathValue("pipeline"), Step: r.URL.Query().Get("step"), Attempt: attempt}
 	if tail > 0 {
 		return s.shared(plainText, func(ctx context.Context, w io.Writer, _ *http.Request) error {
 			return s.logTail(ctx, w, filter, min(tail, maxTail))
@@ -37,13 +36,18 @@ func (s *server) logs(w http.ResponseWriter, r *http.Request) error {
 	return notFound(err)
 }
 
+func logFilter(r *http.Request) (factory.LogFilter, error) {
+	attempt, err := number(r, "attempt")
+	return factory.LogFilter{Pipeline: r.PathValue("pipeline"), Step: r.URL.Query().Get("step"), Attempt: attempt}, err
+}
+
 func (s *server) logTail(ctx context.Context, w io.Writer, filter factory.LogFilter, limit int) error {
 	tail := &text.Tail{Limit: limit}
 	all := &counter{to: tail}
 	if err := s.factory.Logs(ctx, all, filter); err != nil {
 		return notFound(err)
 	}
-	shown := text.Printable(tail.String())
+	shown := text.Printable(text.Settled(tail.String()))
 	if all.written > limit {
 		shown = "…" + shown
 	}

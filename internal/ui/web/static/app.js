@@ -6,6 +6,7 @@
 
 import { getJSON, hasToken, takeTokenFromLink } from './api.js';
 import { patch } from './dom.js';
+import { dropDrafts } from './drafts.js';
 import { frame } from './frame.js';
 import { listenForKeys } from './keys.js';
 import { watch } from './live.js';
@@ -14,16 +15,18 @@ import * as failuresPage from './pages/failures.js';
 import * as pipelinePage from './pages/pipeline.js';
 import * as pipelinesPage from './pages/pipelines.js';
 import { signIn } from './pages/signin.js';
+import * as startPage from './pages/start.js';
 import * as usagePage from './pages/usage.js';
 import { empty } from './parts.js';
+import { enter, returnTo, savePlace } from './place.js';
 import { currentRoute } from './route.js';
 import { signals } from './signals.js';
 import { applyTheme } from './theme.js';
 
 const PACE_MS = 1000;
 
-const sections = new Map([['asks', asksPage], ['failures', failuresPage], ['usage', usagePage]]);
-const state = { route: null, page: null, data: null, error: null, asks: [], online: true, locked: false };
+const sections = new Map([['asks', asksPage], ['failures', failuresPage], ['usage', usagePage], ['start', startPage]]);
+const state = { route: null, page: null, data: null, error: null, asks: [], online: true, locked: false, place: null };
 const loader = { busy: false, due: false, urgent: false, ended: 0, timer: null };
 
 function navigate() {
@@ -31,7 +34,9 @@ function navigate() {
   const moved = route.section !== state.route?.section || route.id !== state.route?.id;
   const page = sections.get(route.section) ?? (route.id ? pipelinePage : pipelinesPage);
   const first = !state.route;
-  Object.assign(state, { route, page }, moved && { data: null, error: null });
+  savePlace();
+  const place = enter();
+  Object.assign(state, { route, page }, moved && { data: null, error: null, place });
   draw();
   if (moved && !first) {
     document.querySelector('main').focus({ preventScroll: true });
@@ -55,11 +60,16 @@ async function load() {
   const { route, page } = state;
   const [asks, data] = await Promise.allSettled([getJSON('asks'), page.load(route)]);
   state.asks = asks.value ?? state.asks;
+  if (asks.value) dropDrafts(asks.value);
   state.locked = asks.reason?.status === 401;
   if (route === state.route) Object.assign(state, { data: data.value ?? state.data, error: data.reason ?? asks.reason });
   Object.assign(loader, { busy: false, ended: performance.now() });
   if (loader.due || (!document.hidden && !state.locked && state.data && state.page.changing?.(state.data))) refresh();
   draw();
+  if (state.place && state.data) {
+    returnTo(state.place);
+    state.place = null;
+  }
 }
 
 function draw() {
@@ -75,11 +85,13 @@ function draw() {
   patch(app, frame({ route, asks, online, error: data && error, content }));
 }
 
-takeTokenFromLink();
 applyTheme();
+await takeTokenFromLink();
+history.scrollRestoration = 'manual';
 listenForKeys();
 navigate();
 addEventListener('hashchange', navigate);
+addEventListener('pagehide', savePlace);
 addEventListener('resize', draw);
 signals.addEventListener('redraw', draw);
 signals.addEventListener('reload', () => refresh({ urgent: true }));

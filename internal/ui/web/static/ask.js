@@ -2,16 +2,18 @@
 
 import { getJSON, post } from './api.js';
 import { h } from './dom.js';
-import { capital, count, plain } from './format.js';
+import { draftOf, keepDraft } from './drafts.js';
+import { attempt, focusAtFirst, noteField, single, trouble, update } from './form.js';
+import { capital, count, nameOf, plain } from './format.js';
 import { badge, precedent, when } from './parts.js';
 import { logLink, pipelineLink } from './route.js';
-import { redraw, reload, toast } from './signals.js';
+import { toast } from './signals.js';
 
 const ACTIONS = {
   retry: { class: 'primary', hint: 'Start a new round with fresh attempts' },
   approve: { class: 'primary', hint: 'Let the pipeline go on' },
   reassign: { hint: 'Retry with another agent' },
-  done: { hint: 'You did the work by hand; the evidence is checked' },
+  done: { hint: 'You did the work by hand; the evidence is checked', warningForAll: 'Each step is taken as done by hand, if its evidence holds.' },
   skip: { hint: 'Go on without the step', warning: 'The pipeline goes on without this step.' },
   reject: { hint: 'Send the work back, or else abort', warning: 'Unless the step sends work back, this aborts the pipeline.' },
   abort: { class: 'danger', hint: 'End the pipeline, keeping its work', warning: 'The pipeline ends for good. Its work is kept.' },
@@ -19,50 +21,34 @@ const ACTIONS = {
 
 const NOTES = { failure: 'A note for the next attempt (optional)', question: 'Your answer', approval: 'A note (optional)' };
 
-const MOST_CHIPS = 12;
-
-// drafts hold what has been typed and chosen on each card, so that it outlasts a look at the logs.
-const drafts = new Map();
-
-// askCard takes Asks that share a fingerprint. Its key tells it from other cards while they come and go.
-export function askCard(asks, key = asks[0].id) {
+export function askCard(asks) {
   const [ask] = asks;
-  if (!drafts.has(key)) drafts.set(key, { key, note: '' });
-  const draft = drafts.get(key);
+  const draft = draftOf(asks);
   const several = asks.length > 1;
-  return h('article.card.ask', { key, class: ask.kind === 'failure' ? 'failed' : 'paused', tabindex: -1, 'data-item': true },
+  const card = { asks, draft, edit: (changes) => { keepDraft(asks, draft); update(draft, changes); } };
+  return h('article.card.ask', { key: draft.key, class: ask.kind === 'failure' ? 'failed' : 'paused', tabindex: -1, 'data-item': true },
     h('header', {},
       ask.kind === 'failure' ? badge('failed', ask.failure_type) : badge('paused', capital(ask.kind)),
-      h('h2', {}, several ? `${asks.length} Asks with one cause` : [h('a', { href: pipelineLink(ask.pipeline) }, ask.name), h('span.muted', {}, ' / '), ask.step]),
-      h('span.aside', {}, ask.attempts > 0 && h('a', { href: logLink(ask.pipeline, ask.step) }, 'Log'), when(ask.time))),
+      h('h2', {}, several ? `${asks.length} Asks with one cause` : [h('a', { href: pipelineLink(ask.pipeline) }, nameOf(ask)), h('span.muted', {}, ' / '), ask.step]),
+      h('span.aside', {},
+        ask.kind === 'approval' && h('a', { href: pipelineLink(ask.pipeline, { tab: 'diff' }) }, 'See the change'),
+        ask.attempts > 0 && h('a', { href: logLink(ask.pipeline, ask.step) }, 'Log'), when(ask.time))),
     ask.kind === 'failure'
       ? [h('p.muted', {}, ask.why), h('pre.quote', { tabindex: 0 }, plain(ask.error))]
       : h('p.question', {}, plain(ask.question)),
-    several && chips(asks),
+    several && h('p.chips', {}, asks.map((one) => h('a.tag', { href: pipelineLink(one.pipeline), title: one.id }, `${nameOf(one)} / ${one.step}`))),
     precedent('Seen before', ask.seen_before),
-    h('textarea', {
-      rows: 1, placeholder: NOTES[ask.kind], 'aria-label': NOTES[ask.kind], value: draft.note,
-      oninput: (event) => update(draft, { note: event.target.value }),
-    }),
-    draft.error && h('p.notice', { role: 'alert' }, draft.error),
-    draft.action ? secondThought(asks, draft) : buttons(asks, draft));
+    noteField(NOTES[ask.kind], draft.note, (note) => card.edit({ note })),
+    trouble(draft),
+    isArmed(card) ? secondThought(card) : buttons(card));
 }
 
-function chips(asks) {
-  return h('p.chips', {},
-    asks.slice(0, MOST_CHIPS).map((ask) => h('a.tag', { href: pipelineLink(ask.pipeline), title: ask.id }, `${ask.name} / ${ask.step}`)),
-    asks.length > MOST_CHIPS && h('span.muted', {}, `and ${asks.length - MOST_CHIPS} more`));
+// An action is armed only for the Asks that were shown when it was chosen.
+function isArmed({ asks, draft }) {
+  return draft.action && asks.every((ask) => draft.armedFor.includes(ask.id));
 }
 
-function update(draft, changes) {
-  Object.assign(draft, changes);
-  redraw();
-}
-
-// single drops the second half of a double click, which would land on whatever has taken the button's place.
-function single(act) {
-  return (event) => event.detail > 1 || act();
-}
+const hasAgent = (ask) => ask.actions.includes('reassign');
 
 function labelOf(action, asks) {
   const label = action === 'retry' && asks[0].kind === 'question' ? 'Answer' : capital(action);
@@ -70,65 +56,87 @@ function labelOf(action, asks) {
   return asks.length > 1 ? `${label} all` : label;
 }
 
-function buttons(asks, draft) {
+function warningOf(action, asks) {
+  return ACTIONS[action]?.warning ?? (asks.length > 1 ? ACTIONS[action]?.warningForAll : undefined);
+}
+
+function buttons(card) {
+  const { asks, draft, edit } = card;
   const option = (name, label) => h('label', { key: name },
-    h('input', { type: 'checkbox', checked: draft[name], onchange: (event) => update(draft, { [name]: event.target.checked }) }), label);
+    h('input', { type: 'checkbox', checked: draft[name], onchange: (event) => edit({ [name]: event.target.checked }) }), label);
   return h('div.actions', { key: 'buttons', 'aria-busy': draft.busy && 'true' },
-    asks[0].actions.map((action) => {
+    asks[0].actions.filter((action) => asks.every((ask) => ask.actions.includes(action))).map((action) => {
       const { hint, class: look } = ACTIONS[action] ?? {};
-      return h('button', { key: action, class: look, title: hint, 'data-action': action, onclick: single(() => choose(asks, draft, action)) }, labelOf(action, asks));
+      return h('button', { key: action, class: look, title: hint, 'data-action': action, onclick: single(() => choose(card, action)) }, labelOf(action, asks));
     }),
     asks[0].kind !== 'approval' && h('span.options', {},
-      asks[0].actions.includes('reassign') && option('lesson', 'Keep the note as a lesson'), option('reload', 'Reload the workflow')));
+      asks.some(hasAgent) && option('lesson', 'Keep the note as a lesson'), option('reload', 'Reload the workflow')));
 }
 
 // secondThought asks for the agent, or for a second press before what cannot be undone.
-function secondThought(asks, draft) {
-  const { warning, class: look } = ACTIONS[draft.action];
-  const focus = (element, { fresh }) => fresh && element.focus();
+function secondThought(card) {
+  const { asks, draft, edit } = card;
   return h('div.actions', { key: 'confirm', 'aria-busy': draft.busy && 'true' },
-    h('span.prompt', {}, warning ?? 'Which agent is to take over?'),
-    draft.action === 'reassign' && h('select', { 'aria-label': 'Agent', onchange: (event) => update(draft, { agent: event.target.value }) },
-      draft.agents.map((agent) => h('option', { selected: agent === draft.agent }, agent))),
-    h('button', { key: 'yes', class: look ?? 'primary', 'data-action': 'confirm', onclick: single(() => send(asks, draft, draft.action)) },
+    h('span.prompt', {}, warningOf(draft.action, asks) ?? 'Which agent is to take over?'),
+    draft.action === 'reassign' && h('select', { 'aria-label': 'Agent', onchange: (event) => edit({ agent: event.target.value }) },
+      draft.agents.map((agent) => h('option', { value: agent, selected: agent === draft.agent }, agent, draft.missing.includes(agent) && ' (not installed)'))),
+    h('button', { key: 'yes', class: ACTIONS[draft.action].class ?? 'primary', 'data-action': 'confirm', onclick: single(() => send(card, draft.action)) },
       labelOf(draft.action, asks)),
-    h('button', { key: 'no', after: focus, onclick: () => update(draft, { action: null }) }, 'Cancel'));
+    h('button', { key: 'no', after: !draft.shown && focusOnce(draft), onclick: () => edit({ action: null }) }, 'Cancel'));
 }
 
-async function choose(asks, draft, action) {
-  if (ACTIONS[action]?.warning) return update(draft, { action, error: null });
-  if (action !== 'reassign') return send(asks, draft, action);
-  return attempt(draft, async () => {
-    const pipeline = await getJSON(`pipelines/${asks[0].pipeline}`);
-    const own = pipeline.beads.find((b) => b.step === asks[0].step)?.agent;
-    Object.assign(draft, { action, agents: pipeline.agents, agent: pipeline.agents.find((agent) => agent !== own) });
-  });
-}
-
-function send(asks, draft, action) {
-  const answer = {
-    action, note: draft.note, agent: action === 'reassign' ? draft.agent : undefined, lesson: draft.lesson, reload: draft.reload && action !== 'abort',
+// The focus follows the press that armed a card, and not a later sight of it.
+function focusOnce(draft) {
+  return (element, state) => {
+    focusAtFirst(element, state);
+    draft.shown = true;
   };
+}
+
+function choose(card, action) {
+  const { asks, draft, edit } = card;
+  const armed = { action, armedFor: asks.map((ask) => ask.id), shown: false, error: null };
+  if (warningOf(action, asks)) return edit(armed);
+  if (action !== 'reassign') return send(card, action);
+  edit({});
   return attempt(draft, async () => {
-    const path = `asks/${asks[0].id}/answer`;
-    const outcomes = asks.length > 1 ? await post(`${path}-alike`, answer) : [await post(path, answer)];
-    const refused = outcomes.filter((outcome) => outcome.error);
-    if (refused.length) throw new Error(`${refused.length} of ${outcomes.length} could not be answered. The first: ${refused[0].error}`);
-    toast(`Answered ${asks.length > 1 ? count(outcomes.length, 'Ask') : `${asks[0].name} / ${asks[0].step}`}: ${action}.`);
-    drafts.delete(draft.key);
+    const { beads, agents, missing_agents: missing } = await getJSON(`pipelines/${asks[0].pipeline}`);
+    const own = beads.find((b) => b.step === asks[0].step)?.agent;
+    Object.assign(draft, armed, { agents, missing, agent: agents.find((agent) => agent !== own && !missing.includes(agent)) ?? own });
   });
 }
 
-// attempt does one thing at a time for a card, and shows there what went wrong.
-async function attempt(draft, work) {
-  if (draft.busy) return;
-  update(draft, { busy: true, error: null });
-  try {
-    await work();
-  } catch (error) {
-    draft.error = error.message;
-    if (error.status === 409) toast(error.message); // It was answered elsewhere, so its card is about to go.
-  }
-  draft.busy = false;
-  reload();
+function objection({ asks, draft }, action) {
+  if (draft.note.trim()) return null;
+  if (action === 'retry' && asks[0].kind === 'question') return 'Type your answer first, or the agent would only ask again.';
+  return draft.lesson && asks.some(hasAgent) ? 'Type a note first: a lesson is made of the note.' : null;
+}
+
+function send(card, action) {
+  const { asks, draft, edit } = card;
+  edit({ error: objection(card, action) });
+  if (draft.error) return null;
+  const answer = { action, note: draft.note, agent: action === 'reassign' ? draft.agent : undefined, reload: draft.reload && action !== 'abort' };
+  const { lesson } = draft;
+  return attempt(draft, async () => {
+    const receipts = [];
+    const refusals = [];
+    for (const ask of asks) {
+      await post(`asks/${ask.id}/answer`, { ...answer, lesson: lesson && hasAgent(ask) }).then((receipt) => receipts.push(receipt), (error) => refusals.push(error));
+    }
+    draft.action = null;
+    if (receipts.length) toast(account(asks, action, receipts));
+    else if (refusals[0].status === 409) toast('That has been answered elsewhere, so your answer was not used.');
+    if (!refusals.length) return;
+    throw new Error(asks.length > 1 ? `${refusals.length} of ${asks.length} could not be answered. The first: ${refusals[0].message}` : refusals[0].message);
+  });
+}
+
+function account(asks, action, receipts) {
+  const lesson = receipts.find((receipt) => receipt.lesson)?.lesson;
+  return [
+    `Answered ${asks.length > 1 ? count(receipts.length, 'Ask') : `${nameOf(asks[0])} / ${asks[0].step}`}: ${action}.`,
+    lesson && `The note is kept as a lesson in ${lesson}.`,
+    receipts.some((receipt) => receipt.saved) && 'It is only saved: nothing is driving the pipeline yet.',
+  ].filter(Boolean).join(' ');
 }

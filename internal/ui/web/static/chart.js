@@ -6,9 +6,10 @@ const TICKS = 4;
 const LABELS = 7;
 
 // stackedColumns draws columns of { label, values }, with a value for each of the named series.
-export function stackedColumns({ title, series, columns, format }) {
+// Least is the smallest step of the axis.
+export function stackedColumns({ title, series, columns, format, least }) {
   const totals = columns.map((column) => column.values.reduce((sum, value) => sum + value, 0));
-  const step = roundUp(Math.max(...totals) / TICKS || 1);
+  const step = Math.ceil(roundUp(Math.max(least, Math.max(...totals) / TICKS)) / least - 1e-9) * least;
   const every = Math.ceil(columns.length / LABELS);
   return h('figure.chart', {},
     h('figcaption', {}, h('h2', {}, title), h('span.legend', {}, series.map((name, i) => h('span', { class: `series-${i}` }, name)))),

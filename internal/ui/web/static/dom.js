@@ -43,7 +43,8 @@ function patchChildren(parent, children, waiting) {
   for (const node of [...spare.values()].flat()) node.remove();
   let next = parent.firstChild;
   nodes.forEach((node, i) => {
-    if (node === next) next = next.nextSibling;
+    // A node that is moved loses the focus, so the others move round it.
+    if (node === next || (node.parentNode && node.contains(document.activeElement))) next = node.nextSibling;
     else parent.insertBefore(node, next);
     update(node, children[i], waiting);
   });

@@ -2,8 +2,10 @@
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 const money = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD' });
+const smallMoney = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD', maximumFractionDigits: 8 });
 const moment = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
-const daytime = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
+
+const MOST_LETTERS = 80;
 
 export const NONE = '–';
 
@@ -13,6 +15,11 @@ export function count(n, noun) {
 
 export function short(n) {
   return compact.format(n);
+}
+
+// exactDollars has as many decimals as a small sum needs, for an axis.
+export function exactDollars(usd) {
+  return smallMoney.format(usd);
 }
 
 export function dollars(usd) {
@@ -78,10 +85,6 @@ export function clock(time) {
   return moment.format(new Date(time));
 }
 
-export function timeOfDay(time) {
-  return daytime.format(new Date(time));
-}
-
 // cycles gives the counters of a pipeline's or a bead's loops of rework.
 export function cycles({ dev, analysis }) {
   return [['Dev', dev], ['Analysis', analysis]].filter(([, cycle]) => cycle).map(([name, { pass, cap }]) => `[${name} ${pass}/${cap}]`).join(' ');
@@ -91,8 +94,21 @@ export function capital(word) {
   return word[0].toUpperCase() + word.slice(1);
 }
 
+// aimOf is the title of a pipeline's task, or else its goal. It takes an Ask too.
+export function aimOf({ title, goal }) {
+  return title ?? (goal && gist(goal));
+}
+
+// nameOf names a pipeline, or an Ask's, on one line.
+export function nameOf(p) {
+  const aim = aimOf(p);
+  const label = p.task ?? p.name;
+  return aim ? `${label}: ${aim.length > MOST_LETTERS ? `${aim.slice(0, MOST_LETTERS)}…` : aim}` : label;
+}
+
 // plain drops a terminal's colour codes.
 export function plain(text) {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: the codes start with one
   return text.replace(/\x1b\[[0-9;]*[mK]/g, '');
 }
 

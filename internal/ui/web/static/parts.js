@@ -38,6 +38,11 @@ export function searchBox(label, value) {
   }));
 }
 
+export function picker(label, values, chosen, choose, nameOf = String) {
+  return h('label.picker', { key: label }, label, h('select', { onchange: (event) => choose(event.target.value) },
+    values.map((value) => h('option', { key: value, value, selected: value === chosen }, nameOf(value)))));
+}
+
 // matches reports whether each word of a search is in one of the texts.
 export function matches(search, ...texts) {
   const all = texts.join('\n').toLowerCase();
@@ -50,7 +55,7 @@ const PAGE = 50;
 export function paged(items, params, draw) {
   const shown = Number(params.show) || PAGE;
   return [
-    items.slice(0, shown).map(draw),
+    items.slice(0, shown).map((item) => draw(item)),
     items.length > shown && h('button.more', { onclick: () => change({ show: shown + 4 * PAGE }) }, `Show more (${items.length - shown} left)`),
   ];
 }

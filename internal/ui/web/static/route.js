@@ -16,6 +16,10 @@ export function logLink(id, step, attempt) {
   return pipelineLink(id, { tab: 'logs', step, attempt });
 }
 
+export function reviewLink(id) {
+  return `#/review/${id}`;
+}
+
 // linkWith leads to the present page, with some parameters changed.
 export function linkWith(changes) {
   const { section, id, params } = currentRoute();
@@ -24,6 +28,6 @@ export function linkWith(changes) {
 
 // change goes there, and adds nothing to the browser's history.
 export function change(changes) {
-  history.replaceState(null, '', linkWith(changes));
+  history.replaceState(history.state, '', linkWith(changes));
   dispatchEvent(new HashChangeEvent('hashchange'));
 }

@@ -2,6 +2,7 @@
 
 import { askCard } from '../ask.js';
 import { h } from '../dom.js';
+import { groupAsks } from '../drafts.js';
 import { count } from '../format.js';
 import { empty, heading, paged } from '../parts.js';
 
@@ -15,9 +16,9 @@ export function view(_, { params }, asks) {
     return [heading('Asks', 'What waits for your answer.'), h('div.card', {},
       empty('done', 'Nothing needs you', 'A step that is stuck, has a question or needs approval will appear here.'))];
   }
-  const groups = [...Map.groupBy(asks, (ask) => ask.fingerprint ?? ask.id)];
+  const groups = groupAsks(asks);
   return [
     heading('Asks', `${count(asks.length, 'Ask')} waiting, oldest first.${groups.length < asks.length ? ' To answer one of a group alone, open its pipeline.' : ''}`),
-    paged(groups, params, ([key, group]) => askCard(group, key)),
+    paged(groups, params, askCard),
   ];
 }

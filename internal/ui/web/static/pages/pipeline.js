@@ -5,15 +5,16 @@
 import { getJSON } from '../api.js';
 import { askCard } from '../ask.js';
 import { h } from '../dom.js';
-import { cost, cycles, elapsed, tokens } from '../format.js';
-import { badge, facts, when } from '../parts.js';
+import { aimOf, capital, cost, cycles, elapsed, nameOf, plain, tokens } from '../format.js';
+import { badge, empty, facts, when } from '../parts.js';
 import * as activity from '../pipeline/activity.js';
+import { controls, controlsPrompt } from '../pipeline/controls.js';
 import * as diff from '../pipeline/diff.js';
 import { graph } from '../pipeline/graph.js';
 import * as logs from '../pipeline/logs.js';
 import { proofCard } from '../pipeline/proof.js';
 import * as timeline from '../pipeline/timeline.js';
-import { linkWith } from '../route.js';
+import { linkWith, logLink } from '../route.js';
 
 const TABS = [
   { name: 'timeline', label: 'Timeline', ...timeline },
@@ -24,7 +25,7 @@ const TABS = [
 
 const tabOf = (params) => TABS.find((tab) => tab.name === params.tab) ?? TABS[0];
 
-export const title = ({ pipeline }) => pipeline.name;
+export const title = ({ pipeline }) => nameOf(pipeline);
 
 // A running step prints and writes with no event.
 export const changing = ({ pipeline, tab }) => Boolean(tab.load) && pipeline.beads.some((b) => b.state === 'running');
@@ -32,15 +33,18 @@ export const changing = ({ pipeline, tab }) => Boolean(tab.load) && pipeline.bea
 export async function load({ id, params }) {
   const pipeline = await getJSON(`pipelines/${id}`);
   const tab = tabOf(params);
-  return { pipeline, tab, loaded: await tab.load?.(pipeline, params) };
+  const [{ value: loaded, reason: error }] = await Promise.allSettled([tab.load?.(pipeline, params)]);
+  return { pipeline, tab, loaded, error };
 }
 
-export function view({ pipeline: p, tab, loaded }, { params }, asks) {
+export function view({ pipeline: p, tab, loaded, error }, { params }, allAsks) {
+  const asks = allAsks.filter((ask) => ask.pipeline === p.id);
   return [
     h('header.heading', {}, h('div', {},
       h('p.crumbs', {}, h('a', { href: '#/pipelines' }, 'Pipelines'), ' / ', h('code', {}, p.id)),
-      h('div.titled', {}, h('h1', {}, p.name), badge(p.state)),
-      p.task && h('p.muted', {}, h('span.tag', {}, p.task), ' ', p.title))),
+      h('div.titled', {}, h('h1', {}, aimOf(p) ?? p.name), badge(p.state)),
+      aimOf(p) && h('p.muted', {}, p.task && h('span.tag', {}, p.task), ' ', p.name)), controls(p)),
+    controlsPrompt(p),
     facts([
       ['Started', when(p.started)],
       ['Time', elapsed(p)],
@@ -52,14 +56,43 @@ export function view({ pipeline: p, tab, loaded }, { params }, asks) {
       ['Pull request', pullRequest(p.pr)],
     ]),
     p.stalled && h('p.notice', {}, `Waiting at ${p.stalled}`),
-    asks.filter((ask) => ask.pipeline === p.id).map((ask) => askCard([ask])),
+    inputs(p),
+    reasons(p, asks),
+    asks.map((ask) => askCard([ask])),
     proofCard(p.proof),
-    h('section.card', { key: 'graph', 'aria-label': 'Steps' }, graph(p, tab.name === 'logs' && loaded.step)),
-    h('section.card', { key: 'tabs' },
+    h('section.card', { key: 'graph', 'aria-label': 'Steps' }, graph(p, tab.name === 'logs' && loaded?.step)),
+    h('section.card', { key: 'tabs', after: (section) => reveal(section, p, tab, params) },
       h('div.tabs', { role: 'group', 'aria-label': 'Views' }, TABS.map(({ name, label }) =>
         h('a', { href: linkWith({ tab: name }), 'aria-current': name === tabOf(params).name && 'true' }, label))),
-      h('div', { key: tab.name }, tab.view(p, loaded, params))),
+      h('div', { key: tab.name }, error ? empty('aborted', 'This tab cannot be shown', error.message) : tab.view(p, loaded, params))),
   ];
+}
+
+let revealed;
+
+// reveal scrolls to the tabs when a link has led to one of them, once that is drawn.
+function reveal(section, p, tab, params) {
+  const target = [p.id, params.tab, params.step].join(' ');
+  if (tab !== tabOf(params) || revealed?.section === section && revealed.target === target) return;
+  revealed = { section, target };
+  if (params.tab && section.getBoundingClientRect().top > innerHeight / 2) section.scrollIntoView();
+}
+
+function inputs(p) {
+  const given = Object.entries(p.inputs).filter(([, value]) => value);
+  return given.length > 0 && h('dl.card.inputs', { key: 'inputs', 'aria-label': 'Inputs' }, given.map(([name, value]) => [h('dt', {}, name), h('dd', {}, value)]));
+}
+
+// reasons tells in full what has gone wrong or is waited for, unless an Ask does.
+function reasons(p, asks) {
+  const troubled = p.beads.filter((b) => b.trouble && b.state !== 'running' && !asks.some((ask) => ask.step === b.step));
+  const explained = p.why && !asks.length && !p.beads.some((b) => b.state === 'running');
+  return (explained || troubled.length > 0) && h('section.card.reasons', { key: 'reasons', 'aria-label': 'Why' },
+    explained && h('p.question', {}, capital(plain(p.why))),
+    troubled.map((b) => [
+      h('p.titled', {}, badge(b.state), h('strong', {}, b.step), b.attempts > 0 && h('span.aside', {}, h('a', { href: logLink(p.id, b.step) }, 'Log'))),
+      h('pre.quote', { tabindex: 0 }, plain(b.trouble)),
+    ]));
 }
 
 // The address is what a command printed, so it is a link only if it is a web page's.

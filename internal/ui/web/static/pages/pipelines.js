@@ -2,14 +2,16 @@
 
 import { getJSON } from '../api.js';
 import { h } from '../dom.js';
-import { addUp, capital, cost, count, cycles, elapsed, gist, NONE } from '../format.js';
+import { addUp, aimOf, capital, cost, count, cycles, elapsed, gist, NONE } from '../format.js';
 import { empty, heading, mark, matches, paged, searchBox, when } from '../parts.js';
 import { verdict } from '../pipeline/proof.js';
 import { linkWith, pipelineLink } from '../route.js';
 
 const TILES = ['running', 'paused', 'interrupted', 'completed', 'aborted'];
-const FINISHED = new Set(['done', 'skipped', 'failed']);
+const FINISHED = new Set(['done', 'skipped']);
 const MOST_SEGMENTS = 16;
+
+const startButton = h('a.button.primary', { href: '#/start' }, 'Start a workflow');
 
 export const title = () => 'Pipelines';
 
@@ -17,17 +19,17 @@ export const load = () => getJSON('pipelines');
 
 export function view(pipelines, { params }, asks) {
   if (!pipelines.length) {
-    return [heading('Pipelines', 'Every run of a workflow, as it happens.'), h('div.card', {}, empty('pipelines', 'No pipelines yet',
-      'Start one in this project, and it will appear here at once.', h('code.command', {}, 'factory run WORKFLOW')))];
+    return [heading('Pipelines', 'Every run of a workflow, as it happens.', startButton), h('div.card', {}, empty('pipelines', 'No pipelines yet',
+      'Start one here or in a terminal, and it will appear at once.', h('code.command', {}, 'factory run WORKFLOW')))];
   }
   const askOf = new Map(asks.toReversed().map((ask) => [ask.pipeline, ask]));
   const rank = (p) => (askOf.has(p.id) ? 0 : p.ended ? 2 : 1);
   const found = pipelines
-    .filter((p) => (!params.state || p.state === params.state) && matches(params.q, p.name, p.id, p.task))
+    .filter((p) => (!params.state || p.state === params.state) && matches(params.q, p.name, p.id, p.task, p.title, p.goal))
     .reverse().sort((a, b) => rank(a) - rank(b));
   const spent = cost(addUp(pipelines.map((p) => p.usage)));
   return [
-    heading('Pipelines', `${count(pipelines.length, 'pipeline')}${spent === NONE ? '' : ` · ${spent} spent`}`, searchBox('Search by name, id or task', params.q)),
+    heading('Pipelines', `${count(pipelines.length, 'pipeline')}${spent === NONE ? '' : ` · ${spent} spent`}`, searchBox('Search titles, goals, names and ids', params.q), startButton),
     tiles(pipelines, params.state),
     h('div.card.list', {},
       found.length > 0 && h('div.row.columns', { 'aria-hidden': 'true' },
@@ -49,7 +51,8 @@ function tiles(pipelines, chosen) {
 function row(p, ask) {
   return h('a.row', { key: p.id, href: pipelineLink(p.id), 'data-item': true, 'data-state': p.state },
     mark(p.state),
-    h('span.name', {}, h('strong', {}, p.name), p.task && h('span.tag', {}, p.task), h('code.muted.wide-only', {}, p.id.slice(0, 6))),
+    h('span.name', { title: `${p.name} ${p.id}` }, p.task && h('span.tag', {}, p.task), h('strong', {}, aimOf(p) ?? p.name),
+      h('span.muted.wide-only', {}, aimOf(p) ? p.name : h('code', {}, p.id.slice(0, 6)))),
     h('span.now', {}, now(p, ask)),
     progress(p.beads),
     h('span.cost', {}, cost(p.usage)),
@@ -68,12 +71,11 @@ function now(p, ask) {
   return steps('waiting') ? `Waiting at ${steps('waiting')}` : 'Queued';
 }
 
-// progress has a segment for each step or, if they are many, for each state.
+// progress has a segment for each step or, if they are many, for each state. It counts as factory status does.
 function progress(beads) {
-  const steps = beads.filter((b) => !b.step.includes('/'));
-  const segments = [...Map.groupBy(steps, (b) => (steps.length > MOST_SEGMENTS ? b.state : b.step)).values()];
+  const segments = [...Map.groupBy(beads, (b) => (beads.length > MOST_SEGMENTS ? b.state : b.step)).values()];
   return h('span.progress', {},
     h('span.segments', { 'aria-hidden': 'true' }, segments.map((same) =>
       h('i', { class: same[0].state, style: { 'flex-grow': same.length }, title: `${same.map((b) => b.step).join(', ')}: ${same[0].state}` }))),
-    h('span.ratio', {}, `${steps.filter((b) => FINISHED.has(b.state)).length}/${steps.length}`));
+    h('span.ratio', {}, `${beads.filter((b) => FINISHED.has(b.state)).length}/${beads.length}`));
 }

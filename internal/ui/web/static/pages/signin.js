@@ -7,11 +7,11 @@ export function signIn({ refused }) {
   return h('main.signin', { tabindex: -1 }, h('form.card', { onsubmit: submit },
     h('img', { src: 'static/logo.svg', alt: '', width: 44, height: 44 }),
     h('h1', {}, 'RALPH Factory'),
-    h('p.muted', {}, 'Open the link that ', h('code', {}, 'factory serve'), ' printed, or enter its token.'),
-    refused && h('p.notice', { role: 'alert' }, 'The token was refused. Each start makes a new one, unless RALPH_TOKEN is set.'),
+    h('p.muted', {}, 'Open the link that ', h('code', {}, 'factory serve'), ' printed, or enter its token or the whole link.'),
+    refused && h('p.notice', { role: 'alert' }, 'The token was refused. It may be cut short, or old: each start makes a new one, unless RALPH_TOKEN is set.'),
     h('input', {
       type: 'password', name: 'token', placeholder: 'Token', 'aria-label': 'Token', autocomplete: 'current-password',
-      required: true, autofocus: true, pattern: '\\s*[!-~]+\\s*',
+      required: true, autofocus: true,
     }),
     h('button.primary', {}, 'Open the dashboard')));
 }

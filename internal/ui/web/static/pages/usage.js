@@ -3,7 +3,7 @@
 import { getJSON } from '../api.js';
 import { meter, stackedColumns } from '../chart.js';
 import { h } from '../dom.js';
-import { addUp, cost, dollars, NONE, short, tokenCount, tokens } from '../format.js';
+import { addUp, cost, exactDollars, NONE, short, tokenCount, tokens } from '../format.js';
 import { choices, empty, facts, heading, paged, table } from '../parts.js';
 
 const RANGES = [
@@ -21,19 +21,20 @@ export const pace = 5000;
 
 export const title = () => 'Usage';
 
+// A range reaches back from now, as that of factory report does, so its first column is only a part of one.
 export async function load({ params }) {
   const range = RANGES.find(({ name }) => name === params.range) ?? RANGES[0];
-  const starts = startsOf(range);
-  const since = starts[0].toISOString();
-  const [hours, steps] = await Promise.all([getJSON('usage/hourly', { since }), getJSON('usage', { since })]);
-  return { range, starts, hours, steps };
+  const since = range.name;
+  const [hours, steps] = await Promise.all([getJSON('usage/hourly', { since, minutes: 15 }), getJSON('usage', { since })]);
+  return { range, starts: startsOf(range), hours, steps };
 }
 
-// startsOf returns when each column begins: on the server's hours, or at local midnights.
+// startsOf returns when each column begins: on local hours, or at local midnights.
 function startsOf({ columns, hourly }) {
   const now = new Date();
-  return Array.from({ length: columns }, (_, i) => columns - 1 - i).map((back) => (hourly
-    ? new Date((Math.floor(now / HOUR_MS) - back) * HOUR_MS)
+  const thisHour = new Date(now).setMinutes(0, 0, 0);
+  return Array.from({ length: columns + 1 }, (_, i) => columns - i).map((back) => (hourly
+    ? new Date(thisHour - back * HOUR_MS)
     : new Date(now.getFullYear(), now.getMonth(), now.getDate() - back)));
 }
 
@@ -43,14 +44,17 @@ export function view({ range, starts, hours, steps }, { params }) {
     return [top, h('div.card', {}, empty('usage', `No usage in the last ${range.label}`, 'Tokens and cost appear here once an agent reports them.'))];
   }
   const total = addUp(hours.map((hour) => hour.usage));
-  const series = seriesOf(hours);
-  const chart = (name, measure, format) => h('section.card', {}, stackedColumns({
-    title: `${name} by ${range.hourly ? 'hour' : 'day'}`, format, series: [...series.keys()],
-    columns: starts.map((start, i) => ({
-      label: (range.hourly ? hourLabel : dayLabel).format(start),
-      values: [...series.values()].map((own) => measure(addUp(own.filter((hour) => columnOf(hour, starts) === i).map((hour) => hour.usage)))),
-    })),
-  }));
+  const chart = (name, measure, axis) => {
+    const series = seriesOf(hours, measure);
+    const byColumn = [...series.values()].map((own) => Map.groupBy(own, (hour) => columnOf(hour, starts)));
+    return h('section.card', {}, stackedColumns({
+      ...axis, title: `${name} by ${range.hourly ? 'hour' : 'day'}`, series: [...series.keys()],
+      columns: starts.map((start, i) => ({
+        label: (range.hourly ? hourLabel : dayLabel).format(start),
+        values: byColumn.map((own) => measure(addUp((own.get(i) ?? []).map((hour) => hour.usage)))),
+      })),
+    }));
+  };
   return [
     top,
     h('div.card.totals', {}, facts([
@@ -58,7 +62,8 @@ export function view({ range, starts, hours, steps }, { params }) {
       ['Input from cache', total.input_tokens ? `${Math.round((100 * total.cached_tokens) / total.input_tokens)}%` : NONE],
     ])),
     total.cost_usd == null && h('p.muted', {}, 'Some calls have no known price, so the cost leaves them out.'),
-    h('div.pair', {}, total.known_cost_usd != null && chart('Cost', costOf, dollars), chart('Tokens', tokenCount, short)),
+    h('div.pair', {}, total.known_cost_usd != null && chart('Cost', costOf, { format: exactDollars, least: 0.0001 }),
+      chart('Tokens', tokenCount, { format: short, least: 1 })),
     stepTable(steps, params),
   ];
 }
@@ -69,10 +74,10 @@ function columnOf({ hour }, starts) {
   return Math.max(0, starts.findLastIndex((start) => start <= Date.parse(hour)));
 }
 
-// seriesOf groups the hours by agent, the lesser agents together.
-function seriesOf(hours) {
+// seriesOf groups the hours by agent, and puts together the agents that are least by what is charted.
+function seriesOf(hours, measure) {
   const byAgent = [...Map.groupBy(hours, (hour) => hour.agent ?? 'scripts')];
-  const weight = ([, own]) => tokenCount(addUp(own.map((hour) => hour.usage)));
+  const weight = ([, own]) => measure(addUp(own.map((hour) => hour.usage)));
   const rest = byAgent.length > MOST_SERIES ? byAgent.sort((a, b) => weight(b) - weight(a)).splice(MOST_SERIES - 1) : [];
   byAgent.sort(([a], [b]) => a.localeCompare(b));
   return new Map(rest.length ? [...byAgent, [`${rest.length} others`, rest.flatMap(([, own]) => own)]] : byAgent);
@@ -82,7 +87,7 @@ function stepTable(steps, params) {
   const measure = steps.some((s) => costOf(s.usage)) ? costOf : tokenCount;
   const sorted = steps.toSorted((a, b) => measure(b.usage) - measure(a.usage));
   const [rows, more] = paged(sorted, params, (s) => [
-    [h('span.muted', {}, `${s.name} / `), h('strong', {}, s.step)], meter(measure(s.usage) / measure(sorted[0].usage)),
+    h('div.wrap', {}, h('span.muted', {}, `${s.name} / `), h('strong', {}, s.step)), meter(measure(s.usage) / measure(sorted[0].usage)),
     s.runs, s.attempts, tokens(s.usage), cost(s.usage),
   ]);
   return h('section.card', { key: 'steps' }, h('h2.caption', {}, 'By step'), table(['Step', 'Share?', '#Runs?', '#Attempts?', '#Tokens', '#Cost'], rows), more);

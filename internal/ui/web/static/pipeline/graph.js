@@ -44,7 +44,7 @@ function planeFor(ranks, lanes) {
     const width = fit(LEAST_PHONE_WIDTH, room - LANE * lanes, Math.max(...ranks.map((rank) => rank.length)), SLOT_GAP);
     return { width, length: HEIGHT, thickness: width, point: (along, across) => [across, along] };
   }
-  const longest = Math.max(...ranks.flat().map((slot) => slot.source.step.length));
+  const longest = Math.max(...ranks.flat().map((slot) => ownName(slot.source).length));
   const width = fit(Math.max(LEAST_WIDTH, TRIM + LETTER * longest), room, ranks.length, RANK_GAP);
   return { width, length: width, thickness: HEIGHT, point: (along, across) => [along, across] };
 }
@@ -85,10 +85,22 @@ function node(pipeline, { bead, along, across }, plane, selected) {
   const [x, y] = plane.point(along, across - plane.thickness / 2);
   return h('a.node', {
     key: bead.step, class: bead.state, href: logLink(pipeline.id, bead.step), 'data-item': true, 'aria-current': selected && 'true',
-    onclick: () => document.querySelector('.tabs').scrollIntoView({ block: 'center', behavior: 'smooth' }),
     title: [bead.step, bead.state, bead.agent, bead.attempts && count(bead.attempts, 'attempt'), cycles(bead)].filter(Boolean).join(' · '),
     style: { left: `${x}px`, top: `${y}px`, width: `${plane.width}px`, height: `${HEIGHT}px` },
-  }, icon(bead.state), h('strong', {}, bead.parent && h('span.wide-only', {}, `${bead.parent}/`), bead.step.slice(bead.parent ? bead.parent.length + 1 : 0)), h('small', {}, caption(bead)));
+  }, icon(bead.state), h('strong', {}, fitted(pipeline, bead, plane.width)), h('small', {}, caption(bead)));
+}
+
+// ownName leaves out a child's parent, which stands next to it.
+const ownName = (bead) => bead.step.slice(bead.parent ? bead.parent.length + 1 : 0);
+
+// fitted shortens a long name at its start if another begins in the same way, so that the two can be told apart.
+function fitted(pipeline, bead, width) {
+  const name = ownName(bead);
+  const room = Math.floor((width - TRIM) / LETTER);
+  if (name.length <= room) return name;
+  const others = pipeline.beads.filter((other) => other !== bead && other.parent === bead.parent).map(ownName);
+  const shared = Math.max(0, ...others.map((other) => [...name].findIndex((letter, i) => letter !== other[i])));
+  return shared < room - 1 ? name : `…${name.slice(Math.min(shared, name.length - room + 1))}`;
 }
 
 function caption(bead) {

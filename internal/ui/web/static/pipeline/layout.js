@@ -7,7 +7,8 @@ export function arrange(beads) {
   const slots = new Map();
   const inputs = inputsOf(beads);
   const add = (slot) => {
-    (ranks[slot.rank] ??= []).push(slot);
+    ranks[slot.rank] ??= [];
+    ranks[slot.rank].push(slot);
     return slot;
   };
   const extend = (slot, rank) => {

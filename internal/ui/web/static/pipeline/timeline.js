@@ -1,7 +1,7 @@
 // A pipeline's attempts: as bars over time, and as a table.
 
 import { h } from '../dom.js';
-import { addUp, clock, cost, duration, elapsed, gist, NONE, timeOf, tokens } from '../format.js';
+import { addUp, clock, cost, count, duration, elapsed, gist, NONE, plain, timeOf, tokens } from '../format.js';
 import { empty, mark, paged, table } from '../parts.js';
 import { logLink } from '../route.js';
 
@@ -18,7 +18,7 @@ export function view(pipeline, _, params) {
   return [
     h('div.timeline', {},
       beads.map((bead) => [
-        h('span.label', { title: bead.step }, bead.step),
+        h('span.label', { title: bead.step }, h('bdi', {}, bead.step)),
         h('div.track', {},
           scale.folds.map(({ from, to }) => h('i.fold', { style: scale.span(from, to), title: `${duration(to - from)} of waiting` })),
           withoutCommits(bead.jobs).map((job) => bar(pipeline, bead, job, scale))),
@@ -57,8 +57,8 @@ function withoutCommits(jobs) {
 
 function stateOf(job) {
   if (!job.ended) return 'running';
-  if (job.response) return 'failed';
-  return job.failure_type || job.void ? 'cancelled' : 'done';
+  if (job.response) return job.failure_type === 'interrupted' ? 'interrupted' : 'failed';
+  return job.failure_type || job.void || job.mode === 'shelve' ? 'cancelled' : 'done';
 }
 
 function bar(pipeline, bead, job, scale) {
@@ -70,26 +70,45 @@ function bar(pipeline, bead, job, scale) {
   });
 }
 
-// attemptsOf joins the jobs of each attempt, which ends as its last job does.
+// attemptsOf joins the jobs of each attempt, as far as one that failed. What the
+// factory does afterwards, such as setting the work aside, is a row of its own.
 function attemptsOf(bead) {
-  return [...Map.groupBy(bead.jobs, (job) => job.attempt).values()].map((jobs) => ({
-    ...jobs.at(-1), bead, started: jobs[0].started, agent: jobs.find((job) => job.agent)?.agent, usage: addUp(jobs.map((job) => job.usage)),
+  const rows = [];
+  for (const job of bead.jobs) {
+    const last = rows.at(-1)?.at(-1);
+    if (last?.attempt === job.attempt && !last.response) rows.at(-1).push(job);
+    else rows.push([job]);
+  }
+  return rows.map((jobs) => ({
+    ...jobs.at(-1), bead, began: jobs[0].mode, started: jobs[0].started, agent: jobs.find((job) => job.agent)?.agent, usage: addUp(jobs.map((job) => job.usage)),
   }));
 }
 
 function cells(pipeline, attempt) {
+  const { state, text } = outcomeOf(pipeline, attempt);
   return [
     h('a.attempt', { href: logLink(pipeline.id, attempt.bead.step, attempt.attempt) },
-      mark(stateOf(attempt)), attempt.bead.step, h('span.muted', {}, `#${attempt.attempt}`)),
-    h('div.clip', {}, result(attempt)),
+      mark(state), h('span.wrap', {}, attempt.bead.step), h('span.muted', {}, `#${attempt.attempt}`)),
+    attempt.error ? h('details.error', {}, h('summary.clip', {}, text), h('pre.quote', {}, plain(attempt.error))) : h('div.clip', {}, text),
     attempt.agent ?? NONE, elapsed(attempt), tokens(attempt.usage), cost(attempt.usage),
   ];
 }
 
-function result({ bead, attempt, ended, void: unused, failure_type: type, response, error }) {
-  if (!ended) return 'Running';
-  if (response) return [h('span.flag.failed', {}, `${type} → ${response}`), gist(error)];
-  if (unused) return h('span.muted', {}, bead.state === 'cancelled' ? 'Cancelled' : 'Replaced by rework');
-  if (type) return gist(error ?? type);
-  return (attempt === bead.attempts && bead.output && gist(bead.output)) || h('span.muted', {}, 'Passed');
+function outcomeOf(pipeline, row) {
+  const { bead, attempt, ended, void: unused, failure_type: type, response, error, began, mode } = row;
+  const remark = (state, text) => ({ state, text: h('span.muted', {}, text) });
+  if (!ended) return { state: 'running', text: 'Running' };
+  if (type === 'interrupted') return { state: type, text: [h('span.flag.interrupted', {}, 'Interrupted'), gist(error ?? '')] };
+  if (response) return { state: 'failed', text: [h('span.flag.failed', {}, `${type} → ${response}`), gist(error ?? '')] };
+  if (unused) return remark('cancelled', bead.state === 'cancelled' ? 'Cancelled' : 'Replaced by rework');
+  if (type) return { state: 'cancelled', text: gist(error ?? type) };
+  if (began === 'shelve') return remark('skipped', 'Its work was set aside');
+  if (began === 'commit') return remark('skipped', 'Its work was committed');
+  const parts = pipeline.beads.filter((b) => b.parent === bead.step);
+  const unfinished = parts.filter((part) => part.state !== 'done');
+  if (unfinished.length && began !== 'check' && mode !== 'commit') {
+    const failed = unfinished.filter((part) => part.trouble && part.state !== 'running').length;
+    return remark(failed ? 'failed' : bead.state, failed ? `${failed} of ${count(parts.length, 'part')} failed` : `Split into ${count(parts.length, 'part')}`);
+  }
+  return attempt === bead.attempts && bead.output ? { state: 'done', text: gist(bead.output) } : remark('done', 'Passed');
 }

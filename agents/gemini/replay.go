@@ -1,0 +1,15 @@
+package gemini
+
+import (
+	"os"
+
+	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/agents/internal/headless"
+)
+
+// Replay reads the log of an earlier run. Read takes each line of the stream
+// and emits its events, and end emits what an unfinished stream holds back.
+func (Agent) Replay(emit func(agents.Event)) (read func(line []byte), end func()) {
+	s := newStream(headless.ReplayTask(emit), home{dir: os.DevNull}) // Its own records are not to be read.
+	return s.Read, s.Heard
+}

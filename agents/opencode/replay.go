@@ -1,0 +1,13 @@
+package opencode
+
+import (
+	"github.com/ralphfactory/ralph-factory/agents"
+	"github.com/ralphfactory/ralph-factory/agents/internal/headless"
+)
+
+// Replay reads the log of an earlier run. Read takes each line of the stream
+// and emits its events, and end emits what an unfinished stream holds back.
+func (Agent) Replay(emit func(agents.Event)) (read func(line []byte), end func()) {
+	s := newStream(headless.ReplayTask(emit))
+	return s.Read, s.Heard
+}
