@@ -31,6 +31,8 @@ type Detail struct {
 	Inputs map[string]string
 	// Why says for people why it stands as it does, as in [Standing].
 	Why string
+	// Dependants are the ids of the pipelines that discarding it would take along.
+	Dependants []string
 	// PausedByHand reports that no new step starts until it is resumed.
 	PausedByHand bool
 	// LogsRemoved is when [Factory.GC] removed its logs on this host, or zero.
@@ -132,6 +134,7 @@ func maskedInputs(w *workflows.Workflow, env []string) map[string]string {
 
 func viewDetail(v site.View, p *fold.Pipeline) Detail {
 	detail := Detail{Pipeline: viewStanding(v, p), Source: p.Source, Why: describe.Standing(v.State, p), PausedByHand: p.PausedByHand, Steps: map[string]StepDetail{}}
+	detail.Dependants = convert(v.BuiltOn([]string{p.ID}), func(later *fold.Pipeline) string { return later.ID })
 	for _, b := range p.Beads {
 		if b.Lands() && b.State == beads.Done && slices.ContainsFunc(b.Jobs, func(j *fold.Job) bool { return j.Result.Failure != nil }) {
 			detail.Beads = append(detail.Beads, viewBead(p, b, nil))

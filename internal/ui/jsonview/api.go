@@ -17,6 +17,7 @@ type detail struct {
 	Missing      []string          `json:"missing_agents"`
 	Inputs       map[string]string `json:"inputs"`
 	Why          *string           `json:"why"`
+	Dependants   []string          `json:"dependants"`
 	PausedByHand bool              `json:"paused_by_hand"`
 	LogsRemoved  *time.Time        `json:"logs_removed"`
 	Beads        []beadDetail      `json:"beads"`
@@ -52,7 +53,8 @@ type job struct {
 // Detail writes an element of status --json, with its graph and jobs added.
 func Detail(w io.Writer, d factory.Detail) error {
 	view := detail{pipeline: pipelineOf(d.Pipeline), Source: d.Source, Agents: orEmpty(d.Agents), PausedByHand: d.PausedByHand}
-	view.Missing, view.Inputs, view.Why, view.LogsRemoved = append([]string{}, d.Missing...), d.Inputs, orNull(d.Why), orNull(d.LogsRemoved)
+	view.Missing, view.Dependants = orEmpty(d.Missing), orEmpty(d.Dependants)
+	view.Inputs, view.Why, view.LogsRemoved = d.Inputs, orNull(d.Why), orNull(d.LogsRemoved)
 	for _, b := range view.pipeline.Beads {
 		step := d.Steps[b.Step]
 		jobs := make([]job, len(step.Jobs))

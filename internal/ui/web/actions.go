@@ -43,8 +43,8 @@ func (s *server) act(row action.Action, switchedOn ...string) handler {
 			}
 		}
 		result, err := row.Do(r.Context(), s.factory, request)
-		if row.On == action.Pipeline && errors.Is(err, action.ErrConflict) {
-			return refuse(http.StatusConflict, "%v", err)
+		if row.On == action.Pipeline && err != nil {
+			return asConflict(err)
 		} else if err != nil {
 			return err
 		}
@@ -52,6 +52,24 @@ func (s *server) act(row action.Action, switchedOn ...string) handler {
 		_ = result.JSON(w) // The action stands, whether or not the client hears of it.
 		return nil
 	}
+}
+
+// asConflict is for an action on pipelines, which their state may not allow.
+func asConflict(err error) error {
+	if errors.Is(err, action.ErrConflict) {
+		return refuse(http.StatusConflict, "%v", err)
+	}
+	return err
+}
+
+// readBody fills in a struct from a JSON object that has no other members. An empty body leaves it as it is.
+func readBody(w http.ResponseWriter, r *http.Request, sample string, target any) error {
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(target); err != nil && !errors.Is(err, io.EOF) {
+		return refuse(http.StatusBadRequest, "the body must be JSON such as %s: %v", sample, err)
+	}
+	return nil
 }
 
 // readParams fills in request from a JSON object with a member for each

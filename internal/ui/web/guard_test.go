@@ -20,6 +20,7 @@ func TestNothingWithoutTheToken(t *testing.T) {
 			"GET /api/v1/asks", "GET /api/v1/failures", "GET /api/v1/failures/causes", "GET /api/v1/usage", "GET /api/v1/usage/hourly",
 			"GET /api/v1/events", "GET /elsewhere", "POST /api/v1/asks/private/answer", "POST /api/v1/asks/private/answer-alike",
 			"GET /api/v1/workflows", "POST /api/v1/workflows/loop/run", "POST /api/v1/pipelines/private/resume",
+			"GET /api/v1/reviews", "GET /api/v1/reviews/private", "GET /api/v1/reviews/private/diff", "POST /api/v1/merge",
 		} {
 			method, path, _ := strings.Cut(route, " ")
 			body := s.call(http.StatusUnauthorized, method, path, `{"action": "abort"}`, "Authorization: "+credentials)

@@ -2,8 +2,6 @@ package web
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"path/filepath"
@@ -23,10 +21,8 @@ func (s *server) run(w http.ResponseWriter, r *http.Request) error {
 		Inputs map[string]string `json:"inputs"`
 		Tasks  string            `json:"tasks"`
 	}
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&body); err != nil && !errors.Is(err, io.EOF) {
-		return refuse(http.StatusBadRequest, `the body must be JSON such as {"inputs": {"goal": "…"}, "tasks": "tasks.md"}: %v`, err)
+	if err := readBody(w, r, `{"inputs": {"goal": "…"}, "tasks": "tasks.md"}`, &body); err != nil {
+		return err
 	}
 	name, catalog := r.PathValue("workflow"), s.factory.Catalog(r.Context())
 	if !slices.ContainsFunc(catalog.Workflows, func(w factory.NamedWorkflow) bool { return w.Name == name }) {

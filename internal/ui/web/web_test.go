@@ -105,11 +105,19 @@ func (s *site) write(name, content string) { testkit.Write(s.t, filepath.Join(s.
 // commit makes the project a git repository.
 func (s *site) commit() {
 	s.t.Helper()
-	cmd := exec.CommandContext(s.t.Context(), "sh", "-ec", "git init -qb main; git add -A; git -c user.name=test -c user.email=test@localhost commit -qm start")
+	s.shell("git init -qb main; git add -A; git -c user.name=test -c user.email=test@localhost commit -qm start")
+}
+
+// shell runs a script in the project, and returns what it printed.
+func (s *site) shell(script string) string {
+	s.t.Helper()
+	cmd := exec.CommandContext(s.t.Context(), "sh", "-ec", script)
 	cmd.Dir, cmd.Env = s.dir, s.env
-	if out, err := cmd.CombinedOutput(); err != nil {
+	out, err := cmd.CombinedOutput()
+	if err != nil {
 		s.t.Fatalf("%v: %s", err, out)
 	}
+	return string(out)
 }
 
 // run starts a workflow, and returns the pipeline's id.

@@ -56,14 +56,18 @@ func (s *server) logTail(ctx context.Context, w io.Writer, filter factory.LogFil
 }
 
 func (s *server) diff(ctx context.Context, w io.Writer, r *http.Request) error {
-	detail, err := s.factory.Detail(ctx, r.PathValue("pipeline"))
+	return s.writeDiff(ctx, w, r.PathValue("pipeline"), factory.DiffOptions{Step: r.URL.Query().Get("step")})
+}
+
+func (s *server) writeDiff(ctx context.Context, w io.Writer, pipeline string, opts factory.DiffOptions) error {
+	detail, err := s.factory.Detail(ctx, pipeline)
 	if err != nil {
 		return notFound(err)
 	}
 	if detail.Branch == "" {
 		return refuse(http.StatusNotFound, "the pipeline %s works in the project's own folder, so it has no diff of its own", detail.ID)
 	}
-	diff, err := s.factory.Diff(ctx, detail.ID, factory.DiffOptions{Step: r.URL.Query().Get("step")})
+	diff, err := s.factory.Diff(ctx, detail.ID, opts)
 	if err != nil {
 		return notFound(err)
 	}

@@ -14,6 +14,8 @@ import * as asksPage from './pages/asks.js';
 import * as failuresPage from './pages/failures.js';
 import * as pipelinePage from './pages/pipeline.js';
 import * as pipelinesPage from './pages/pipelines.js';
+import * as reviewPage from './pages/review.js';
+import * as reviewsPage from './pages/reviews.js';
 import { signIn } from './pages/signin.js';
 import * as startPage from './pages/start.js';
 import * as usagePage from './pages/usage.js';
@@ -29,10 +31,15 @@ const sections = new Map([['asks', asksPage], ['failures', failuresPage], ['usag
 const state = { route: null, page: null, data: null, error: null, asks: [], online: true, locked: false, place: null };
 const loader = { busy: false, due: false, urgent: false, ended: 0, timer: null };
 
+function pageFor({ section, id }) {
+  if (section === 'review') return id ? reviewPage : reviewsPage;
+  return sections.get(section) ?? (id ? pipelinePage : pipelinesPage);
+}
+
 function navigate() {
   const route = currentRoute();
   const moved = route.section !== state.route?.section || route.id !== state.route?.id;
-  const page = sections.get(route.section) ?? (route.id ? pipelinePage : pipelinesPage);
+  const page = pageFor(route);
   const first = !state.route;
   savePlace();
   const place = enter();

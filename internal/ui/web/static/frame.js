@@ -5,7 +5,7 @@ import { icon } from './icons.js';
 import { keyHelp, showKeyHelp } from './keys.js';
 import { isDark, toggleTheme } from './theme.js';
 
-const SECTIONS = [['pipelines', 'Pipelines'], ['asks', 'Asks'], ['failures', 'Failures'], ['usage', 'Usage']];
+const SECTIONS = [['pipelines', 'Pipelines'], ['asks', 'Asks'], ['review', 'Review'], ['failures', 'Failures'], ['usage', 'Usage']];
 
 export function frame({ route, asks, online, error, content }) {
   const theme = isDark() ? 'light' : 'dark';

@@ -14,6 +14,7 @@ import { graph } from '../pipeline/graph.js';
 import * as logs from '../pipeline/logs.js';
 import { proofCard } from '../pipeline/proof.js';
 import * as timeline from '../pipeline/timeline.js';
+import { landingFlag } from '../review/landing.js';
 import { linkWith, logLink } from '../route.js';
 
 const TABS = [
@@ -42,7 +43,7 @@ export function view({ pipeline: p, tab, loaded, error }, { params }, allAsks) {
   return [
     h('header.heading', {}, h('div', {},
       h('p.crumbs', {}, h('a', { href: '#/pipelines' }, 'Pipelines'), ' / ', h('code', {}, p.id)),
-      h('div.titled', {}, h('h1', {}, aimOf(p) ?? p.name), badge(p.state)),
+      h('div.titled', {}, h('h1', {}, aimOf(p) ?? p.name), badge(p.state), landingFlag(p)),
       aimOf(p) && h('p.muted', {}, p.task && h('span.tag', {}, p.task), ' ', p.name)), controls(p)),
     controlsPrompt(p),
     facts([

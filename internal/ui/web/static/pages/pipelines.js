@@ -3,8 +3,10 @@
 import { getJSON } from '../api.js';
 import { h } from '../dom.js';
 import { addUp, aimOf, capital, cost, count, cycles, elapsed, gist, NONE } from '../format.js';
+import { icon } from '../icons.js';
 import { empty, heading, mark, matches, paged, searchBox, when } from '../parts.js';
 import { verdict } from '../pipeline/proof.js';
+import { isOpen, landingFlag } from '../review/landing.js';
 import { linkWith, pipelineLink } from '../route.js';
 
 const TILES = ['running', 'paused', 'interrupted', 'completed', 'aborted'];
@@ -27,9 +29,11 @@ export function view(pipelines, { params }, asks) {
   const found = pipelines
     .filter((p) => (!params.state || p.state === params.state) && matches(params.q, p.name, p.id, p.task, p.title, p.goal))
     .reverse().sort((a, b) => rank(a) - rank(b));
+  const ready = pipelines.filter(isOpen).length;
   const spent = cost(addUp(pipelines.map((p) => p.usage)));
   return [
     heading('Pipelines', `${count(pipelines.length, 'pipeline')}${spent === NONE ? '' : ` · ${spent} spent`}`, searchBox('Search titles, goals, names and ids', params.q), startButton),
+    ready > 0 && h('a.banner', { href: '#/review' }, `${count(ready, 'pipeline')} ready for your review`, icon('open')),
     tiles(pipelines, params.state),
     h('div.card.list', {},
       found.length > 0 && h('div.row.columns', { 'aria-hidden': 'true' },
@@ -66,7 +70,7 @@ function now(p, ask) {
   if (ask) return [h('span.flag.paused', {}, ask.kind === 'failure' ? 'Needs you' : capital(ask.kind)), `${ask.step}: ${gist(ask.question ?? ask.error)}`];
   if (p.stalled) return [h('span.flag.waiting', {}, 'No worker'), p.stalled];
   if (p.state === 'aborted' && steps('failed')) return `Aborted at ${steps('failed')}`;
-  if (p.state !== 'running') return [verdict(p.proof), capital(p.state)];
+  if (p.state !== 'running') return [verdict(p.proof), landingFlag(p) || capital(p.state)];
   if (steps('running')) return [h('span.strong', {}, steps('running')), ' ', cycles(p.beads.find((b) => b.state === 'running'))];
   return steps('waiting') ? `Waiting at ${steps('waiting')}` : 'Queued';
 }

@@ -1,9 +1,11 @@
-// Pause, resume, interrupt and cancel, for a pipeline that has not ended.
+// Pause, resume, interrupt and cancel, for a pipeline that has not ended; and the way to its review.
 
 import { post } from '../api.js';
 import { h } from '../dom.js';
 import { attempt, focusAtFirst, noteField, single, trouble, update } from '../form.js';
 import { picker } from '../parts.js';
+import { isOpen } from '../review/landing.js';
+import { reviewLink } from '../route.js';
 import { toast } from '../signals.js';
 
 let form = {};
@@ -26,10 +28,12 @@ function send(p, action, said, body) {
 }
 
 export function controls(p) {
-  if (p.ended) return null;
+  const review = p.branch && h('a.button', { key: 'review', href: reviewLink(p.id), class: isOpen(p) && 'primary' }, 'Review');
+  if (p.ended) return h('div.actions.tools', {}, review);
   const button = (action, label, act, props) => h('button', { key: action, 'data-action': action, onclick: single(act), ...props }, label);
   const ask = (asking) => () => update(formOf(p), { asking, step: working(p)[0], error: null });
   return h('div.actions.tools', { 'aria-busy': formOf(p).busy && 'true' },
+    review,
     p.paused_by_hand
       ? button('resume', 'Resume', () => send(p, 'resume', 'Resumed.'), { class: 'primary' })
       : button('pause', 'Pause', () => send(p, 'pause', 'Paused. Steps that have started run on.'), { title: 'Let no new step start' }),
