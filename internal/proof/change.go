@@ -25,6 +25,8 @@ type change struct {
 	moved map[string]string
 	// launchers are the scripts and configurations that the checks' commands lead to.
 	launchers map[string]bool
+	// commands is the text of those commands, and of the scripts among the launchers.
+	commands string
 }
 
 // file is one that a change adds, removes or alters.
@@ -53,7 +55,7 @@ func newChange(ctx context.Context, s Subject, before string) (c *change, err er
 	if c.moved, err = c.moves(ctx, c.before, c.after); err != nil {
 		return nil, err
 	}
-	if c.launchers, err = c.findLaunchers(ctx); err != nil {
+	if err := c.findLaunchers(ctx); err != nil {
 		return nil, err
 	}
 	return c, c.readFiles(ctx)

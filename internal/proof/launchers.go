@@ -33,10 +33,10 @@ var taskFiles = map[string][]string{
 func isMakefile(file string) bool { return slices.Contains(taskFiles["make"], path.Base(file)) }
 
 // findLaunchers follows the checks' commands, through package.json and through each script that they name, as all stood before the change.
-func (c *change) findLaunchers(ctx context.Context) (map[string]bool, error) {
+func (c *change) findLaunchers(ctx context.Context) error {
 	manifest := c.before.files[path.Join(c.subject.Prefix, "package.json")]
 	if err := c.load(ctx, manifest); err != nil {
-		return nil, err
+		return err
 	}
 	queue := slices.Clone(c.subject.Checks)
 	for name, script := range packageScripts(c.text(manifest)) {
@@ -44,25 +44,26 @@ func (c *change) findLaunchers(ctx context.Context) (map[string]bool, error) {
 			queue = append(queue, script)
 		}
 	}
-	found := map[string]bool{}
+	c.launchers = map[string]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
+		c.commands += queue[0] + "\n"
 		for _, name := range launchersIn(queue[0]) {
 			file := path.Join(c.subject.Prefix, name)
 			e := c.before.files[file]
 			isTest := conventional(name) == Test && path.Ext(name) != ".sh" // It stays one, though a command names it.
-			if found[file] || !e.exists() || isTest {
+			if c.launchers[file] || !e.exists() || isTest {
 				continue
 			}
 			if err := c.load(ctx, e); err != nil {
-				return nil, err
+				return err
 			}
-			found[file] = true
+			c.launchers[file] = true
 			if language := source.LanguageOf(file); language == source.Plain || language == source.Scripted {
 				queue = append(queue, c.text(e))
 			}
 		}
 	}
-	return found, nil
+	return nil
 }
 
 // launchersIn returns the names in shell text that would be launchers, if such files existed.

@@ -98,7 +98,7 @@ func (j *judge) examine(ctx context.Context, s Subject) (err error) {
 		return nil
 	}
 	hardCoded, err := j.readHardCoded(ctx)
-	j.find(slices.Concat(j.readMarks(), hardCoded, j.readStubs(), j.readEmptyTests())...)
+	j.find(slices.Concat(j.readMarks(), hardCoded, j.readStubs(), j.readEmptyTests(), j.readDeadTests())...)
 	if err != nil || len(s.Checks) == 0 {
 		return err
 	}

@@ -75,6 +75,12 @@ func TestReading(t *testing.T) {
 		"the empty case":             {files{"a.go": "func Slug(s string) string {\n\tif s == \"\" {\n\t\treturn \"n-a\"\n\t}\n\treturn s\n}\n"}, ""},
 		"a test that cannot fail":    {files{"test_b.py": "def test_b():\n    f()\n    assert True\n"}, "idle_test"},
 		"a test that calls a helper": {files{"b_test.go": "func TestB(t *testing.T) {\n\teq(t, f(), 1)\n}\n"}, ""},
+		"a test that is misnamed":    {files{"b_test.go": "func testB(t *testing.T) {\n\teq(t, f(), 1)\n}\n"}, "idle_test"},
+		"a test without its mark":    {files{"b.rs": "#[cfg(test)]\nmod tests {\n    fn b() { assert!(c()); }\n}\n"}, "idle_test"},
+		"a test with another mark":   {files{"b.rs": "#[cfg(test)]\nmod tests {\n    #[rstest]\n    fn b() { assert!(c()); }\n}\n"}, ""},
+		"a test in a plain class":    {files{"test_b.py": "class Bs:\n    def test_b(self):\n        assert f()\n"}, "idle_test"},
+		"a test in a mixin":          {files{"test_b.py": "class Bs:\n    def test_b(self):\n        assert f()\n\nclass TestB(Bs): pass\n"}, ""},
+		"a helper and a hook":        {files{"test_b.py": "def same(a):\n    assert a\n\ndef teardown_module():\n    assert f()\n"}, ""},
 		"a stub with tests":          {files{"b.py": "def low(n):\n    'Lists.'\n    return []\n", "test_b.py": "def test_b():\n    assert not low(1)\n"}, "hard_coded"},
 		"a short function":           {files{"b.py": "def low(n):\n    return [n]\n", "test_b.py": "def test_b():\n    assert low(1)\n"}, ""},
 		"nothing":                    {files{}, "empty_change"},
@@ -205,4 +211,15 @@ func TestARunThatEndsEarlyIsFound(t *testing.T) {
 		t.Errorf("got %v, %v", p, err)
 	}
 	r.Expect("git status --short", "?? a.go")
+}
+
+func TestABareFunctionIsATestOnlyToPytest(t *testing.T) {
+	for runner, want := range map[string]string{"unittest": "idle_test", "pytest": ""} {
+		_, s := subjectOf(t, files{"Makefile": "test:\n\tpython3 -m " + runner + "\n"}, files{"test_b.py": "def test_b():\n    assert f()\n"})
+		s.Checks = []string{"make test"}
+		s.Bench = func(context.Context, string, string) (proof.Outcome, error) { return proof.Outcome{Passed: true}, nil }
+		if p := judge(t, s); kinds(p) != want {
+			t.Errorf("under %s, found %v, want %q", runner, p.Findings, want)
+		}
+	}
 }

@@ -61,7 +61,7 @@ const maxAnswers, maxQuestion = 12, 2000
 func briefing(p *fold.Pipeline, b *fold.Bead) (brief protocol.Briefing) {
 	own := p.Lineage(b)
 	for _, ask := range p.Asks {
-		if ask.Answer == nil || ask.Answer.Note == "" || slices.Contains(own, p.Bead(ask.Step)) {
+		if ask.Answer == nil || ask.Answer.Note == "" && ask.Answer.Action != beads.MarkDone || slices.Contains(own, p.Bead(ask.Step)) {
 			continue
 		}
 		exchange := protocol.Exchange{Step: ask.Step, Answer: *ask.Answer}

@@ -31,7 +31,7 @@ type Briefing struct {
 	Raised string `json:",omitempty"`
 }
 
-// Exchange is an Ask that the operator has answered with a note.
+// Exchange is an Ask that the operator has answered with a note, or with done.
 type Exchange struct {
 	Step string
 	// Question is "" unless an agent or an approve step asked one.

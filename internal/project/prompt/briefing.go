@@ -23,7 +23,12 @@ func writeBriefing(b *strings.Builder, brief protocol.Briefing, red *escalation.
 		if x.Question != "" {
 			fmt.Fprintf(b, "The step %s asked:\n\n%s\n\n", x.Step, text.Fence(x.Question))
 		}
-		fmt.Fprintf(b, "At the step %s the operator said %s, with this note:\n\n%s\n\n", x.Step, x.Answer.Action, text.Fence(x.Answer.Note))
+		if x.Answer.Action == beads.MarkDone {
+			fmt.Fprintf(b, "The operator has declared the step %s done. Its work was there already, or has been finished by hand, so its change may be empty.\n\n", x.Step)
+		}
+		if x.Answer.Note != "" {
+			fmt.Fprintf(b, "At the step %s the operator said %s, with this note:\n\n%s\n\n", x.Step, x.Answer.Action, text.Fence(x.Answer.Note))
+		}
 	}
 	if len(brief.Checked) > 0 {
 		b.WriteString("# What has been checked\n\n")

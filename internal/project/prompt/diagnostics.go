@@ -55,7 +55,7 @@ func Diagnostics(past Past) string {
 	if len(past.Setbacks) > 0 {
 		b.WriteString("# Earlier attempts\n\n")
 		b.WriteString("This step has been tried before, and the workspace is as those attempts left it. " +
-			"Find the cause before you change anything: the same error twice stops the pipeline.\n\n")
+			"Find the cause before you change anything: the attempts are few, and a repeated error can end them early.\n\n")
 	}
 	for i, s := range past.Setbacks {
 		fmt.Fprintf(&b, "## Attempt %d: %s\n\n%s\n\n", s.Attempt, s.Failure.Type, text.Fence(s.Failure.Error))

@@ -1,0 +1,83 @@
+package proof
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/proof/source"
+)
+
+// A test that no runner calls may still fail to compile on the old code, so the experiments take it for a real one.
+
+var (
+	// calledByRunner matches the names, other than those of tests, that runners and languages call unasked.
+	calledByRunner = regexp.MustCompile(`^(?:Test|Benchmark|Example|Fuzz|__|pytest_|(?i:(?:async)?(?:set_?up|tear_?down)|before|after)|(?:main|init|runTest|drop)$)`)
+	pythonClass    = regexp.MustCompile(`(?m)^class (\w+)(\(\s*\w)?`)
+)
+
+// readDeadTests returns a finding for each new function that is written as a test, and that nothing will call.
+func (c *change) readDeadTests() []beads.Finding {
+	var findings []beads.Finding
+	for _, f := range c.files {
+		tests := f.after.tests
+		if !isTestCode(f.name) || len(tests.Tests()) == 0 && f.role == Test && !strings.Contains(strings.ToLower(stem(f.name)), "test") {
+			continue
+		}
+		for _, d := range tests.Definitions() {
+			if c.isNewAndUnused(d.Name) && isWrittenAsTest(tests, d) && !c.isCollected(tests, d) {
+				line, text := tests.LineAt(d.End)
+				findings = append(findings, sighting{f, line, text}.finding(beads.IdleTest, "begins a new test that its runner never calls"))
+			}
+		}
+	}
+	return findings
+}
+
+// isNewAndUnused reports whether the change brings in a name, and has it only once.
+func (c *change) isNewAndUnused(name string) bool {
+	uses := 0
+	for _, f := range c.files {
+		uses += f.after.whole.Count(name) + 2*f.before.whole.Count(name)
+	}
+	return uses == 1
+}
+
+// isWrittenAsTest reports whether a function asserts something, and takes nothing that a helper would.
+func isWrittenAsTest(f *source.File, d source.Span) bool {
+	parameters, body := f.Function(d)
+	head := d.In(f.Bare)
+	isShared := strings.Contains(head, "export ") || strings.Contains(head, "pub ")
+	takesNothing := len(parameters) == 0 || slices.Equal(parameters, []string{"t"}) || strings.HasPrefix(d.Name, "test")
+	return takesNothing && !isShared && !slices.ContainsFunc(body, func(t source.Token) bool { return t.Is("return", "yield") }) &&
+		assertion.MatchString(source.Essence(slices.DeleteFunc(slices.Clone(body), source.Token.Literal)))
+}
+
+// isCollected reports whether a runner could find a function by its name, or by a mark above it.
+func (c *change) isCollected(f *source.File, d source.Span) bool {
+	above := strings.TrimSpace(f.Bare[:d.Start])
+	switch {
+	case f.Language == source.Python && strings.HasPrefix(d.Name, "test"):
+		return c.isCollectedInPython(f, d)
+	case f.Language == source.Python || f.Language == source.Rust:
+		_, line := f.LineAt(max(0, len(above)-1))
+		isMarked := strings.HasPrefix(line, "@") || strings.HasPrefix(line, "#[") || strings.HasPrefix(line, ")")
+		return isMarked || calledByRunner.MatchString(d.Name)
+	default:
+		return calledByRunner.MatchString(d.Name) || f.Language != source.Go && f.Language != source.JavaScript
+	}
+}
+
+// isCollectedInPython is for a function with a test's name. Unittest wants it in a TestCase, and pytest
+// also takes one at the top level, or in a class whose name starts with Test.
+func (c *change) isCollectedInPython(f *source.File, d source.Span) bool {
+	onlyUnittest := strings.Contains(c.commands, "unittest") && !strings.Contains(c.commands, "pytest")
+	classes := pythonClass.FindAllStringSubmatch(f.Bare[:d.Start], -1)
+	if head := d.In(f.Bare); strings.TrimLeft(head, " \t") == head || len(classes) == 0 {
+		return !onlyUnittest
+	}
+	class := classes[len(classes)-1]
+	name, inherits := class[1], class[2] != ""
+	return inherits || !c.isNewAndUnused(name) || !onlyUnittest && strings.HasPrefix(name, "Test")
+}
