@@ -12,3 +12,17 @@ func TestWatchPausesAndCancels(t *testing.T) {
 	s.press("c").shows(`y cancel it`).press("y").shows(`Cancelled a \(\w+\); its work is kept`, `1 aborted`, `!c cancel`)
 	s.press("q").exits(0)
 }
+
+func TestWatchReadsAnAgentsStreamBackFromTheLog(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{
+		"w.yaml": "agents: {a: {use: claude, bin: ./fake}}\nsteps: {id: a, agent: a, prompt: Go, produces: out.txt}",
+		"fake": `#!/bin/sh
+cat > /dev/null; echo hello > out.txt
+echo '{"type": "assistant", "message": {"content": [{"type": "text", "text": "A file first."}, {"type": "tool_use", "name": "Bash", "input": {"command": "ls"}}]}}'
+echo '{"type": "result", "subtype": "success", "result": "Done."}'`,
+	})
+	p.shell("chmod +x fake")
+	p.run(0, "run", "w.yaml")
+	p.onTerminal(120, 30, "watch").shows(`A file first\. *$`, `Bash \{"command"`, `!assistant`).press("q").exits(0)
+}

@@ -70,7 +70,7 @@ func (b *board) keys() string {
 		keys = slices.Insert(keys, 4, "esc", "follow the work")
 	}
 	p, _, ok := b.selected()
-	if ok && ended(p) {
+	if ok && (ended(p) || p.OpenAsks > 0 && p.Branch != "") {
 		keys = append(keys, reviewKey, "review")
 	}
 	for _, row := range b.actions {

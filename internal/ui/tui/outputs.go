@@ -1,8 +1,8 @@
 package tui
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"math/bits"
 	"slices"
 	"strings"
@@ -17,10 +17,10 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/ui/display"
 )
 
-// What the board remembers: so many steps, so many lines of each, so many bytes of a line and of a log.
+// What the board remembers: so many steps, so many lines of each, so many bytes of a line.
 const (
 	mostSteps, mostLines = 128, 400
-	maxLine, maxLog      = 2000, 64 << 10
+	maxLine              = 2000
 )
 
 // line is one line of a step's output. It is safe to show.
@@ -55,7 +55,7 @@ func linesOf(at time.Time, s string, tone display.Tone) (lines []line) {
 
 // outputs contains what steps have been heard to say, and the log of the step that is shown.
 type outputs struct {
-	heard map[stepKey]*stepOutput
+	heard map[stepKey][]line
 	// order has the keys, the oldest first.
 	order []stepKey
 	// wanted is the last log asked for.
@@ -63,31 +63,21 @@ type outputs struct {
 	log    logTail
 }
 
-type stepOutput struct {
-	lines []line
-	// spoke is set once any of them is the step's own, and eventful once one tells more than text would.
-	spoke, eventful bool
-}
-
-func (o *outputs) add(key stepKey, lines ...line) *stepOutput {
+func (o *outputs) add(key stepKey, lines ...line) {
 	if o.heard == nil {
-		o.heard = map[stepKey]*stepOutput{}
-	}
-	h := o.heard[key]
-	if h == nil {
-		h = &stepOutput{}
-		o.heard[key] = h
+		o.heard = map[stepKey][]line{}
 	}
 	o.order = append(slices.DeleteFunc(o.order, func(k stepKey) bool { return k == key }), key)
 	if len(o.order) > mostSteps {
 		delete(o.heard, o.order[0])
 		o.order = o.order[1:]
 	}
-	h.lines = append(h.lines, lines...)
-	slices.SortStableFunc(h.lines, func(a, b line) int { return a.at.Compare(b.at) }) // Events come by another way.
-	h.lines = slices.Delete(h.lines, 0, max(0, len(h.lines)-mostLines))
-	return h
+	lines = append(o.heard[key], lines...)
+	slices.SortStableFunc(lines, func(a, b line) int { return a.at.Compare(b.at) }) // Events come by another way.
+	o.heard[key] = lastLines(lines)
 }
+
+func lastLines(lines []line) []line { return lines[max(0, len(lines)-mostLines):] }
 
 // begin marks the start of an agent's job.
 func (o *outputs) begin(e factory.Event) {
@@ -95,29 +85,32 @@ func (o *outputs) begin(e factory.Event) {
 }
 
 func (o *outputs) hear(out factory.Output) {
+	if lines := outputLines(out); len(lines) > 0 {
+		o.add(stepKey{out.Pipeline, out.Step}, lines...)
+	}
+}
+
+func outputLines(out factory.Output) []line {
 	brief := func(s string, tone display.Tone) []line {
 		return []line{{out.Time, s + text.Line(text.Head(out.Text, maxLine)), tone, true}}
 	}
-	var lines []line
 	switch out.Kind {
 	case agents.Text:
-		lines = linesOf(out.Time, out.Text, display.Plain)
+		return linesOf(out.Time, out.Text, display.Plain)
 	case agents.Thinking:
-		lines = linesOf(out.Time, out.Text, display.Faint)
+		return linesOf(out.Time, out.Text, display.Faint)
 	case agents.Error:
-		lines = linesOf(out.Time, out.Text, display.Bad)
+		return linesOf(out.Time, out.Text, display.Bad)
 	case agents.ToolCall:
-		lines = brief(text.Line(out.Tool)+" ", display.Active)
+		return brief(text.Line(out.Tool)+" ", display.Active)
 	case agents.ToolResult:
-		lines = brief("  ", display.Faint)
 		if out.Failed {
-			lines[0].tone = display.Warning
+			return brief("  ", display.Warning)
 		}
+		return brief("  ", display.Faint)
 	default:
-		return
+		return nil
 	}
-	h := o.add(stepKey{out.Pipeline, out.Step}, lines...)
-	h.spoke, h.eventful = true, h.eventful || out.Kind != agents.Text
 }
 
 // logVersion changes when a step's log is worth reading again.
@@ -148,11 +141,19 @@ func (o *outputs) readLog(ctx context.Context, f *factory.Factory, pipeline stri
 	}
 	o.wanted = version
 	return func() tea.Msg {
-		tail := &text.Tail{Limit: maxLog}
-		if err := f.Logs(ctx, tail, factory.LogFilter{Pipeline: pipeline, Step: step.Step}); err != nil {
+		var lines []line
+		attempt := 1
+		err := f.Activity(ctx, factory.LogFilter{Pipeline: pipeline, Step: step.Step}, func(out factory.Output) {
+			if out.Attempt != attempt {
+				attempt = out.Attempt
+				lines = append(lines, line{text: fmt.Sprint("attempt ", attempt), tone: display.Accent, brief: true})
+			}
+			lines = lastLines(append(lines, outputLines(out)...))
+		})
+		if err != nil {
 			return logTail{logVersion: version, lines: linesOf(time.Time{}, err.Error(), display.Bad)}
 		}
-		return logTail{version, time.Now(), linesOf(time.Time{}, tail.String(), display.Plain)}
+		return logTail{version, time.Now(), lines}
 	}
 }
 
@@ -162,14 +163,12 @@ func (o *outputs) takeLog(log logTail) {
 	}
 }
 
-// lines returns a step's log and what has been heard since. An agent's events
-// take the place of its log, which is then its raw stream.
+// lines returns a step's log and what has been heard since.
 func (o *outputs) lines(key stepKey) []line {
-	h := cmp.Or(o.heard[key], &stepOutput{})
-	raw := func(l line) bool { return strings.HasPrefix(l.text, `{"`) }
-	if o.log.stepKey != key || h.eventful || h.spoke && slices.ContainsFunc(o.log.lines, raw) {
-		return h.lines
+	heard := o.heard[key]
+	if o.log.stepKey != key {
+		return heard
 	}
-	since, _ := slices.BinarySearchFunc(h.lines, o.log.at, func(l line, at time.Time) int { return l.at.Compare(at) })
-	return slices.Concat(o.log.lines, h.lines[since:])
+	since, _ := slices.BinarySearchFunc(heard, o.log.at, func(l line, at time.Time) int { return l.at.Compare(at) })
+	return slices.Concat(o.log.lines, heard[since:])
 }

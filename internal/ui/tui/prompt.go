@@ -67,10 +67,14 @@ func (p *prompt) regroup(group []factory.Ask) {
 	}
 }
 
-// refresh reports whether the Ask is still among the open ones.
+// refresh reports whether the Ask is still among the open ones. If another joins its cause
+// while the operator is answering, the answer is for this Ask alone until the operator widens it again.
 func (p *prompt) refresh(open []factory.Ask) bool {
 	i := slices.IndexFunc(open, func(a factory.Ask) bool { return a.ID == p.ask.ID })
 	if i >= 0 {
+		if p.touched && open[i].Alike > p.ask.Alike {
+			p.alike = false
+		}
 		p.ask = open[i]
 		p.choice = min(p.choice, len(p.ask.Actions)-1)
 	}

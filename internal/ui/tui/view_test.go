@@ -106,3 +106,17 @@ func TestKeysForAnAskThatHasGoneAnswerNoOther(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnswerInProgressTakesInNoNewcomer(t *testing.T) {
+	asks := []factory.Ask{{ID: "a-1", Alike: 1, Actions: []beads.Action{beads.Abort}}, {ID: "b-1"}}
+	p := newPrompt(displayOf(80), asks)
+	p.update(tea.KeyPressMsg{Code: tea.KeyEnter})
+	if p.refresh(asks); !p.alike {
+		t.Fatal("the answer is not for both Asks")
+	}
+	asks[0].Alike++
+	p.refresh(asks)
+	if shown := strings.Join(p.view(80, 20, ""), "\n"); p.alike || !strings.Contains(shown, "For 1 of 3 Asks") {
+		t.Errorf("it shows:\n%s", shown)
+	}
+}
