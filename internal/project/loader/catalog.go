@@ -39,6 +39,7 @@ func (l Loader) Catalog() (entries []Entry) {
 		}
 		if loaded, err := workflows.Load([]string{file}, opts); err != nil {
 			entry.Problem = err
+			_ = entry.describe(file) // The problem may be only an input's default. If not, err says more.
 		} else {
 			entry.NeedsTask, entry.Problem = needsTask(loaded[0]), entry.describe(file)
 		}
@@ -47,7 +48,7 @@ func (l Loader) Catalog() (entries []Entry) {
 	return entries
 }
 
-// describe reads what a valid file says for people, which a loaded workflow does not keep.
+// describe reads what a file says for people, which a loaded workflow does not keep.
 func (e *Entry) describe(file string) error {
 	content, err := builtin.ReadWorkflow(file)
 	if err != nil {

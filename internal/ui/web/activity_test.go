@@ -11,6 +11,8 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/testkit/mockmodel"
+	"github.com/ralphfactory/ralph-factory/internal/testkit/sandbox"
 )
 
 // playback returns a program that prints what a real CLI was recorded printing.
@@ -47,6 +49,44 @@ steps: {id: a, agent: recorded, prompt: Go, verify: 'yes a test has passed | hea
 	b.sees(".printed small", "left out")
 	if strings.Contains(b.eval("document.body.innerText"), "session_id") {
 		t.Error("the raw stream is shown")
+	}
+}
+
+func TestBrowserFollowsARealCLI(t *testing.T) {
+	for cli, settings := range map[string]string{"claude": "", "codex": "", "opencode": "", "gemini": ", model: gemini-2.5-pro"} {
+		t.Run(cli, func(t *testing.T) {
+			sandbox.Run(t, func(string) { followRealCLI(t, "use: "+cli+settings) })
+		})
+	}
+}
+
+// followRealCLI holds the model's last reply back until the page has shown the work so far.
+func followRealCLI(t *testing.T, agent string) {
+	seen := make(chan struct{})
+	model := mockmodel.StartFunc(t, func(r mockmodel.Request) mockmodel.Turn {
+		if r.N == 1 {
+			return mockmodel.Turn{Text: "A file first.", Shell: "echo hello | tr a-z A-Z | tee out.txt"}
+		}
+		select {
+		case <-seen:
+		case <-t.Context().Done():
+		}
+		return mockmodel.Turn{Text: "That is <b>all</b>."}
+	})
+	s := newSiteWith(t, sandbox.Configure(t, t.TempDir(), model.URL))
+	s.run("w", "agents: {cli: {"+agent+"}}\nsteps: {id: a, agent: cli, prompt: Shout, produces: out.txt, attempts: 1}")
+	b := s.visit("pipelines/w?tab=activity")
+	b.sees(".activity .text", "A file first.")
+	b.sees(".tool_call", "tr a-z A-Z")
+	b.sees(".tool_result", "HELLO")
+	b.sees(".heading .badge", "Running")
+
+	close(seen)
+	b.sees(".heading .badge", "Completed")
+	b.sees(".activity .text", "That is <b>all</b>.")
+	b.counts(".tool_call", 1)
+	if shown := b.eval("document.querySelector('.activity').innerText"); strings.Contains(shown, `"type"`) {
+		t.Errorf("the raw stream is shown:\n%s", shown)
 	}
 }
 

@@ -39,6 +39,7 @@ func startChromium(path string) {
 		chromedp.ExecPath(path), chromedp.WindowSize(1280, 1000), chromedp.DisableGPU, chromedp.WSURLReadTimeout(testkit.Patience),
 		chromedp.NoInheritEnv, chromedp.Env("PATH=/usr/bin:/bin", "HOME="+home),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup"), // The address bar's pages cost more than the dashboard.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start as root without it.
 	)

@@ -56,6 +56,27 @@ func TestQuestionsGroupOnlyIfIdentical(t *testing.T) {
 	}
 }
 
+func TestBrowserNamesTasks(t *testing.T) {
+	s := newSite(t)
+	s.write("prd.json", night["prd.json"])
+	s.write(".ralph/workflows/w.yaml", "workspace: worktree\nsteps: [{id: a, run: 'echo x > $RALPH_TASK.txt'}, {id: ok, approve: 'Ship it?'}]")
+	s.commit()
+	s.post("workflows/w/run", `{"tasks": "prd.json"}`)
+	b := s.visit("asks")
+	b.counts(".ask", 5)
+	b.sees(".ask h2", "T3: Take payments / ok")
+	b.click(fmt.Sprintf(".ask a[href='#/pipelines/%s?tab=diff']", s.task("T3").ID))
+	b.sees(".diff summary", "T3.txt")
+	b.open("pipelines")
+	b.sees(".row", "Waits for T1 (Keep a cart)")
+	b.open("review")
+	b.sees(".entry", "Waits for T1 (Keep a cart)")
+
+	s.post("pipelines/"+s.task("T1").ID+"/cancel", "")
+	b.open("pipelines/" + s.task("T2").ID)
+	b.sees(".reasons", "aborted")
+}
+
 func TestBrowserAnswersOnlyWhatWasShown(t *testing.T) {
 	s := newSite(t)
 	s.await(s.run("first", stuck), beads.PipelineIsPaused)

@@ -102,6 +102,21 @@ func TestBrowserHoldsALogThatIsBeingRead(t *testing.T) {
 	b.sees(".log", "more1")
 }
 
+func TestBrowserHoldsALogThatIsScrolledBack(t *testing.T) {
+	s := newSite(t)
+	s.run("w", `steps: {id: a, run: 'yes a line | head -n 300; until test -e go; do sleep 0.05; done; echo the end'}`)
+	b := s.visit("pipelines/w?tab=logs")
+	b.await("document.querySelector('.log').scrollTop > 1000")
+	b.eval("log = document.querySelector('.log'), log.scrollTop = 40, log.dispatchEvent(new Event('scroll'))")
+	s.write("go", "")
+	b.sees(".heading .badge", "Completed")
+	if got := b.eval("[log.isConnected, log.scrollTop]"); got != "true,40" {
+		t.Errorf("the log is there, and scrolled to: %s", got)
+	}
+	b.eval("log.scrollTop = log.scrollHeight")
+	b.sees(".log", "the end")
+}
+
 func TestBrowserKeepsThePlaceInAList(t *testing.T) {
 	s := newSite(t)
 	var names []string

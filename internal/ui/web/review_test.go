@@ -38,7 +38,7 @@ esac
 say complete "Did $RALPH_TASK <img src=x class=planted>."`,
 	".ralph/workflows/shop.yaml": `workspace: worktree
 agents: {a: {use: command, command: sh -e agent.sh}}
-steps: {id: develop, agent: a, prompt: 'Do {task.id}', verify: sh -e check.sh}`,
+steps: {id: develop, agent: a, prompt: 'Do {{task.id}}', verify: sh -e check.sh}`,
 }
 
 func (s *site) task(id string) factory.Pipeline {
@@ -89,7 +89,9 @@ func morning(t *testing.T, width int64) {
 	}
 	b.sees("h2", "shop")
 	b.await("document.querySelector('[name=tasks]').value == 'prd.json'")
-	s.post("workflows/shop/run", `{"tasks": "prd.json"}`)
+	fits()
+	b.click("[data-action=start]")
+	b.counts("a.row", 6)
 	s.awaitLanding(beads.Ready, "T1", "T2", "T4", "T5", "T6")
 
 	b.open("pipelines?q=payments")
@@ -158,7 +160,7 @@ func TestMergingSeveralSaysWhyNot(t *testing.T) {
 func TestBrowserInterrupts(t *testing.T) {
 	s := newSite(t)
 	s.run("w", `agents: {a: {use: command, command: 'grep -q "Go left" "$RALPH_PROMPT_FILE" || { echo yes > begun; sleep 600; }; echo left > way'}}
-steps: {id: walk, agent: a, prompt: Go}`)
+steps: {id: walk, agent: a, prompt: Go, produces: way}`)
 	testkit.Await(t, "the agent", func() bool { return testkit.Read(filepath.Join(s.dir, "begun")) != "" })
 	b := s.visit("pipelines/w")
 	b.click("[data-action=interrupt]")

@@ -40,6 +40,20 @@ func TestOnlyNamedWorkflowsStart(t *testing.T) {
 	}
 }
 
+func TestBrowserStartsAWorkflowWhoseDefaultFails(t *testing.T) {
+	s := newSite(t)
+	s.write(".ralph/workflows/read.yaml", `inputs: {file: {default: missing.md}}
+agents: {a: {use: command, command: 'echo read > out'}}
+steps: {id: a, agent: a, prompt: Read, attachments: '{{inputs.file}}', produces: out}`)
+	s.write("there.md", "Hello")
+	b := s.visit("start")
+	b.sees(".caution", "missing.md does not exist")
+	b.click("[name=input-file]")
+	b.press("there.md")
+	b.click("[data-action=start]")
+	b.sees(".heading .badge", "Completed")
+}
+
 func TestBrowserStartsAndSteers(t *testing.T) {
 	s := newSite(t)
 	s.write(".ralph/workflows/greet.yaml", greet)

@@ -49,7 +49,12 @@ type site struct {
 
 func newSite(t testing.TB) *site {
 	t.Helper()
-	s := &site{t: t, dir: t.TempDir(), env: testkit.Env(t)}
+	return newSiteWith(t, testkit.Env(t))
+}
+
+func newSiteWith(t testing.TB, env []string) *site {
+	t.Helper()
+	s := &site{t: t, dir: t.TempDir(), env: env}
 	s.write(".ralph/config.yaml", "defaults: {backoff: 1ms}\n")
 	var err error
 	s.factory, err = factory.Open(t.Context(), factory.Options{Dir: s.dir, StateDir: t.TempDir(), Env: s.env})

@@ -106,6 +106,11 @@ export function nameOf(p) {
   return aim ? `${label}: ${aim.length > MOST_LETTERS ? `${aim.slice(0, MOST_LETTERS)}…` : aim}` : label;
 }
 
+// awaited names the task that a pipeline waits for, if it does.
+export function awaited({ awaits }) {
+  return awaits && capital(awaits.replace(/^it /, ''));
+}
+
 // plain drops a terminal's colour codes.
 export function plain(text) {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: the codes start with one

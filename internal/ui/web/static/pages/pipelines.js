@@ -2,7 +2,7 @@
 
 import { getJSON } from '../api.js';
 import { h } from '../dom.js';
-import { addUp, aimOf, capital, cost, count, cycles, elapsed, gist, NONE } from '../format.js';
+import { addUp, aimOf, awaited, capital, cost, count, cycles, elapsed, gist, NONE } from '../format.js';
 import { icon } from '../icons.js';
 import { empty, heading, mark, matches, paged, searchBox, when } from '../parts.js';
 import { verdict } from '../pipeline/proof.js';
@@ -32,7 +32,7 @@ export function view(pipelines, { params }, asks) {
   const ready = pipelines.filter(isOpen).length;
   const spent = cost(addUp(pipelines.map((p) => p.usage)));
   return [
-    heading('Pipelines', `${count(pipelines.length, 'pipeline')}${spent === NONE ? '' : ` · ${spent} spent`}`, searchBox('Search titles, goals, names and ids', params.q), startButton),
+    heading('Pipelines', `${count(pipelines.length, 'pipeline')}${spent === NONE ? '' : ` · ${spent} spent`}`, searchBox('Search titles, goals and ids', params.q), startButton),
     ready > 0 && h('a.banner', { href: '#/review' }, `${count(ready, 'pipeline')} ready for your review`, icon('open')),
     tiles(pipelines, params.state),
     h('div.card.list', {},
@@ -69,6 +69,7 @@ function now(p, ask) {
   const steps = (state) => p.beads.filter((b) => b.state === state).map((b) => b.step).join(', ');
   if (ask) return [h('span.flag.paused', {}, ask.kind === 'failure' ? 'Needs you' : capital(ask.kind)), `${ask.step}: ${gist(ask.question ?? ask.error)}`];
   if (p.stalled) return [h('span.flag.waiting', {}, 'No worker'), p.stalled];
+  if (p.awaits) return awaited(p);
   if (p.state === 'aborted' && steps('failed')) return `Aborted at ${steps('failed')}`;
   if (p.state !== 'running') return [verdict(p.proof), landingFlag(p) || capital(p.state)];
   if (steps('running')) return [h('span.strong', {}, steps('running')), ' ', cycles(p.beads.find((b) => b.state === 'running'))];

@@ -3,7 +3,7 @@
 import { getJSON, post } from '../api.js';
 import { h } from '../dom.js';
 import { single, update } from '../form.js';
-import { addUp, aimOf, capital, cost, count, gist, nameOf, NONE } from '../format.js';
+import { addUp, aimOf, awaited, capital, cost, count, gist, nameOf, NONE } from '../format.js';
 import { empty, heading, mark, paged } from '../parts.js';
 import { verdict } from '../pipeline/proof.js';
 import { confirmation, linkList, queuedAccount, squashBox } from '../review/decision.js';
@@ -86,6 +86,6 @@ function row(review) {
 
 function unfinishedRow(p, ask) {
   const at = p.beads.filter((b) => b.state === 'running').map((b) => b.step).join(', ');
-  const doing = at ? `Running ${at}` : capital(p.state === 'running' ? 'queued' : p.state);
+  const doing = at ? `Running ${at}` : awaited(p) ?? capital(p.state === 'running' ? 'queued' : p.state);
   return entry(p, pipelineLink(p.id), ask ? [h('span.flag.paused', {}, 'Needs you'), gist(ask.question ?? ask.error)] : doing, h('span.number', {}, cost(p.usage)));
 }

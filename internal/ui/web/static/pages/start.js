@@ -29,7 +29,7 @@ export function view({ workflows, task_lists: lists }, { params }) {
 
 function option(workflow, chosen) {
   return h('a.option', { key: workflow.name, href: `#/start?workflow=${encodeURIComponent(workflow.name)}`, 'data-item': true, 'aria-current': chosen && 'true' },
-    h('span.titled', {}, h('strong', {}, workflow.name), workflow.built_in && h('span.tag.wide-only', {}, 'built in'), workflow.error && h('span.flag.failed', {}, 'invalid')),
+    h('span.titled', {}, h('strong', {}, workflow.name), workflow.built_in && h('span.tag.wide-only', {}, 'built in'), workflow.error && h('span.flag.paused.wide-only', {}, 'not ready')),
     h('span.muted.wide-only', {}, workflow.description));
 }
 
@@ -39,7 +39,8 @@ function formFor(workflow, lists) {
   const form = forms.get(name);
   return h('form.card.form', { key: name, 'aria-busy': form.busy && 'true', onsubmit: (event) => start(event, workflow, form) },
     h('div', {}, h('h2', {}, name), h('p.muted', {}, description)),
-    error ? h('pre.notice', {}, error) : [
+    error && h('p.caution', {}, error),
+    (!error || inputs.length > 0) && [ // Another value of an input may mend the error.
       inputs.map((input) => field(input.name, input.required, input.description, h('textarea', {
         name: `input-${input.name}`, rows: input.required ? 3 : 1, required: input.required, placeholder: input.default, value: form.inputs[input.name] ?? '',
         oninput: (event) => update(form.inputs, { [input.name]: event.target.value }),

@@ -11,8 +11,7 @@ const HEIGHT = 54;
 const LEAST_WIDTH = 128;
 const LEAST_PHONE_WIDTH = 84;
 const MOST_WIDTH = 200;
-// About what a node takes for each letter of its name, and besides.
-const LETTER = 7.5;
+// What a node takes besides its name.
 const TRIM = 46;
 // Between two ranks, between two slots of one, and across an edge that passes through one.
 const RANK_GAP = 32;
@@ -20,6 +19,12 @@ const SLOT_GAP = 12;
 const PASSAGE = 8;
 // The lane that each rework's arrow takes beside the graph.
 const LANE = 14;
+
+const ruler = new OffscreenCanvas(1, 1).getContext('2d');
+ruler.font = `600 13px ${getComputedStyle(document.body).fontFamily}`;
+
+// widthFor returns the width of a node that has room for a name.
+const widthFor = (name) => TRIM + Math.ceil(ruler.measureText(name).width);
 
 export function graph(pipeline, selected) {
   const ranks = arrange(pipeline.beads);
@@ -44,8 +49,8 @@ function planeFor(ranks, lanes) {
     const width = fit(LEAST_PHONE_WIDTH, room - LANE * lanes, Math.max(...ranks.map((rank) => rank.length)), SLOT_GAP);
     return { width, length: HEIGHT, thickness: width, point: (along, across) => [across, along] };
   }
-  const longest = Math.max(...ranks.flat().map((slot) => ownName(slot.source).length));
-  const width = fit(Math.max(LEAST_WIDTH, TRIM + LETTER * longest), room, ranks.length, RANK_GAP);
+  const longest = Math.max(...ranks.flat().map((slot) => widthFor(ownName(slot.source))));
+  const width = fit(Math.max(LEAST_WIDTH, longest), room, ranks.length, RANK_GAP);
   return { width, length: width, thickness: HEIGHT, point: (along, across) => [along, across] };
 }
 
@@ -96,11 +101,13 @@ const ownName = (bead) => bead.step.slice(bead.parent ? bead.parent.length + 1 :
 // fitted shortens a long name at its start if another begins in the same way, so that the two can be told apart.
 function fitted(pipeline, bead, width) {
   const name = ownName(bead);
-  const room = Math.floor((width - TRIM) / LETTER);
-  if (name.length <= room) return name;
+  if (widthFor(name) <= width) return name;
   const others = pipeline.beads.filter((other) => other !== bead && other.parent === bead.parent).map(ownName);
   const shared = Math.max(0, ...others.map((other) => [...name].findIndex((letter, i) => letter !== other[i])));
-  return shared < room - 1 ? name : `…${name.slice(Math.min(shared, name.length - room + 1))}`;
+  if (widthFor(`${name.slice(0, shared + 1)}…`) <= width) return name;
+  let start = 1;
+  while (start < shared && widthFor(`…${name.slice(start)}`) > width) start++;
+  return `…${name.slice(start)}`;
 }
 
 function caption(bead) {

@@ -14,7 +14,8 @@ export const verdict = (proof) => proof && h('span.flag', { class: `verdict-${pr
 
 export function proofCard(proof) {
   return proof && h('section.card.proof', { key: 'proof', 'aria-label': 'Proof' },
-    h('p', {}, verdict(proof), MEANINGS[proof.verdict]),
+    h('h2.titled', {}, 'Proof', verdict(proof)),
+    h('p', {}, MEANINGS[proof.verdict]),
     proof.findings.map((f) => h('p.notice', {},
       f.file && [h('code', {}, f.file), ': '], f.text, f.declared && `\nThe agent declared: ${f.declared}`)),
     proof.trials.length > 0 && h('ul.muted', {}, proof.trials.map((t) => h('li', {}, t.text))));

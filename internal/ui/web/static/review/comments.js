@@ -48,16 +48,22 @@ function open(id, place) {
   keepRequest(id, { comments: comments.some((c) => isAt(c, place)) ? comments : [...comments, { ...place, text: '' }] });
 }
 
+// A line is described once, so that typing in a large change redraws only the comment.
+const described = new WeakMap();
+
 // commentable returns a way to draw a diff's lines, each with its button and its comment.
 export function commentable(id, comments) {
   return (line, { path }) => {
-    if (line.kind === 'hunk') return diffLine(line);
     const place = { path, number: line.after || line.before, line: line.line };
+    if (!described.has(line)) described.set(line, diffLine(line, line.kind !== 'hunk' && addButton(id, place, line.kind)));
     const comment = comments.find((c) => isAt(c, place));
-    const label = `Comment on ${placeOf(place)}`;
-    const button = h('button.add', { title: label, 'aria-label': label, tabindex: line.kind === 'same' ? -1 : null, onclick: () => open(id, place) });
-    return [diffLine(line, button), comment && field(id, comment)];
+    return [described.get(line), comment && field(id, comment)];
   };
+}
+
+function addButton(id, place, kind) {
+  const label = `Comment on ${placeOf(place)}`;
+  return h('button.add', { title: label, 'aria-label': label, tabindex: kind === 'same' ? -1 : null, onclick: () => open(id, place) });
 }
 
 function field(id, comment) {

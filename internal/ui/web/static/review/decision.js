@@ -12,9 +12,9 @@ import { foundations, isOpen, reservation } from './landing.js';
 
 let form = {};
 
-// A choice lasts only as long as the work is what it was made for.
-function formOf({ id, to, state }) {
-  const subject = `${id} ${to} ${state}`;
+// A choice lasts only as long as the work, and what depends on it, is what it was made for.
+function formOf({ id, to, state }, { dependants }) {
+  const subject = `${id} ${to} ${state} ${dependants}`;
   if (form.subject !== subject) form = { subject, from: '' };
   return form;
 }
@@ -25,11 +25,11 @@ const mayDiscard = (review) => Boolean(review.branch) && review.landing !== 'mer
 // decision takes the review page's data.
 export function decision(data) {
   const { review, pipeline } = data;
-  const own = formOf(review);
+  const own = formOf(review, pipeline);
   const comments = written(requestOf(review.id).comments).length;
   const button = (choice, label, look) => h('button', {
     key: choice, class: look, 'data-action': choice, 'aria-expanded': String(own.choice === choice),
-    onclick: single(() => update(own, { choice: own.choice === choice ? null : choice, dependants: pipeline.dependants, error: null })),
+    onclick: single(() => update(own, { choice: own.choice === choice ? null : choice, error: null })),
   }, label);
   if (!mayRevise(review) && !mayDiscard(review)) return null;
   return h('section.card.decision', { key: 'decision', 'aria-label': 'Decision' },
@@ -103,8 +103,8 @@ function revise({ review, pipeline }, own) {
   ];
 }
 
-function discard({ review, pipelines }, own) {
-  const later = pipelines.filter((p) => own.dependants.includes(p.id));
+function discard({ review, pipeline, pipelines }, own) {
+  const later = pipelines.filter((p) => pipeline.dependants.includes(p.id));
   const act = async () => {
     const all = await post(`pipelines/${review.id}/discard`, { cascade: later.length > 0 });
     const stuck = all.find((p) => p.error);
