@@ -140,7 +140,7 @@ func narrateOrder(o protocol.Order) string {
 func narrateReply(r reply) string {
 	switch {
 	case r.err != nil:
-		return "refused: " + r.err.Error()
+		return "refused: " + strings.Join(strings.Fields(r.err.Error()), " ")
 	case r.value == nil:
 		return "ok"
 	default:

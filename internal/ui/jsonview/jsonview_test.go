@@ -52,7 +52,7 @@ func TestWhatIsUnknownIsNull(t *testing.T) {
 	p := factory.Pipeline{ID: "p", Name: "<a&b>", Beads: []factory.Bead{{Step: "build", State: beads.Pending}}}
 	expect(t, written(t, Pipeline, p), `"name":"<a&b>"`, `"ended":null,"branch":null,"pr":null,"task":null`,
 		`{"step":"build","state":"pending","agent":null,"attempts":0,"usage":{"input_tokens":null,`)
-	expect(t, written(t, Detail, factory.Detail{Pipeline: p}), `"title":null,"agents":[]`, `"needs":[]`, `"jobs":[]`)
+	expect(t, written(t, Detail, factory.Detail{Pipeline: p}), `"title":null`, `"agents":[]`, `"needs":[]`, `"jobs":[]`)
 }
 
 func TestACostIsGivenOnlyIfAllOfItIsKnown(t *testing.T) {
