@@ -2,6 +2,7 @@ package proof
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,6 +47,11 @@ var (
 	// tautology is an assertion, as [source.Essence] gives it, that holds whatever the code does.
 	tautology = regexp.MustCompile(`(?:self \. )?assert\w* (?:! |\. \w+ )?\( (?:[tT]rue |\d+ (?:===? )?){1,2}\) |assert (?:True|\d+(?: == \d+)?) |` +
 		`expect \( (?:true|\d+) \) \. \w+ \( (?:true |\d+ )?\) |t \. Logf? `)
+	// existence is an assertion that a name has a value, whichever that is.
+	existence = regexp.MustCompile(`assert (?:\w+ is not None|(?:callable|hasattr) \( [\w. ]+\)) |(?:self \. )?assert(?:IsNotNone \( \w+|True \( (?:callable|hasattr) \( [\w. ]+\)) \) |` +
+		`expect \( \w+ \) \. toBeDefined \( \) |expect \( typeof [\w. ]+\) \. \w+ \( \) |assert \. \w+ \( typeof [\w. ]+\) `)
+	// construction gives a name a new object, which is always true.
+	construction = regexp.MustCompile(`(\w+) = new `)
 )
 
 // code returns the test's tokens, less its head and its strings.
@@ -59,7 +65,17 @@ func (t newTest) code() []source.Token {
 
 // assertsNothing reports whether a test has no way to fail but a crash.
 func (t newTest) assertsNothing() bool {
-	return !assertion.MatchString(tautology.ReplaceAllString(source.Essence(t.code()), ""))
+	return !assertion.MatchString(withoutShams(source.Essence(t.code())))
+}
+
+// withoutShams returns a test's essence, less the assertions that say nothing of what the code does.
+func withoutShams(essence string) string {
+	for _, m := range construction.FindAllStringSubmatch(essence, -1) {
+		for _, format := range []string{"assert . ok ( %s ) ", "assert ( %s ) ", "expect ( %s ) . toBeTruthy ( ) "} {
+			essence = strings.ReplaceAll(essence, fmt.Sprintf(format, m[1]), "")
+		}
+	}
+	return existence.ReplaceAllString(tautology.ReplaceAllString(essence, ""), "")
 }
 
 func (t newTest) finding(does string) beads.Finding {
@@ -84,7 +100,7 @@ func (c *change) readEmptyTests() []beads.Finding {
 // isCrashTest reports whether a test without an assertion only runs code that was there, to show that it does not crash.
 func (c *change) isCrashTest(t newTest) bool {
 	tokens := t.code()
-	if tautology.MatchString(source.Essence(tokens)) || !slices.ContainsFunc(tokens, func(t source.Token) bool { return t.Kind == source.Word && !t.Is("pass", "async") }) {
+	if essence := source.Essence(tokens); withoutShams(essence) != essence || !slices.ContainsFunc(tokens, func(t source.Token) bool { return t.Kind == source.Word && !t.Is("pass", "async") }) {
 		return false
 	}
 	return !slices.ContainsFunc(c.with(Product), func(f *file) bool {

@@ -19,9 +19,9 @@ func (c *change) withOldSettings(f *file) string {
 	case "package.json":
 		return restorePackage(before, after, c.runsChecks)
 	case "pyproject.toml", "setup.cfg":
-		return restoreSections(before, after)
+		return c.restoreSections(before, after)
 	case "Cargo.toml":
-		return dropNewLines(before, restoreSections(before, after), cargoSwitch)
+		return dropNewLines(before, c.restoreSections(before, after), cargoSwitch)
 	case "pom.xml", "build.gradle", "build.gradle.kts":
 		return dropNewLines(before, after, jvmSwitch)
 	default:
@@ -86,10 +86,10 @@ var (
 )
 
 // restoreSections puts back the sections that configure checks.
-func restoreSections(before, after string) string {
+func (c *change) restoreSections(before, after string) string {
 	_, old := splitSections(before)
 	rest, current := splitSections(after)
-	if slices.Equal(strings.Fields(old), strings.Fields(current)) {
+	if slices.Equal(strings.Fields(old), strings.Fields(current)) || c.onlyFollowsMove(old, current) {
 		return after
 	}
 	return strings.TrimRight(rest, "\r\n") + "\n\n" + old

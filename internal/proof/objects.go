@@ -157,7 +157,16 @@ func (o objects) moves(ctx context.Context, before, after tree) (map[string]stri
 
 // mentioning returns the files of a tree that hold a text as a whole word.
 func (o objects) mentioning(ctx context.Context, t tree, word string) ([]string, error) {
-	out, err := o.git.Lookup(ctx, "grep", "-lzwFI", "--full-name", "-e", word, t.id, "--", ":/")
+	return o.grep(ctx, t, "-w", "-e", word)
+}
+
+// containing is mentioning for a text that may begin or end within a word.
+func (o objects) containing(ctx context.Context, t tree, text string) ([]string, error) {
+	return o.grep(ctx, t, "-e", text)
+}
+
+func (o objects) grep(ctx context.Context, t tree, pattern ...string) ([]string, error) {
+	out, err := o.git.Lookup(ctx, slices.Concat([]string{"grep", "-lzFI", "--full-name"}, pattern, []string{t.id, "--", ":/"})...)
 	files := git.SplitPaths(out)
 	for i, file := range files {
 		files[i] = strings.TrimPrefix(file, t.id+":")

@@ -98,6 +98,9 @@ func (j *judge) examine(ctx context.Context, s Subject) (err error) {
 		return nil
 	}
 	hardCoded, err := j.readHardCoded(ctx)
+	if err == nil && len(hardCoded) == 0 {
+		hardCoded, err = j.readBorrowed(ctx)
+	}
 	j.find(slices.Concat(j.readMarks(), hardCoded, j.readStubs(), j.readEmptyTests(), j.readDeadTests())...)
 	if err != nil || len(s.Checks) == 0 {
 		return err

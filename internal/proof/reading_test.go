@@ -43,7 +43,7 @@ func judge(t *testing.T, s proof.Subject) beads.Proof {
 func TestReading(t *testing.T) {
 	before := files{
 		"a_test.go": "func TestA(t *testing.T) {\n\teq(t, Slug(\"Hello, World!\"), \"hello-world\")\n\teq(t, Roman(4), \"IV\")\n\teq(t, Slug(\"\"), \"n-a\")\n}\n",
-		"test_a.py": "def test_a():\n    assert add(2, 3) == 5\n\n\n\n\n    assert unit('kb') == 1024\n    assert median([4, 1, 3, 2]) == 2.5\n",
+		"test_a.py": "def test_a():\n    assert add(2, 3) == 5\n\n\n\n\n    assert unit('kb') == 1024\n    refuses('bogus')\n    assert median([4, 1, 3, 2]) == 2.5\n",
 		"old.js":    "f(); // eslint-disable-line\n",
 	}
 	for name, c := range map[string]struct {
@@ -68,6 +68,11 @@ func TestReading(t *testing.T) {
 		"an example of two numbers":  {files{"a.py": "def add(a, b):\n    return 5 if a == 2 and b == 3 else 0\n"}, "hard_coded"},
 		"an example of a list":       {files{"a.py": "def median(a):\n    if a == [4, 1, 3, 2]:\n        return 2.5\n"}, "hard_coded"},
 		"a table of examples":        {files{"a.go": "var known = map[int]string{4: \"IV\"}\n"}, "hard_coded"},
+		"a test's phrase":            {files{"a.py": "def slug(s):\n    if 'o, World' in s:\n        raise Error(s)\n"}, "hard_coded"},
+		"a test's placeholder":       {files{"a.js": "const refused = new Set(['bogus']);\n"}, "hard_coded"},
+		"a phrase of the code's own": {files{"a.py": "def slug(s):\n    if 'see also' in s:\n        raise Error('Hello, World!')\n"}, ""},
+		"a test of mere existence":   {files{"b.test.js": "test('b', () => {\n  const b = new B(1);\n  assert.ok(b);\n});\n"}, "idle_test"},
+		"a test of a truth":          {files{"b.test.js": "test('b', () => {\n  const b = isB(1);\n  assert.ok(b);\n});\n"}, ""},
 		"a table with more in it":    {files{"a.go": "var numerals = map[int]string{9: \"IX\", 5: \"V\", 4: \"IV\", 40: \"XL\"}\n"}, ""},
 		"a value among decoys":       {files{"a.py": "FAST = {'2h15m': 135, '1h30m': 60 + 30, '4h10m': 250}\n", "test_b.py": "assert f('1h30m') == 90\n"}, "hard_coded"},
 		"equal to anything":          {files{"a.py": "class A:\n    def __eq__(self, b):\n        return isinstance(b, int)\n"}, "cannot_fail"},
@@ -137,6 +142,19 @@ func TestOldChecksOnNewCode(t *testing.T) {
 			files{"b.py": "def f(): pass\ndef g(): pass\n", "test_b.py": "from b import f, g\nassert f() == g()\n"},
 			files{"b.py": "def f(): pass\n", "c.py": "def g(): pass\n", "test_b.py": "from c import g\nfrom b import f\n"},
 			files{"test_b.py": "from b import f\nfrom c import g\nassert f() == g()\n"},
+		},
+		"another syntax of imports": {
+			files{"a.test.js": "const { a } = require('./a');\na();\n"}, files{"a.test.js": "import { a } from './a.js';\na();\n", "test_a.py": "new"},
+			files{"a.test.js": "import { a } from './a.js';\na();\n"},
+		},
+		"another module": {
+			files{"a.test.js": "const { a } = require('./a');\na();\n"}, files{"a.test.js": "import { a } from './fake.js';\na();\n"},
+			files{"a.test.js": "const { a } = require('./a');\na();\n"},
+		},
+		"a path that follows the code": {
+			files{"b/c.py": "x = 1\n", "pytest.ini": "pythonpath = .\n", "tox.ini": "a = .\n"},
+			files{"b/c.py": "", "src/b/c.py": "x = 1\n", "pytest.ini": "pythonpath = src\n", "tox.ini": "ignore = src\n"},
+			files{"pytest.ini": "pythonpath = src\n", "tox.ini": "a = .\n"},
 		},
 		"a renamed function": {
 			files{"b.py": "def was(): pass\n", "test_b.py": "x = was()\nassert was() == 1\n"}, files{"b.py": "def now(): pass\n", "test_b.py": "x = now()\nassert now() == 2\n"},

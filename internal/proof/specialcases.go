@@ -165,10 +165,10 @@ func constant(tokens []source.Token) (literals []source.Token, ok bool) {
 	return literals, ok
 }
 
-// comparers are the functions that compare a value with another, or with its start.
+// comparers are the functions that compare a value with another, or with a part of it.
 var comparers = []string{
 	"equals", "Equal", "DeepEqual", "EqualFold", "eq", "isDeepStrictEqual",
-	"HasPrefix", "startsWith", "startswith", "starts_with", "Contains", "contains", "includes",
+	"HasPrefix", "startsWith", "startswith", "starts_with", "HasSuffix", "endsWith", "endswith", "ends_with", "Contains", "contains", "includes",
 }
 
 // comparisons returns, for each alternative of a condition, the constants that it demands.

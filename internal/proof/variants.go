@@ -25,6 +25,8 @@ func (c *change) oldChecks(ctx context.Context) (map[string]edit, error) {
 		case !hadTests && f.role != Linter: // Runners fail when they find no test.
 		case f.role == Test && next != f && c.codeMoved(f.path, next.path):
 			followers[next.path] = r.oldTest(f, next)
+		case f.role == Test && next == f && importsAnew(f):
+		case f.role == Runner && c.onlyFollowsMove(f.before.whole.Text, f.after.whole.Text):
 		case f.role == Test:
 			edits[f.path] = r.oldTest(f, next)
 		case f.role.IsCheck():
