@@ -120,10 +120,19 @@ func (b *browser) sees(selector, text string) {
 	b.await(fmt.Sprintf("[...document.querySelectorAll(%q)].some((e) => e.textContent.includes(%q))", selector, text))
 }
 
+// click waits until a pointer could press the element, and presses it in the
+// same turn of the page, so that no redraw can put another in its place.
 func (b *browser) click(selector string) {
 	b.t.Helper()
-	b.sees(selector, "")
-	b.do(chromedp.Click(chromedp.CSS(selector)))
+	b.await(fmt.Sprintf(`((e) => {
+		if (!e || e.closest('[aria-busy]')) return false;
+		e.scrollIntoView({ block: 'center' });
+		const [box] = e.getClientRects();
+		if (!e.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))) return false;
+		e.focus();
+		e.click();
+		return true;
+	})(document.querySelector(%q))`, selector))
 }
 
 // open goes to a page of the dashboard, as a link would.

@@ -75,6 +75,22 @@ func TestBrowserSaysWhy(t *testing.T) {
 	b.sees("h1", "aborted")
 }
 
+func TestBrowserSaysWhyAStepNeverRan(t *testing.T) {
+	s := newSite(t)
+	const spender = `agents: {a: {use: command, command: 'echo ''{"status": "complete", "usage": {"cost_usd": 2}}'' > $RALPH_RESULT_FILE'}}` + "\n"
+	b := s.visit("pipelines")
+	for name, c := range map[string]struct{ workflow, why string }{
+		"variable": {"steps: {id: a, run: 'true', env: {A: '${NOT_THERE}'}}", "NOT_THERE"},
+		"file":     {spender + "steps: [{id: a, run: 'rm file.yaml'}, {id: b, agent: a, prompt: Go, attachments: file.yaml}]", "file.yaml"},
+		"budget":   {spender + "budget: {usd: 1}\nsteps: [{id: a, agent: a, prompt: Go}, {id: b, agent: a, prompt: Go}]", "the pipeline budget of $1 is spent"},
+	} {
+		s.await(s.run(name, c.workflow), beads.PipelineIsPaused)
+		s.post("asks/"+name+"/answer", `{"action": "abort"}`)
+		b.open("pipelines/" + name)
+		b.sees(".reasons .quote", c.why)
+	}
+}
+
 func TestALandingThatFailedStays(t *testing.T) {
 	s := newSite(t)
 	s.commit()

@@ -108,7 +108,7 @@ func morning(t *testing.T, width int64) {
 	review("T1")
 	b.click("[data-action=discard]")
 	b.sees(".decision li", "T2")
-	b.sees("[data-action=confirm]", "Discard all 2")
+	b.sees("[data-action=confirm]", "Discard 2 pipelines")
 
 	review("T2")
 	b.counts(".diff details", 1) // T1's file is no part of it.
@@ -146,6 +146,25 @@ func morning(t *testing.T, width int64) {
 	if strings.Join(strings.Fields(got), " ") != want {
 		t.Errorf("main and the count of worktrees:\n%s", got)
 	}
+}
+
+func TestBrowserMergesNothingThatIsBuiltOnARevision(t *testing.T) {
+	s := newSite(t)
+	s.write("prd.json", `{"userStories": [{"id": "A", "title": "Greet", "dependsOn": []},
+		{"id": "B", "title": "Wave", "dependsOn": ["A"]}, {"id": "C", "title": "Bow", "dependsOn": []}]}`)
+	s.write(".ralph/workflows/w.yaml", `workspace: worktree
+steps: {id: a, run: 'test -z "$RALPH_DIAGNOSTICS_FILE" || sleep 600; echo x > $RALPH_TASK.txt', verify: 'true'}`)
+	s.commit()
+	s.post("workflows/w/run", `{"tasks": "prd.json"}`)
+	s.awaitLanding(beads.Ready, "A", "B", "C")
+	s.post("pipelines/"+s.task("A").ID+"/revise", `{"note": "Again"}`)
+
+	b := s.visit("review")
+	b.click("[data-action=merge-all]")
+	b.sees(".form li", "B: Wave – it is built on A: Greet")
+	b.click("[data-action=confirm]")
+	s.awaitLanding(beads.Merged, "C")
+	s.awaitLanding(beads.Ready, "B")
 }
 
 func TestMergingSeveralSaysWhyNot(t *testing.T) {

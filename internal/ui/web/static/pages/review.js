@@ -41,7 +41,7 @@ export function view(data, _, allAsks) {
         h('p.muted', {}, review.task && [h('span.tag', {}, review.task), ' '],
           [review.name, elapsed(review), review.usage.known_cost_usd != null && cost(review.usage)].filter(Boolean).join(' · '), ' · ',
           h('a', { href: pipelineLink(review.id) }, 'Steps and logs'))),
-      next && h('a.button', { href: reviewLink(next.id), title: nameOf(next), class: isOpen(review) ? 'wide-only' : 'primary', 'data-action': 'next' }, `Next (${waiting.length} left)`)),
+      next && h('a.button', { href: reviewLink(next.id), title: nameOf(next), class: isOpen(review) || asks.length ? 'wide-only' : 'primary', 'data-action': 'next' }, `Next (${waiting.length} left)`)),
     review.why && !asks.length && h('p', { class: review.ended ? 'caution' : 'precedent', role: 'status' }, capital(review.why)),
     asks.map((ask) => askCard([ask])),
     decision(data),

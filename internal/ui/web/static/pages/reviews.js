@@ -24,8 +24,8 @@ const form = {};
 export function view({ reviews, pipelines }, { params }, asks) {
   const open = reviews.filter(isOpen);
   const unfinished = pipelines.filter((p) => !p.ended);
-  const sound = open.filter((review) => !whyLeftOut(review, open));
-  const merging = form.choice && mergeAll(open);
+  const sound = open.filter((review) => !whyLeftOut(review, open, pipelines));
+  const merging = form.choice && mergeAll(open, pipelines);
   const choose = () => update(form, { choice: 'merge', shown: sound.map((review) => review.id), error: null });
   const list = (name, items, draw) => items.length > 0 && h('section', { key: name }, h('h2.section', {}, name), h('div.card.list', {}, paged(items, params, draw)));
   return [
@@ -48,20 +48,22 @@ function summary(open, pipelines, asks) {
   ].filter(Boolean).join(' · ');
 }
 
-function whyLeftOut(review, open) {
-  const doubtful = foundations(review, open).find(reservation);
-  return reservation(review) ?? (doubtful && `it is built on ${nameOf(doubtful)}`);
+function whyLeftOut(review, open, pipelines) {
+  const earlier = foundations(review, open);
+  const needed = [review, ...earlier].flatMap(({ after }) => after);
+  const obstacle = earlier.find(reservation) ?? pipelines.find((p) => needed.includes(p.id) && (p.state !== 'completed' || p.landing === 'discarded'));
+  return reservation(review) ?? (obstacle && `it is built on ${nameOf(obstacle)}`);
 }
 
 // mergeAll takes only what was listed when its button was pressed.
-function mergeAll(open) {
+function mergeAll(open, pipelines) {
   const chosen = open.filter((review) => form.shown.includes(review.id));
   const left = open.filter((review) => !chosen.includes(review));
   const act = async () => queuedAccount(await post('merge', { pipelines: chosen.map((review) => review.id), squash: form.squash }));
   return chosen.length > 0 ? h('section.card.form', { key: 'merge', 'aria-busy': form.busy && 'true' },
-    h('p', {}, 'These are merged in the order of their dependencies. Each lands only if the result passes its checks.'),
+    h('p', {}, 'These are merged in the order of their dependencies. One that has checks lands only if the result passes them.'),
     linkList(chosen),
-    left.length > 0 && [h('p', {}, 'These are left out:'), linkList(left, (review) => whyLeftOut(review, open))],
+    left.length > 0 && [h('p', {}, 'These are left out:'), linkList(left, (review) => whyLeftOut(review, open, pipelines))],
     confirmation(form, { label: `Merge ${count(chosen.length, 'pipeline')}`, act }, squashBox(form))) : null;
 }
 

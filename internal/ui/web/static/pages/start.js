@@ -41,7 +41,7 @@ function formFor(workflow, lists) {
     h('div', {}, h('h2', {}, name), h('p.muted', {}, description)),
     error && h('p.caution', {}, error),
     (!error || inputs.length > 0) && [ // Another value of an input may mend the error.
-      inputs.map((input) => field(input.name, input.required, input.description, h('textarea', {
+      inputs.toSorted((a, b) => b.required - a.required).map((input) => field(input.name, input.required, input.description, h('textarea', {
         name: `input-${input.name}`, rows: input.required ? 3 : 1, required: input.required, placeholder: input.default, value: form.inputs[input.name] ?? '',
         oninput: (event) => update(form.inputs, { [input.name]: event.target.value }),
       }))),

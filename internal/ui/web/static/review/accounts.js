@@ -30,6 +30,6 @@ function account({ step, agent, state, summary, remarks, verdict, report, follow
     h('p.titled', {}, mark(state), h('strong', {}, step), h('span.muted', {}, agent), verdict && h('span.flag', { class: state }, verdict)),
     summary && prose(summary),
     remarks.map((remark) => h('p.caution', {}, plain(remark))),
-    followUps.length > 0 && [h('p.muted', {}, 'Left for later'), h('ul', {}, followUps.map((item) => h('li', {}, plain(item))))],
+    followUps.length > 0 && [h('p.muted', {}, 'Follow-ups'), h('ul', {}, followUps.map((item) => h('li', {}, plain(item))))],
     report && h('details', {}, h('summary.link', {}, 'The whole report'), h('pre.quote', { tabindex: 0 }, plain(report))));
 }

@@ -76,11 +76,11 @@ function merge({ review, reviews }, own) {
     return queuedAccount(reply);
   };
   return [
-    h('p', {}, 'It lands only if the merged result passes its checks. An agent resolves any conflict.'),
+    h('p', {}, 'If its workflow has checks, it lands only if the merged result passes them. An agent resolves any conflict.'),
     reservation(review) && h('p.caution', {}, `${capital(reservation(review))}.`),
     unsent > 0 && h('p.caution', {}, `Your ${count(unsent, 'comment')} will not be sent.`),
     first.length > 0 && [h('p', {}, 'It was built on this work, which is merged first:'), linkList(first, reservation)],
-    confirmation(own, { label: first.length ? `Merge all ${first.length + 1}` : 'Merge it', act }, squashBox(own)),
+    confirmation(own, { label: first.length ? `Merge ${count(first.length + 1, 'pipeline')}` : 'Merge it', act }, squashBox(own)),
   ];
 }
 
@@ -116,6 +116,6 @@ function discard({ review, pipeline, pipelines }, own) {
   return [
     h('p', {}, !review.ended && 'The pipeline ends. ', 'Its worktree and its branch are removed, and its work is kept on a git ref.', review.task && ' Its task is open again.'),
     later.length > 0 && [h('p.caution', {}, 'These depend on it, and are discarded too:'), linkList(later)],
-    confirmation(own, { label: later.length ? `Discard all ${later.length + 1}` : 'Discard it', look: 'danger', act }),
+    confirmation(own, { label: later.length ? `Discard ${count(later.length + 1, 'pipeline')}` : 'Discard it', look: 'danger', act }),
   ];
 }
