@@ -13,6 +13,15 @@ func TestWatchPausesAndCancels(t *testing.T) {
 	s.press("q").exits(0)
 }
 
+func TestWatchShowsTheChangeThatWaitsForApproval(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"w.yaml": "workspace: worktree\nsteps: [{id: a, run: 'echo shipped > notes'}, {id: ok, approve: Ship}]"})
+	p.shell(commitAll)
+	p.run(3, "run", "w.yaml")
+	s := p.onTerminal(120, 30, "watch").shows(`a answer`, `v review`)
+	s.press("v").shows(`notes +\+1 -0`).press("d").shows(`\+shipped`).press(ctrlC).exits(0)
+}
+
 func TestWatchReadsAnAgentsStreamBackFromTheLog(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{

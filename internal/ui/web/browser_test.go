@@ -37,7 +37,7 @@ func startChromium(path string) {
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.WindowSize(1280, 1000), chromedp.DisableGPU, chromedp.WSURLReadTimeout(testkit.Patience),
-		chromedp.NoInheritEnv, chromedp.Env("PATH=/usr/bin:/bin", "HOME="+home),
+		chromedp.NoInheritEnv, chromedp.Env("PATH=/usr/bin:/bin", "HOME="+home, "TZ=Asia/Kolkata"), // Its days begin at half past an hour of UTC.
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup"), // The address bar's pages cost more than the dashboard.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),

@@ -154,6 +154,21 @@ func TestBrowserKeepsThePlaceInAList(t *testing.T) {
 	b.await("!window.stale && " + atTheEnd)
 }
 
+func TestBrowserChartsLocalDays(t *testing.T) {
+	b := newSite(t).visit("asks")
+	b.sees(".empty", "Nothing needs you")
+	b.await("new Date().getTimezoneOffset() == -330")
+	// One call ends in the first minute of the local day, and is put into a span as the server does it.
+	b.eval(`served = fetch, fetch = async (url, options) => {
+		if (!url.includes('usage/hourly')) return served(url, options);
+		const span = 60000 * (new URL(url, location).searchParams.get('minutes') ?? 60);
+		const hour = new Date(Math.floor(new Date().setHours(0, 0, 30) / span) * span);
+		return Response.json([{ hour, agent: 'a', usage: { input_tokens: 9, output_tokens: 1 } }]);
+	}`)
+	b.open("usage?range=7d")
+	b.counts(".column:last-child i", 1)
+}
+
 func TestBrowserRanksByCost(t *testing.T) {
 	s := newSite(t)
 	const spend = `agents: {%s: {use: command, command: 'echo ''{"usage": {"input_tokens": %d, "cost_usd": %v}}'' > $RALPH_RESULT_FILE; echo error: %s; exit 1'}}

@@ -182,9 +182,9 @@ func (s *site) get(path string) string {
 	return s.call(http.StatusOK, http.MethodGet, path, "")
 }
 
-func (s *site) post(path, body string) string {
+func (s *site) post(path, body string) {
 	s.t.Helper()
-	return s.call(http.StatusOK, http.MethodPost, "/api/v1/"+path, body)
+	s.call(http.StatusOK, http.MethodPost, "/api/v1/"+path, body)
 }
 
 func decode[T any](t testing.TB, data string) (value T) {
