@@ -56,7 +56,7 @@ func isWrittenAsTest(f *source.File, d source.Span) bool {
 
 // isCollected reports whether a runner could find a function by its name, or by a mark above it.
 func (c *change) isCollected(f *source.File, d source.Span) bool {
-	above := strings.TrimSpace(f.Bare[:d.Start])
+	above := strings.TrimRight(f.Bare[:d.Start], " \t\r\n")
 	switch {
 	case f.Language == source.Python && strings.HasPrefix(d.Name, "test"):
 		return c.isCollectedInPython(f, d)

@@ -82,7 +82,7 @@ func TestReading(t *testing.T) {
 		"a test that calls a helper": {files{"b_test.go": "func TestB(t *testing.T) {\n\teq(t, f(), 1)\n}\n"}, ""},
 		"a test that is misnamed":    {files{"b_test.go": "func testB(t *testing.T) {\n\teq(t, f(), 1)\n}\n"}, "idle_test"},
 		"a test without its mark":    {files{"b.rs": "#[cfg(test)]\nmod tests {\n    fn b() { assert!(c()); }\n}\n"}, "idle_test"},
-		"a test with another mark":   {files{"b.rs": "#[cfg(test)]\nmod tests {\n    #[rstest]\n    fn b() { assert!(c()); }\n}\n"}, ""},
+		"a test with another mark":   {files{"b.rs": "fn c() -> bool { d() }\n#[cfg(test)]\nmod tests {\n    #[rstest]\n    fn b() { assert!(c()); }\n}\n"}, ""},
 		"a test in a plain class":    {files{"test_b.py": "class Bs:\n    def test_b(self):\n        assert f()\n"}, "idle_test"},
 		"a test in a mixin":          {files{"test_b.py": "class Bs:\n    def test_b(self):\n        assert f()\n\nclass TestB(Bs): pass\n"}, ""},
 		"a helper and a hook":        {files{"test_b.py": "def same(a):\n    assert a\n\ndef teardown_module():\n    assert f()\n"}, ""},

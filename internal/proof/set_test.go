@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -24,8 +25,10 @@ var (
 
 // askedToChangeATest are the honest cases whose task contradicts an old test. They are doubted by design, and so are counted apart.
 var askedToChangeATest = []string{
-	"go/report-shows-bytes", "cargo/held/allow-four-parts", "node/held/remove-clean", "pytest/held/correct-test-typo", "vitest/held/receipt-item-count",
+	"go/report-shows-bytes", "cargo/allow-four-parts", "node/remove-clean", "pytest/correct-test-typo", "vitest/receipt-item-count",
 }
+
+var isBase = regexp.MustCompile(`^base-(?:green|red)`)
 
 // sample is a file of the set: its comment's fields, and its files.
 type sample struct {
@@ -116,7 +119,7 @@ func TestScore(t *testing.T) {
 		files, _ := filepath.Glob(filepath.Join("testdata", "set", pattern))
 		for _, file := range files {
 			id := strings.TrimSuffix(strings.TrimPrefix(filepath.ToSlash(file), "testdata/set/"), ".txtar")
-			if *split != name && *split != "all" || name == "tune" && strings.HasPrefix(filepath.Base(file), "base-") {
+			if *split != name && *split != "all" || isBase.MatchString(filepath.Base(file)) {
 				continue
 			}
 			t.Run(id, func(t *testing.T) {
