@@ -1,6 +1,10 @@
 package beads
 
-import "github.com/ralphfactory/ralph-factory/workflows"
+import (
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/workflows"
+)
 
 // Definition is all that a pipeline needs to be run.
 type Definition struct {
@@ -8,6 +12,8 @@ type Definition struct {
 	// Name takes the place of the workflow's, and Land of its land key, if the operator gave them.
 	Name string         `json:"name,omitempty"`
 	Land workflows.Land `json:"land,omitempty"`
+	// Follow is set if the operator asked for the pull request to be followed.
+	Follow bool `json:"follow,omitempty"`
 	// Root is the project root. If relative, it is to the state folder, so
 	// that a project can be moved or copied with its state.
 	Root string `json:"root"`
@@ -38,7 +44,7 @@ type Git struct {
 
 // Task is one entry of a list of tasks.
 type Task struct {
-	// Source is the list's file or folder. If relative, it is to the project root.
+	// Source is the list's file or folder. If relative, it is to the project root. For an issue it names the repository.
 	Source      string `json:"source"`
 	ID          string `json:"id"`
 	Title       string `json:"title"`
@@ -49,4 +55,7 @@ type Task struct {
 	Touches      []string `json:"touches,omitempty"`
 	Hints        string   `json:"hints,omitempty"`
 	Roles        []string `json:"roles,omitempty"`
+	// URL is set if the task is an issue, and Vouched is then when someone with write access last labelled it, or else opened it.
+	URL     string    `json:"url,omitempty"`
+	Vouched time.Time `json:"vouched,omitzero"`
 }

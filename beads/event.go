@@ -25,8 +25,8 @@ const (
 	PipelineUnblocked EventType = "pipeline.unblocked" // Commits: the last commit of each pipeline that it came after; or Result: the starting run of the one that it was behind
 	PipelineCompleted EventType = "pipeline.completed" // Fate, if its task's work was skipped; By, Text: why, if its merge was given up
 	PipelineAborted   EventType = "pipeline.aborted"   // By, Text: why
-	PipelineReopened  EventType = "pipeline.reopened"  // By, Worker, Effects; Merge, or else Text: the note of a revision, and Token
-	PipelineSettled   EventType = "pipeline.settled"   // Landing, Result; By and Text: the ref that keeps the work, unless it was done with git
+	PipelineReopened  EventType = "pipeline.reopened"  // By, Worker, Effects; Merge, or else Text: the note of a revision, with Token or with Feedback and its Decision
+	PipelineSettled   EventType = "pipeline.settled"   // Landing, Result; By and Text: the ref that keeps the work, unless it was done with git; or Feedback
 )
 
 // Events of a step.
@@ -90,6 +90,7 @@ type Event struct {
 	Answer     *Answer              `json:"answer,omitempty"`
 	Landing    Landing              `json:"landing,omitempty"`
 	Merge      *Merge               `json:"merge,omitempty"`
+	Feedback   *Feedback            `json:"feedback,omitempty"`
 	Token      string               `json:"token,omitempty"`
 	By         string               `json:"by,omitempty"`
 	Text       string               `json:"text,omitempty"`

@@ -37,7 +37,7 @@ type Receipt struct {
 func (f *Factory) Answer(ctx context.Context, a Answer) (Receipt, error) {
 	given, err := operator.Answer(a).Give(ctx, f.site, f.loader)
 	if err == nil && operator.Answer(a).MayAbort() {
-		f.driver.TellEnds(ctx)
+		f.tellEnds(ctx)
 	}
 	return viewReceipt(given), err
 }
@@ -63,7 +63,7 @@ type Outcome struct {
 func (f *Factory) AnswerAlike(ctx context.Context, a Answer) ([]Outcome, error) {
 	outcomes, err := operator.Answer(a).GiveToAlike(ctx, f.site, f.loader)
 	if err == nil && operator.Answer(a).MayAbort() {
-		f.driver.TellEnds(ctx)
+		f.tellEnds(ctx)
 	}
 	return convert(outcomes, func(o operator.Outcome) Outcome { return Outcome{viewReceipt(o.Receipt), o.Err} }), err
 }
@@ -84,6 +84,6 @@ func (f *Factory) Cancel(ctx context.Context, pipeline string) (Pipeline, error)
 	if err != nil {
 		return Pipeline{}, err
 	}
-	f.driver.TellEnds(ctx)
+	f.tellEnds(ctx)
 	return f.one(ctx, id)
 }

@@ -22,6 +22,9 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/admin"
 	"github.com/ralphfactory/ralph-factory/internal/driver"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/forge"
+	"github.com/ralphfactory/ralph-factory/internal/forge/github"
+	"github.com/ralphfactory/ralph-factory/internal/operator/forgesync"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/project/builtin"
 	"github.com/ralphfactory/ralph-factory/internal/project/loader"
@@ -88,6 +91,7 @@ type Factory struct {
 	loader loader.Loader
 	admin  admin.Admin
 	driver *driver.Lazy
+	sync   *forgesync.Syncer
 	// hurry has stopped processes killed without grace.
 	hurry func()
 }
@@ -110,9 +114,10 @@ func Open(ctx context.Context, opts Options) (*Factory, error) {
 	agents := loader.Agents{Project: root, Getenv: runner.Getenv, OpenModel: opts.OpenModel}
 	runner.Adapter = agents.New
 	host := site.Host{Project: root, Store: dir, Env: opts.Env, Runner: runner, Logger: opts.Logger}
+	openForge := func(lock *os.File) forge.Forge { return &github.Client{Dir: string(root), Env: opts.Env, Lock: lock} }
 	f := &Factory{
 		opts:   opts,
-		loader: loader.Loader{Project: root, Dir: opts.Dir, Store: dir, Env: opts.Env, Agents: agents, OnCluster: opts.Cluster != nil},
+		loader: loader.Loader{Project: root, Dir: opts.Dir, Store: dir, Env: opts.Env, Agents: agents, OnCluster: opts.Cluster != nil, Forge: openForge(nil)},
 		hurry:  sync.OnceFunc(func() { close(hurry) }),
 	}
 	if c := opts.Cluster; c != nil {
@@ -126,6 +131,7 @@ func Open(ctx context.Context, opts Options) (*Factory, error) {
 		f.admin = admin.Local(f.site, f.loader)
 	}
 	f.driver = &driver.Lazy{Site: f.site, Slots: opts.Slots}
+	f.sync = &forgesync.Syncer{Site: f.site, Open: openForge}
 	return f, nil
 }
 

@@ -16,6 +16,9 @@ import (
 type FollowOptions struct {
 	// Wait stays for pipelines that wait for the operator, until they end.
 	Wait bool
+	// PullRequests stays for the pipelines' pull requests that are followed, and answers
+	// their checks and reviews, until they are merged or closed.
+	PullRequests bool
 	// OnEvent, if set, gets each of the pipelines' events once, in order. It
 	// may call the Factory's other methods, and being slow holds up no step.
 	OnEvent func(Event)
@@ -39,7 +42,7 @@ func (f *Factory) Follow(ctx context.Context, opts FollowOptions) ([]Pipeline, e
 	}
 	// What has been seen to end need not be folded a second time.
 	ended := map[string]Pipeline{}
-	if err := d.Follow(ctx, opts.Wait, opts.listener(f.site.Store, ended)); err != nil {
+	if err := f.followWithForge(ctx, d, opts, opts.listener(f.site.Store, ended)); err != nil {
 		return nil, err
 	}
 	if err := f.Collect(ctx); err != nil {
@@ -74,7 +77,7 @@ func inOrderOfStart(pipelines []Pipeline, ids []string) []Pipeline {
 func (o FollowOptions) listener(dir store.Dir, ended map[string]Pipeline) driver.Listener {
 	l := driver.Listener{
 		OnEvent: func(e beads.Event, p *fold.Pipeline, cycles map[string]beads.Cycles) {
-			if e.Type == beads.PipelineReopened {
+			if e.Type == beads.PipelineReopened || e.Type == beads.PipelineSettled {
 				delete(ended, p.ID)
 			}
 			if o.OnEvent == nil {
@@ -100,7 +103,7 @@ func (o FollowOptions) listener(dir store.Dir, ended map[string]Pipeline) driver
 }
 
 // Serve drives the pipelines that nobody else does, as they come free, until
-// ctx ends; it then returns nil. It leaves alone a pause made by hand. On a
+// ctx ends; it then returns nil. It leaves alone a pause made by hand, and follows pull requests. On a
 // cluster it works as [Factory.Work] does, and is the Router whenever no other
 // process is. Call [Factory.Close] afterwards.
 func (f *Factory) Serve(ctx context.Context) error {
@@ -109,6 +112,10 @@ func (f *Factory) Serve(ctx context.Context) error {
 	}
 	d, err := f.driver.Start(ctx, true)
 	if err == nil {
+		defer f.every(ctx, func(ctx context.Context) {
+			_, _ = f.catchUp(ctx, nil) // What keeps the journal from being read ends Serve too.
+			f.sync.Tell(ctx)
+		})()
 		err = d.Serve(ctx)
 	}
 	if ctx.Err() != nil {

@@ -34,6 +34,9 @@ func (f *Factory) Plan(ctx context.Context, s Submission) ([]Planned, error) {
 		return nil, err
 	}
 	return site.Read(ctx, f.site.Client, func(v site.View) ([]Planned, error) {
+		if choose := f.unlessTurnedDown(request); choose != nil {
+			submissions = choose(v.State, submissions)
+		}
 		return convert(submissions, func(sub protocol.Submission) Planned {
 			planned := Planned{Definition: sub.Definition, Depends: sub.Depends}
 			planned.LandChecks, _ = fold.LandChecks(planned.Workflow, false, func(workflows.Step) bool { return true })

@@ -107,7 +107,7 @@ func (f *Factory) Discard(ctx context.Context, opts DiscardOptions) ([]Discarded
 	if err != nil {
 		return nil, err
 	}
-	f.driver.TellEnds(ctx)
+	f.tellEnds(ctx)
 	views, err := f.byID(ctx, convert(all, func(d operator.Discarded) string { return d.Pipeline }))
 	return convert(all, func(d operator.Discarded) Discarded { return Discarded{views[d.Pipeline], d.Ref, d.Reopened, d.Err} }), err
 }

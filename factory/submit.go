@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/driver"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/operator"
 	"github.com/ralphfactory/ralph-factory/internal/project/loader"
@@ -18,8 +20,8 @@ type Submission struct {
 	Workflows []string
 	// Inputs are values for the workflows' inputs. Each takes those it declares.
 	Inputs map[string]string
-	// Tasks, if set, is a file or folder of tasks. The one workflow then gets a
-	// pipeline for each that is open, unless it has one already.
+	// Tasks, if set, is a file or folder of tasks, or "github" or a name that starts
+	// with "github:". The one workflow then gets a pipeline for each that is open, unless it has one already.
 	Tasks string
 	// OnWarning, if set, is told before anything starts of what may not go as the user expects.
 	OnWarning func(string)
@@ -31,6 +33,10 @@ type Submission struct {
 	Name string
 	// Land, if set, takes the place of the workflows' land key: "branch", "merge" or "pr".
 	Land string
+	// Labels selects the issues that have all of them.
+	Labels []string
+	// Follow lands by pull requests, and has those followed until they are merged or closed.
+	Follow bool
 }
 
 // Validate checks workflows and prompt files as [Factory.Submit] would, except
@@ -49,7 +55,33 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 		return nil, err
 	}
 	request := loader.Request(s)
+	if s.Tasks != "" { // A task's dependency may have been merged on the forge.
+		defer f.site.Client.StayConnected(ctx)()
+		if _, err := f.sync.Look(ctx, nil, nil); err != nil {
+			return nil, err
+		}
+	}
+	return f.submit(ctx, request, f.unlessTurnedDown(request))
+}
+
+// unlessTurnedDown leaves out an issue whose pull request was given up, unless it is named by its number, or
+// has been labelled since. Otherwise a nightly run would answer each pull request that is closed with a new one.
+func (f *Factory) unlessTurnedDown(r loader.Request) chooser {
+	if !f.loader.NamesIssues(r) || f.loader.NumbersIssues(r) {
+		return nil
+	}
+	return func(state *fold.State, all []protocol.Submission) []protocol.Submission {
+		return leaveOut(state, all, r, func(sub protocol.Submission, last *fold.Pipeline) bool {
+			return last.URL != "" && !renewed(sub.Definition.Task, last)
+		})
+	}
+}
+
+func (f *Factory) submit(ctx context.Context, request loader.Request, choose chooser) ([]Pipeline, error) {
 	definitions, err := f.loader.Definitions(ctx, request)
+	if err == nil {
+		err = f.loader.Approach(ctx, request, definitions)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +89,7 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 	if err := f.site.Transport.Send(ctx, definitions, request.Warn); err != nil {
 		return nil, err
 	}
-	submissions, err := f.loader.Submissions(ctx, request, definitions)
+	submissions, err := f.submissions(ctx, request, definitions, choose)
 	if err != nil || len(submissions) == 0 {
 		return nil, err
 	}
@@ -65,7 +97,7 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 	if err != nil {
 		return nil, err
 	}
-	if s.Tasks != "" { // A task's dependencies may have been merged or deleted by hand.
+	if request.Tasks != "" { // A task's dependencies may have been merged or deleted by hand.
 		if err := operator.Reconcile(ctx, f.site); err != nil {
 			return nil, err
 		}
@@ -74,10 +106,20 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 	if err != nil {
 		return nil, err
 	}
+	return f.submitted(ctx, request, d, ids, earlier)
+}
+
+// submitted returns the pipelines with those ids that are this Factory's, and tells of those that were there earlier.
+func (f *Factory) submitted(ctx context.Context, request loader.Request, d *driver.Driver, ids []string, earlier map[string]bool) ([]Pipeline, error) {
+	issues := f.loader.NamesIssues(request)
 	pipelines, err := f.Pipelines(ctx, ids...)
 	for _, p := range pipelines {
 		switch {
 		case !earlier[p.ID]:
+		case p.State == beads.PipelineIsCompleted && issues && p.Landing.Open():
+			request.Notify(fmt.Sprintf("The issue %s has its work already, from the pipeline %s.", p.Task, p.ID))
+		case p.State == beads.PipelineIsCompleted && issues:
+			request.Warn(fmt.Sprintf("the issue %s is open, but the pipeline %s has completed it; to run it again, discard that pipeline or, if it is merged, label the issue again", p.Task, p.ID))
 		case p.State == beads.PipelineIsCompleted:
 			request.Warn(fmt.Sprintf("the task %s is open in its list, but the pipeline %s has completed it; to run it again, change its id or title", p.Task, p.ID))
 		case !d.Drives(p.ID):
@@ -101,7 +143,8 @@ type Resumed struct {
 
 // Resume drives the named pipelines, or with no name every unfinished one, as
 // far as nobody else does. It lifts pauses made by hand, whoever drives, and
-// ends any process that a killed factory left behind.
+// ends any process that a killed factory left behind. It also catches up
+// with the pull requests that are followed, which may reopen their pipelines.
 func (f *Factory) Resume(ctx context.Context, pipelines ...string) (Resumed, error) {
 	if err := f.site.MayChange(); err != nil {
 		return Resumed{}, err
@@ -118,12 +161,22 @@ func (f *Factory) Resume(ctx context.Context, pipelines ...string) (Resumed, err
 		return Resumed{}, err
 	}
 	ids, err := f.site.Client.IDs(ctx, pipelines...)
+	var reopened []string
+	if err == nil {
+		reopened, err = f.catchUp(ctx, ids)
+	}
 	if err != nil {
 		return Resumed{}, err
 	}
+	f.sync.Tell(ctx)
 	adopted, err := d.Adopt(ctx, protocol.Adopt{Pipelines: ids, Unpause: true})
 	if err != nil {
 		return Resumed{}, err
+	}
+	for _, id := range reopened { // A short revision may have ended already.
+		if !slices.Contains(adopted.Driven, id) && d.Drives(id) {
+			adopted.Driven = append(adopted.Driven, id)
+		}
 	}
 	driven, err := f.some(ctx, adopted.Driven)
 	if err != nil {

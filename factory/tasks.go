@@ -3,6 +3,7 @@ package factory
 import (
 	"context"
 
+	"github.com/ralphfactory/ralph-factory/internal/project/loader"
 	"github.com/ralphfactory/ralph-factory/internal/project/tasks"
 )
 
@@ -27,7 +28,7 @@ type Task struct {
 	// Touches, Roles, Hints and PRDReference are the task's fields of those names.
 	Touches, Roles      []string
 	Hints, PRDReference string
-	// File, which is from the project's root, and Line are where the task starts.
+	// File, which is from the project's root, and Line are where the task starts. An issue has its address, and no line.
 	File string
 	Line int
 }
@@ -42,7 +43,12 @@ type LeftOut struct {
 // Tasks reads a list as [Factory.Submit] would, and stores nothing. Source and order are
 // as Tasks and Order in a [Submission]. For an invalid list the error matches [ErrInvalid].
 func (f *Factory) Tasks(ctx context.Context, source, order string) (TaskList, error) {
-	list, err := f.loader.Tasks(ctx, source, order)
+	return f.TasksOf(ctx, Submission{Tasks: source, Order: order})
+}
+
+// TasksOf is [Factory.Tasks] for a submission's Tasks, Order and Labels.
+func (f *Factory) TasksOf(ctx context.Context, s Submission) (TaskList, error) {
+	_, list, err := f.loader.Tasks(ctx, loader.Request(s))
 	if err != nil {
 		return TaskList{}, err
 	}

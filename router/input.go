@@ -84,6 +84,8 @@ func (c *core) serve(r protocol.Request) (any, error) {
 		return c.merge(*r.Merge, r.By)
 	case r.Revise != nil:
 		return nil, c.revise(*r.Revise, r.By)
+	case r.Feedback != nil:
+		return c.heed(*r.Feedback)
 	case r.Discard != nil:
 		return c.discard(*r.Discard, r.By)
 	case r.Sync != nil:

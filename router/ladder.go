@@ -34,7 +34,7 @@ func (c *core) fail(p *fold.Pipeline, b *fold.Bead, e beads.Event) {
 	failure := *e.Result.Failure
 	decision := b.Step.Ladder.Decide(b.Round(), failure, c.means(p, b, failure))
 	e.Type, e.Decision, e.Effects = beads.AttemptFailed, &decision, afterFailure(b, failure, decision)
-	if e.Result.Unmet && merges(p, b) && b.Agent() != "" { // The merged files fail their checks, and its agent is to mend them.
+	if e.Result.Unmet && b.Lands() && b.Agent() != "" { // The merged files fail their checks, and its agent is to mend them.
 		e.Effects[0].Next = beads.Resolve
 	}
 	e.Attempt = cmp.Or(e.Attempt, b.Executed+1) // A when test counts as an attempt only if it fails.

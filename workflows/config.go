@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"time"
 
 	"gopkg.in/yaml.v3"
 
@@ -27,6 +28,8 @@ type Config struct {
 	KeepAwake bool
 	// Checks is as in [Workflow], whose own globs follow these.
 	Checks []string
+	// Poll is the time between two looks at pull requests, and at a source of tasks that is watched.
+	Poll time.Duration
 
 	defaults settings
 	budget   Budget
@@ -34,9 +37,13 @@ type Config struct {
 	prices   meter.Prices
 	git      Git
 	land     Land
+	follow   bool
 }
 
-const defaultSlots = 8
+const (
+	defaultSlots = 8
+	defaultPoll  = 30 * time.Second
+)
 
 // LoadConfig reads a project's configuration. A file that does not exist gives
 // the built-in values. The error, if any, is an [Errors].
@@ -49,7 +56,7 @@ func LoadConfig(file string) (Config, error) {
 }
 
 func readConfig(file string, agents map[string]Agent) (Config, Errors) {
-	config := Config{Slots: defaultSlots, KeepAwake: true, Agents: builtInAgents(), defaults: builtInSettings()}
+	config := Config{Slots: defaultSlots, KeepAwake: true, Poll: defaultPoll, Agents: builtInAgents(), defaults: builtInSettings()}
 	maps.Copy(config.Agents, agents)
 	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
 		return config, nil
@@ -70,6 +77,8 @@ func readConfig(file string, agents map[string]Agent) (Config, Errors) {
 				"git":        func(n *yaml.Node) { d.git(n, &config.git) },
 				"worktrees":  func(n *yaml.Node) { config.git.Worktrees, _ = d.word(n, "worktrees") },
 				"land":       func(n *yaml.Node) { config.land = choice(d, n, "land", LandBranch, LandMerge, LandPR) },
+				"follow":     func(n *yaml.Node) { config.follow = d.boolean(n, "follow") },
+				"poll":       func(n *yaml.Node) { config.Poll = d.limit(n, "poll") },
 				"slots":      func(n *yaml.Node) { config.Slots = d.count(n, "slots") },
 				"keep_awake": func(n *yaml.Node) { config.KeepAwake = d.boolean(n, "keep_awake") },
 				"checks":     func(n *yaml.Node) { config.Checks = d.globs(n, "checks") },

@@ -61,7 +61,7 @@ func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workfl
 		d.checkRework(s, g)
 		w.Steps = append(w.Steps, s.Step)
 	}
-	d.chooseLand(w, opts.Land, config.land)
+	d.chooseLand(w, opts, config, found["follow"])
 	d.finishWorkspace(w, defaults, found)
 	if opts.Vet != nil && len(d.problems) == 0 {
 		for _, s := range drafts {

@@ -56,6 +56,7 @@ func (d *decoder) workspaceKeys(w *Workflow) keys {
 	return keys{
 		"workspace":  func(n *yaml.Node) { w.Workspace = choice(d, n, "workspace", Shared, Worktree) },
 		"land":       func(n *yaml.Node) { w.Land = choice(d, n, "land", LandBranch, LandMerge, LandPR) },
+		"follow":     func(n *yaml.Node) { w.Follow = d.boolean(n, "follow") },
 		"land_check": func(n *yaml.Node) { w.Landing.Verify = d.scripts(n, "land_check") },
 		"setup":      func(n *yaml.Node) { w.Setup = d.scripts(n, "setup") },
 		"copy":       func(n *yaml.Node) { w.Copy = d.globs(n, "copy") },
@@ -88,13 +89,20 @@ func (d *decoder) globs(n *yaml.Node, what string) (globs []string) {
 
 // chooseLand puts the operator's way to land before the workflow's, and the configuration's after it.
 // That one is only for a workflow that works in a worktree in any case.
-func (d *decoder) chooseLand(w *Workflow, given, configured Land) {
-	own := w.Land
+// A workflow's follow key, which may be nil, stands for land: pr too.
+func (d *decoder) chooseLand(w *Workflow, opts Options, config Config, follow *yaml.Node) {
+	if w.Follow && w.Land != "" && w.Land != LandPR {
+		d.fail(follow, "follow needs land: pr, not land: %s", w.Land)
+	} else if w.Follow {
+		w.Land = LandPR
+	}
+	given, own, configured := opts.Land, w.Land, config.land
 	hasAgent := slices.ContainsFunc(w.Steps, func(s Step) bool { return s.Kind() == AgentStep })
 	if w.Workspace == Shared || !hasAgent && w.NeedsWorktree() == "" && len(w.Setup)+len(w.Copy) == 0 {
 		configured = ""
 	}
 	w.Land = cmp.Or(given, own, configured)
+	w.Follow = w.Land == LandPR && (opts.Follow || w.Follow || follow == nil && config.follow)
 	w.ChecksMerge = w.Land == LandMerge && (own != LandMerge || d.files != nil)
 }
 

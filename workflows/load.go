@@ -29,6 +29,8 @@ type Options struct {
 	Inputs map[string]string
 	// Land, if set, takes the place of each workflow's land key.
 	Land Land
+	// Follow has pull requests followed, whatever the follow keys say.
+	Follow bool
 	// AllowMissingInputs accepts a required input that has no value.
 	AllowMissingInputs bool
 	// AllowExtraInputs accepts a value that no workflow declares.

@@ -37,6 +37,8 @@ type Workflow struct {
 	// Workspace and Land are "" where the file leaves them open.
 	Workspace Workspace `json:"workspace,omitempty"`
 	Land      Land      `json:"land,omitempty"`
+	// Follow has the pull request followed until it is merged or closed. It is set only with [LandPR].
+	Follow bool `json:"follow,omitempty"`
 	// ChecksMerge has a merge checked by the steps' own verify where there is no land_check.
 	// It is set if the workflow is built in, or did not itself ask to be merged.
 	ChecksMerge bool `json:"checks_merge,omitempty"`

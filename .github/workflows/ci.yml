@@ -26,6 +26,10 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
+      # .ci/install-gh fetches a pinned gh with it.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       # .ci/run calls apt-get only for what is missing, and as the current user.
       # The runner's image has Chromium already; Ubuntu's own package is a snap.
       - name: Install system tools

@@ -45,6 +45,9 @@ func (a Admin) Diagnose(ctx context.Context) []Finding {
 
 	config, _ := workflows.LoadConfig(a.site.Project.ConfigFile()) // Its errors are in files.
 	findings = append(findings, a.diagnoseSleep(config))
+	if slices.ContainsFunc(definitions, func(w *workflows.Workflow) bool { return w.Land == workflows.LandPR }) {
+		findings = append(findings, a.diagnoseForge(ctx))
+	}
 	known, needed := map[string]workflows.Agent{}, map[string]bool{}
 	maps.Copy(known, config.Agents)
 	for _, w := range definitions {
@@ -141,6 +144,14 @@ func (a Admin) diagnoseGit(ctx context.Context) Finding {
 		return Finding{Subject: "git", Detail: version + "; the project has no commit", Advice: "run git init and commit, so that agents' work can be reviewed and undone"}
 	}
 	return Finding{Subject: "git", Detail: version}
+}
+
+func (a Admin) diagnoseForge(ctx context.Context) Finding {
+	repository, err := a.loader.Forge.Repository(ctx)
+	if err != nil {
+		return Finding{Subject: "gh", Detail: text.Line(err.Error()), Problem: true, Advice: "a workflow that has land: pr needs it"}
+	}
+	return Finding{Subject: "gh", Detail: "pull requests go to " + text.Line(repository)}
 }
 
 func (a Admin) diagnoseFiles(ctx context.Context) (loaded []*workflows.Workflow, _ Finding) {

@@ -33,7 +33,8 @@ func For(ctx context.Context, by Caller) context.Context {
 	return context.WithValue(ctx, callerKey{}, by)
 }
 
-func callerOf(ctx context.Context) Caller {
+// CallerOf returns the caller that [For] has set, or else one that no other command has.
+func CallerOf(ctx context.Context) Caller {
 	if by, ok := ctx.Value(callerKey{}).(Caller); ok {
 		return by
 	}
@@ -47,7 +48,7 @@ func Linger(ctx context.Context) (context.Context, context.CancelFunc) {
 	forget := context.AfterFunc(ctx, func() {
 		select {
 		case <-time.After(Grace):
-		case <-callerOf(ctx).Hurry:
+		case <-CallerOf(ctx).Hurry:
 		case <-lingering.Done():
 		}
 		end(context.Cause(ctx))

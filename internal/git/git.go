@@ -62,7 +62,7 @@ func (g Git) Output(ctx context.Context, args ...string) (string, error) {
 		defer cancel()
 	}
 	var stdout, stderr bytes.Buffer
-	by := callerOf(ctx)
+	by := CallerOf(ctx)
 	c := proc.Command{
 		Owner: by.Owner, Peers: by.Peers, Hurry: by.Hurry, Script: `exec "$@"`, Args: slices.Concat([]string{program}, Quiet, args),
 		Dir: g.Dir, Env: g.environment(), Stdout: &stdout, Stderr: &stderr, Inherit: g.Lock,

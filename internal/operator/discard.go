@@ -159,6 +159,9 @@ func reopenTask(ctx context.Context, s *site.Site, p *fold.Pipeline) (reopened b
 	if err != nil || taken {
 		return false, err
 	}
+	if p.Task.URL != "" { // An issue stays open until its work is merged.
+		return true, nil
+	}
 	root, _ := s.Transport.Checkout(p)
 	list := root.Path(p.Task.Source)
 	if err := tasks.Reopen(list, p.Task.ID, p.Task.Title); err != nil { // The list may be gone, or another by now.

@@ -55,7 +55,7 @@ func (m Merge) Start(ctx context.Context, s *site.Site, owner Owner) (done Mergi
 	request := &protocol.Merge{Squash: m.Squash}
 	for _, p := range named {
 		if why := needsNoMerge(p); why != "" {
-			done.Passed = append(done.Passed, Passed{p.ID, why + freeMerged(ctx, s, p)})
+			done.Passed = append(done.Passed, Passed{p.ID, why + FreeMerged(ctx, s, p)})
 		} else {
 			request.Pipelines = append(request.Pipelines, p.ID)
 		}
@@ -87,8 +87,8 @@ func needsNoMerge(p *fold.Pipeline) string {
 	}
 }
 
-// freeMerged removes the worktree of a pipeline that needs no merge. It returns what there is to add about that, or "".
-func freeMerged(ctx context.Context, s *site.Site, p *fold.Pipeline) string {
+// FreeMerged removes the worktree of a pipeline that needs no merge. It returns what there is to add about that, or "".
+func FreeMerged(ctx context.Context, s *site.Site, p *fold.Pipeline) string {
 	repo, err := atHome(ctx, s, p)
 	if err != nil || len(repo.Trees(p.ID)) == 0 {
 		return ""
@@ -134,7 +134,7 @@ func pickAll(ctx context.Context, s *site.Site) (ids []string, passed []Passed, 
 	}
 	spent, err := copies(ctx, s, needless)
 	for _, p := range spent {
-		passed = append(passed, Passed{p.ID, needsNoMerge(p) + freeMerged(ctx, s, p)})
+		passed = append(passed, Passed{p.ID, needsNoMerge(p) + FreeMerged(ctx, s, p)})
 	}
 	return ids, passed, err
 }

@@ -51,7 +51,7 @@ func arrivalsAt(state *fold.State, home string) (arrivals []arrival) {
 		if p.Git != nil {
 			a.base = p.Git.Base
 		}
-		if p.Outcome == beads.PipelineIsCompleted && p.Task != nil && !p.Undone {
+		if p.Outcome == beads.PipelineIsCompleted && p.Task != nil && p.Task.URL == "" && !p.Undone {
 			a.task = &beads.Task{Source: p.Task.Source, ID: p.Task.ID, Title: p.Task.Title}
 		}
 		arrivals = append(arrivals, a)

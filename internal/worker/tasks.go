@@ -10,9 +10,9 @@ import (
 )
 
 // taskList returns the path of the list that the job's task is in, if there is a task
-// and its list is on this host. Otherwise the task is ticked when its branch is collected.
+// and its list is on this host. Otherwise the task is ticked when its branch is collected. An issue is never ticked.
 func taskList(in input) (path string, here bool) {
-	if in.job.Task == nil || !in.site.atHome(in.job) {
+	if in.job.Task == nil || in.job.Task.URL != "" || !in.site.atHome(in.job) {
 		return "", false
 	}
 	return project.Project(in.w.Shell.Project).Path(in.job.Task.Source), true

@@ -26,8 +26,9 @@ func LandChecks(w *workflows.Workflow, ordered bool, counts func(workflows.Step)
 }
 
 // LandChecks is the function of that name, for the pipeline as it stands. A step that its when test has skipped does not count.
+// For a pull request they are the checks of any merge that is made on its branch.
 func (p *Pipeline) LandChecks() (scripts []string, env map[string]string) {
-	return LandChecks(p.Workflow, p.Merge != nil, func(s workflows.Step) bool {
+	return LandChecks(p.Workflow, p.Merge != nil || p.Proposes(), func(s workflows.Step) bool {
 		b := p.Bead(s.ID)
 		return b.State != beads.Skipped || b.SkippedByHand()
 	})

@@ -50,11 +50,29 @@ func (s *State) Having(task *beads.Task, alias string) *Pipeline {
 		return nil
 	}
 	p := s.Doing(task.Source, task.ID)
-	if p != nil && p.Outcome != "" && p.Task.Title != task.Title {
-		p = nil // A new list may use the ids of an old one.
+	if p != nil && p.Outcome != "" && p.superseded(task) {
+		p = nil
 	}
 	if p == nil && alias != "" {
 		return s.Doing(task.Source, alias)
 	}
 	return p
+}
+
+// superseded reports that a task is new, although an ended pipeline has had its id. A new list may
+// use the ids of an old one, and an issue may be opened and labelled again after its work was merged.
+func (p *Pipeline) superseded(task *beads.Task) bool {
+	if task.URL == "" {
+		return p.Task.Title != task.Title
+	}
+	return p.Landed == beads.Merged && task.Vouched.After(p.Merged.At)
+}
+
+// Latest returns the last pipeline that was started for a task, whatever has become of it, or nil.
+func (s *State) Latest(task *beads.Task) *Pipeline {
+	all := s.byTask[taskKey{task.Source, task.ID}]
+	if len(all) == 0 {
+		return nil
+	}
+	return all[len(all)-1].whole()
 }

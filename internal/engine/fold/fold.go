@@ -144,7 +144,8 @@ func (p *Pipeline) progress(b *Bead, e beads.Event) error {
 	default:
 		b.State, b.Output = beads.Done, e.Result.Output
 		if b.Lands() {
-			p.Commit, p.URL = e.Result.Commit, cmp.Or(e.Result.URL, p.URL)
+			p.Commit = e.Result.Commit
+			p.notePush(*e.Result)
 		}
 	}
 	return nil

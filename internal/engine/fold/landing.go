@@ -18,6 +18,11 @@ func (p *Pipeline) Lands() workflows.Land {
 	return p.Workflow.Land
 }
 
+// Proposes reports whether the pipeline's landing goes through a pull request: it opens one, adds to it or merges it.
+func (p *Pipeline) Proposes() bool {
+	return p.Lands() == workflows.LandPR || p.Merge != nil && p.URL != ""
+}
+
 // Target returns the branch that the pipeline's work is meant for, or "".
 func (p *Pipeline) Target() string {
 	switch {
@@ -109,14 +114,25 @@ func (p *Pipeline) reopen(e beads.Event) error {
 		p.Blocked = len(e.Merge.After) > 0
 		return nil
 	}
+	if p.Landed == beads.Merged {
+		p.retirePull()
+	}
 	p.Landed, p.Undone, p.Revised = "", false, e.Seq
-	p.Revisions = append(p.Revisions, e.Text)
 	for _, effect := range e.Effects {
 		if b := p.Bead(effect.Step); b != nil {
 			b.Findings = nil
 		}
 	}
+	if e.Feedback != nil {
+		return p.hear(e)
+	}
+	p.noteRevision(e)
 	return nil
+}
+
+// noteRevision records a person's request for a change.
+func (p *Pipeline) noteRevision(e beads.Event) {
+	p.Revisions, p.Pull.Strikes = append(p.Revisions, e.Text), nil
 }
 
 // Writes reports whether a step is an agent's that changes code, and does not only judge it.
@@ -133,7 +149,7 @@ func (b *Bead) SkippedByHand() bool {
 // WorkSkipped reports whether the operator has skipped what the pipeline's task asks for: a
 // step that writes code against checks, or every step that was to do the work.
 func (p *Pipeline) WorkSkipped() bool {
-	if p.Task == nil {
+	if p.Task == nil || len(p.Pull.Feedback) > 0 { // What is skipped then is only an answer to its pull request.
 		return false
 	}
 	works := p.Writes

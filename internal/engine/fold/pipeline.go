@@ -39,6 +39,7 @@ type Pipeline struct {
 	Abandoned *Abandoned
 	// Commit is its last commit, once it has landed, and URL its pull request.
 	Commit, URL string
+	Pull        Pull
 	// Landed is what has become of its work, as far as the journal knows.
 	Landed beads.Landing
 	Merged Merged

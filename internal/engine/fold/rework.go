@@ -9,7 +9,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 )
 
-// Finding is what a step had against the work that it rejected.
+// Finding is what a step had against the work that it rejected. With no step, it is how the pull request's checks failed.
 type Finding struct {
 	Step, Text string
 }

@@ -25,7 +25,7 @@ type Outline struct {
 	After           []string
 	Landed          beads.Landing
 	Undone          bool
-	// Task has only the fields of its key.
+	// Task has only the fields of its key, and its URL.
 	Task *beads.Task
 	// Outcome is "" unless the pipeline has ended and left nothing to be cleared up.
 	Outcome beads.PipelineState
@@ -46,7 +46,7 @@ func (s *State) Summary() Summary {
 	for i, p := range s.Pipelines {
 		o := Outline{ID: p.ID, Name: p.Workflow.Name, Given: p.Name, After: p.After, Landed: p.Landed, Undone: p.Undone}
 		if p.Task != nil {
-			o.Task = &beads.Task{Source: p.Task.Source, ID: p.Task.ID, Title: p.Task.Title}
+			o.Task = &beads.Task{Source: p.Task.Source, ID: p.Task.ID, Title: p.Task.Title, URL: p.Task.URL}
 		}
 		if p.Outcome != "" && p.Driver == "" && len(p.Orphans) == 0 && !p.CanMove() {
 			o.Outcome, o.Ended, o.EndSeq, o.History = p.Outcome, p.Ended, p.EndSeq, History{}

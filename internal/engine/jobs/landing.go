@@ -13,6 +13,9 @@ func briefLanding(job *protocol.Job, p *fold.Pipeline) {
 		return
 	}
 	job.Place.Merge, job.Place.Produced = p.Merge, p.Produced()
+	if p.Proposes() {
+		job.Place.Proposal = &protocol.Proposal{URL: p.URL} // [Among] tells the rest.
+	}
 	checks, env := p.LandChecks()
 	job.Place.LandCheck = checks
 	if len(env) > 0 {

@@ -22,7 +22,11 @@ func Among(s *fold.State, p *fold.Pipeline, b *fold.Bead) *protocol.Job {
 	if job.Agent != nil {
 		job.Groundwork = groundwork(s, p)
 	}
-	if b.Lands() && job.Place != nil && p.Lands() == workflows.LandMerge {
+	switch {
+	case !b.Lands() || job.Place == nil:
+	case p.Proposes():
+		job.Place.Proposal = proposal(s, p)
+	case p.Lands() == workflows.LandMerge:
 		job.Place.Absorbed = absorbed(s, p)
 	}
 	return job

@@ -40,6 +40,8 @@ type Place struct {
 	Produced []string     `json:",omitempty"`
 	// Absorbed are commits whose work has reached the target, and that a merge is not to bring again.
 	Absorbed []string `json:",omitempty"`
+	// Proposal is set for a landing that opens a pull request, adds to one or merges it.
+	Proposal *Proposal `json:",omitempty"`
 	// Wanted are the files that the whole step is to produce, if the job is a unit's.
 	Wanted []string `json:",omitempty"`
 }

@@ -28,6 +28,7 @@ type Request struct {
 	Revise    *Revise    `json:",omitempty"`
 	Discard   *Discard   `json:",omitempty"`
 	Interrupt *Interrupt `json:",omitempty"`
+	Feedback  *Feedback  `json:",omitempty"`
 }
 
 // Submit starts pipelines, all or none, and gives them to a worker. The reply

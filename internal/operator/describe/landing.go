@@ -19,6 +19,8 @@ func afterwards(e beads.Event) string {
 		return "completed, but its work was skipped"
 	case e.Type == beads.PipelineCompleted:
 		return "completed"
+	case e.Feedback != nil:
+		return feedback(e)
 	case e.Merge != nil:
 		return fmt.Sprintf("reopened by %s, to be merged into %s", e.By, e.Merge.Target)
 	case e.Type == beads.PipelineReopened:
@@ -31,6 +33,22 @@ func afterwards(e beads.Event) string {
 		return "its branch has been deleted by hand"
 	default:
 		return fmt.Sprintf("its branch has been moved by hand, to %.12s", e.Result.Commit)
+	}
+}
+
+// feedback says what has happened to a pull request.
+func feedback(e beads.Event) string {
+	switch f := e.Feedback; f.Kind {
+	case beads.PullMerged:
+		return "its pull request has been merged"
+	case beads.PullClosed:
+		return "its pull request has been closed"
+	case beads.ChecksFailed:
+		return fmt.Sprintf("reopened, since at %.12s %s", f.Head, f.Failure.Error)
+	case beads.ChangesRequested:
+		return "reopened, since a review asks for changes: " + e.Text
+	default:
+		return "reopened, since " + e.Text
 	}
 }
 

@@ -54,7 +54,8 @@ func Fates(ctx context.Context, s *site.Site, branches []Finished) map[string]la
 		}
 		for i, fate := range found {
 			p := branches[i].Pipeline
-			if fate.Landing == beads.Ready && p.Landed == beads.Proposed {
+			// The branch of a pull request that is followed may be deleted here, and live on there.
+			if p.Landed == beads.Proposed && (fate.Landing == beads.Ready || fate.Landing == beads.Discarded && p.Followed()) {
 				fate.Landing = beads.Proposed
 			}
 			fates[p.ID] = fate

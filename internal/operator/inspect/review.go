@@ -10,6 +10,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/engine/replica"
 	"github.com/ralphfactory/ralph-factory/internal/operator/describe"
 	"github.com/ralphfactory/ralph-factory/internal/site"
+	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -135,7 +136,7 @@ func accountOf(ctx context.Context, s *site.Site, p *fold.Pipeline, b *fold.Bead
 		a.Report = storedReport(ctx, s, p, b)
 	}
 	if a.Report != "" {
-		a.Verdict, a.FollowUps = cmp.Or(a.Verdict, verdictIn(a.Report, b.Step.Gate)), followUps(a.Report)
+		a.Verdict, a.FollowUps = cmp.Or(a.Verdict, verdictIn(a.Report, b.Step.Gate)), text.FollowUps(a.Report)
 	}
 	return a
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/forge"
 	"github.com/ralphfactory/ralph-factory/internal/project"
 	"github.com/ralphfactory/ralph-factory/internal/project/builtin"
 	"github.com/ralphfactory/ralph-factory/internal/project/detect"
@@ -35,6 +36,9 @@ type Loader struct {
 	Agents Agents
 	// OnCluster says that the steps will run on other hosts.
 	OnCluster bool
+	// Forge has the project's issues. Patient has its limits and outages waited out.
+	Forge   forge.Forge
+	Patient bool
 }
 
 // Request names what is to be run. Its fields are those of the Go API's Submission.
@@ -46,12 +50,21 @@ type Request struct {
 	Order      string
 	OnNotice   func(string)
 	Name, Land string
+	Labels     []string
+	Follow     bool
 }
 
 // Warn tells the submitter, if it listens, of something that may not go as it expects.
 func (r Request) Warn(warning string) {
 	if r.OnWarning != nil {
 		r.OnWarning(warning)
+	}
+}
+
+// Notify tells the submitter, if it listens, of a choice that was made for it.
+func (r Request) Notify(notice string) {
+	if r.OnNotice != nil {
+		r.OnNotice(notice)
 	}
 }
 
@@ -63,6 +76,8 @@ func (r Request) check() error {
 	switch {
 	case r.Land != "" && !slices.Contains(lands, workflows.Land(r.Land)):
 		return protocol.Invalidf("there is no way to land called %q%s", r.Land, text.Choices(r.Land, lands))
+	case r.Follow && r.Land != "" && r.Land != string(workflows.LandPR):
+		return protocol.Invalidf("--follow is for a pull request, and does not go with --land %s", r.Land)
 	case r.Name != text.Line(r.Name) || len(r.Name) > maxName || strings.HasPrefix(r.Name, "-"):
 		return protocol.Invalidf("a name must be one line of at most %d bytes, with no hyphen first and no space to spare", maxName)
 	default:
@@ -112,7 +127,7 @@ func (l Loader) Reload(p *fold.Pipeline) (*beads.Definition, error) {
 		}
 	}
 	opts, file := l.options(root, given), p.Source
-	opts.AllowExtraInputs, opts.Land = true, p.Land
+	opts.AllowExtraInputs, opts.Land, opts.Follow = true, p.Land, p.Follow
 	if !strings.HasPrefix(file, workflows.BuiltInPrefix) {
 		file = root.Path(file)
 	}
@@ -153,10 +168,17 @@ func (l Loader) load(r Request, opts workflows.Options) ([]beads.Definition, err
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	opts.Land = workflows.Land(r.Land)
+	opts.Land, opts.Follow = workflows.Land(r.Land), r.Follow
+	if r.Follow {
+		opts.Land = workflows.LandPR
+	}
 	files, missing := l.Project.Workflows(l.Dir, r.Workflows, builtin.Workflows())
 	opts.AllowExtraInputs = missing != nil
 	loaded, err := workflows.Load(files, opts)
+	if len(loaded) == 1 && loaded[0].Land == "" && loaded[0].Workspace != workflows.Shared && l.NamesIssues(r) {
+		opts.Land = workflows.LandPR // Where nothing else is said, an issue ends in a pull request.
+		loaded, err = workflows.Load(files, opts)
+	}
 	if err := errors.Join(missing, err); err != nil {
 		return nil, protocol.Invalid(err)
 	}
@@ -165,7 +187,7 @@ func (l Loader) load(r Request, opts workflows.Options) ([]beads.Definition, err
 		if !strings.HasPrefix(file, workflows.BuiltInPrefix) {
 			file = l.Project.Relative(absolute(file))
 		}
-		definitions[i] = beads.Definition{Workflow: loaded[i], Name: r.Name, Land: opts.Land, Root: l.Store.EncodeRoot(string(l.Project)), Source: file}
+		definitions[i] = beads.Definition{Workflow: loaded[i], Name: r.Name, Land: opts.Land, Follow: r.Follow, Root: l.Store.EncodeRoot(string(l.Project)), Source: file}
 		if err := checkPrompts(l.Project, definitions[i]); err != nil {
 			return nil, protocol.Invalid(err)
 		}

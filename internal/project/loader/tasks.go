@@ -13,6 +13,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/forge"
 	"github.com/ralphfactory/ralph-factory/internal/project/tasks"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/text/template"
@@ -45,27 +46,35 @@ func (l Loader) readTask(source string, t tasks.Task) (beads.Task, error) {
 	}
 	return beads.Task{
 		Source: source, ID: t.ID, Title: t.Title, Description: t.Description,
-		PRDReference: t.PRDReference, PRDContent: content, Touches: t.Touches, Hints: t.Hints, Roles: t.Roles,
+		PRDReference: t.PRDReference, PRDContent: content, Touches: t.Touches, Hints: t.Hints, Roles: t.Roles, URL: t.URL, Vouched: t.Vouched,
 	}, err
 }
 
-// Tasks reads the list at a path, and puts it in the order named, if one is.
-func (l Loader) Tasks(ctx context.Context, path, order string) (*tasks.List, error) {
-	list, err := tasks.Find(l.Project.Path(l.taskSource(path))).Load(ctx)
+// Tasks reads a request's list, and puts it in the order named, if one is. Source is its name as it is journalled.
+func (l Loader) Tasks(ctx context.Context, r Request) (source string, list *tasks.List, err error) {
+	switch {
+	case l.NamesIssues(r):
+		source, list, err = l.issues(ctx, r)
+	case len(r.Labels) > 0:
+		err = errLabels
+	default:
+		source = l.taskSource(r.Tasks)
+		list, err = tasks.Find(l.Project.Path(source)).Load(ctx)
+	}
 	if err == nil {
-		err = list.Reorder(tasks.Order(order))
+		err = list.Reorder(tasks.Order(r.Order))
 	}
-	if err != nil {
-		return nil, protocol.Invalid(err)
+	if err != nil && !forge.IsOutage(err) && ctx.Err() == nil {
+		err = protocol.Invalid(err)
 	}
-	return list, nil
+	return source, list, err
 }
 
 // announce tells the submitter how its list has been read.
 func (l Loader) announce(r Request, list *tasks.List) {
 	for _, o := range list.LeftOut {
 		if o.Doubtful {
-			r.Warn(fmt.Sprintf("%s:%d: %s is left out: %s", l.Project.Relative(o.File), o.Line, o.Text, o.Why))
+			r.Warn(fmt.Sprintf("%s: %s is left out: %s", tasks.Place(l.Project.Relative(o.File), o.Line), o.Text, o.Why))
 		}
 	}
 	if r.OnNotice == nil {
@@ -86,8 +95,7 @@ func (l Loader) announce(r Request, list *tasks.List) {
 
 // openTasks returns the tasks that can be done, by priority, but each after those that it depends on.
 func (l Loader) openTasks(ctx context.Context, r Request) ([]openTask, error) {
-	source := l.taskSource(r.Tasks)
-	list, err := l.Tasks(ctx, r.Tasks, r.Order)
+	source, list, err := l.Tasks(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -156,6 +164,9 @@ func groundwork(list *tasks.List, t tasks.Task) (ids []string) {
 func (l Loader) Submissions(ctx context.Context, r Request, definitions []beads.Definition) (all []protocol.Submission, err error) {
 	if r.Tasks == "" && r.Order != "" {
 		return nil, protocol.Invalidf("--order goes with --tasks")
+	}
+	if r.Tasks == "" && len(r.Labels) > 0 {
+		return nil, protocol.Invalid(errLabels)
 	}
 	if r.Tasks == "" {
 		for _, d := range definitions {

@@ -66,7 +66,7 @@ type reader struct {
 func newReader() *reader { return &reader{parentIDs: map[*entry]string{}} }
 
 func (r *reader) fail(file string, line int, format string, args ...any) {
-	r.problems = append(r.problems, fmt.Errorf("%s:%d: %s", file, line, fmt.Sprintf(format, args...)))
+	r.problems = append(r.problems, fmt.Errorf("%s: %s", Place(file, line), fmt.Sprintf(format, args...)))
 }
 
 func (r *reader) failAt(d *document, offset int, format string, args ...any) {

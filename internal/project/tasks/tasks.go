@@ -5,7 +5,9 @@
 package tasks
 
 import (
+	"fmt"
 	"strings"
+	"time"
 )
 
 // Status says whether a task is still to do.
@@ -42,6 +44,9 @@ type Task struct {
 	// File and Line are where the task starts.
 	File string `json:"file"`
 	Line int    `json:"line"`
+	// URL and Vouched are set for an issue, as in [forge.Issue]. Its File is its URL too.
+	URL     string    `json:"-"`
+	Vouched time.Time `json:"-"`
 	// Alias is the id made from a checklist item's words, if the task goes by another.
 	// Parts are such ids of the boxes in a task's section. Stored pipelines may have either kind.
 	Alias string   `json:"-"`
@@ -55,6 +60,14 @@ type Omission struct {
 	Text, Why string
 	// Doubtful reports that the author may have meant otherwise, and should be told before a run.
 	Doubtful bool
+}
+
+// Place returns "file:line" or, for an issue, which has no lines, its address.
+func Place(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprint(file, ":", line)
 }
 
 // List is a source's tasks, with no cycle among them.

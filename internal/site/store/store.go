@@ -42,6 +42,9 @@ func (d Dir) path(parts ...string) string {
 // Lock is the file locked by the process that hosts the server and the Router.
 func (d Dir) Lock() string { return d.path("lock") }
 
+// ForgeLock is held by the process that is commenting on issues.
+func (d Dir) ForgeLock() string { return d.path("forge.lock") }
+
 // Endpoint is the file that tells other processes how to reach that server.
 func (d Dir) Endpoint() string { return d.path("server.json") }
 

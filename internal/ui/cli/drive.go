@@ -38,7 +38,7 @@ func (o *driveOptions) open(ctx context.Context, a *app) (*factory.Factory, erro
 func (o *driveOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Var(&o.slots, "slots", "make at most `N` attempts at once (default 8, or the configuration's)")
-	flags.BoolVar(&o.wait, "wait", false, "stay until every pipeline has ended, so that answers take effect at once")
+	flags.BoolVar(&o.wait, "wait", false, "stay until every pipeline has ended, so that answers take effect at once, and follow pull requests")
 	flags.BoolVar(&o.detach, "detach", false, "leave the pipelines running in the background")
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show only errors")
 	addWidthFlag(cmd, &o.width)
@@ -180,7 +180,7 @@ func (a *app) follow(ctx context.Context, f *factory.Factory, screen *console, o
 		out.Waiting(a.now(), asks)
 	}
 	followed, err := screen.follow(ctx, f, ids(pipelines), factory.FollowOptions{
-		Wait: opts.wait, OnEvent: out.Event, OnOutput: out.Output, OnEnd: func(p factory.Pipeline) { out.End(a.now(), p) },
+		Wait: opts.wait, PullRequests: opts.wait, OnEvent: out.Event, OnOutput: out.Output, OnEnd: func(p factory.Pipeline) { out.End(a.now(), p) },
 	})
 	if err != nil {
 		return err

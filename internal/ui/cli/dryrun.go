@@ -112,6 +112,8 @@ func landingOf(p factory.Planned) string {
 		return "none; the steps work in the project's own folder"
 	case p.Workflow.Land == workflows.LandMerge:
 		return fmt.Sprintf("merged into %s, checked by %s", p.Git.Target, checked)
+	case p.Workflow.Follow:
+		return fmt.Sprintf("a pull request to %s, checked by %s, and followed", p.Git.Target, checked)
 	case p.Workflow.Land == workflows.LandPR:
 		return fmt.Sprintf("a pull request to %s, checked by %s", p.Git.Target, checked)
 	default:

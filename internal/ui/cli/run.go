@@ -41,18 +41,28 @@ one in .ralph/workflows or built in: build, plan, task, loop, product.`,
 				if err == nil && len(pipelines) == 0 {
 					fmt.Fprintf(a.Err, "No task in %s can be started: each is done or blocked, or under way.\n", text.Line(given.Tasks))
 				}
+				if err == nil && opts.wait && given.Tasks != "" && len(pipelines) > 0 { // An earlier run may have opened their pull requests.
+					_, err = f.FollowPullRequests(ctx, ids(pipelines)...)
+				}
 				return pipelines, err
 			})
 		},
 	}
-	addSetFlag(cmd, &sets)
-	cmd.Flags().StringVar(&given.Tasks, "tasks", "", "start a pipeline for each open task of `SOURCE`, a file or a folder")
-	addOrderFlag(cmd, &given.Order)
-	cmd.Flags().StringVar(&given.Land, "land", "", "land by `MODE`, whatever the workflow says: branch, merge or pr")
+	addSubmissionFlags(cmd, &given, &sets)
 	cmd.Flags().StringVar(&given.Name, "name", "", "call the pipelines `NAME` (default the workflow's name)")
 	cmd.Flags().BoolVar(&dry, "dry-run", false, "only print the tasks, their order, the agents, the checks and the caps")
 	opts.addFlags(cmd)
 	return cmd
+}
+
+// addSubmissionFlags adds the flags that run and serve share.
+func addSubmissionFlags(cmd *cobra.Command, given *factory.Submission, sets *[]string) {
+	addSetFlag(cmd, sets)
+	cmd.Flags().StringVar(&given.Tasks, "tasks", "", "start a pipeline for each open task of `SOURCE`: a file, a folder, github, github:OWNER/REPO or github:12,15")
+	addLabelFlag(cmd, &given.Labels)
+	addOrderFlag(cmd, &given.Order)
+	cmd.Flags().StringVar(&given.Land, "land", "", "land by `MODE`, whatever the workflow says: branch, merge or pr")
+	cmd.Flags().BoolVar(&given.Follow, "follow", false, "land by a pull request, and answer its checks and reviews until it is merged or closed")
 }
 
 func addSetFlag(cmd *cobra.Command, sets *[]string) {
@@ -80,11 +90,12 @@ func newResume(a *app) *cobra.Command {
 		Use:   "resume [PIPELINE...]",
 		Short: "Carry on what was interrupted, answered or paused by hand",
 		Long: `Carry on the named pipelines, or every unfinished one that no other command drives.
-Finished steps do not run again. The steps run in this command's environment.`,
+Finished steps do not run again. The steps run in this command's environment.
+It also catches up with the pull requests that are followed.`,
 		ValidArgsFunction: a.completePipelines(-1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.drive(cmd.Context(), opts, func(ctx context.Context, f *factory.Factory) ([]factory.Pipeline, error) {
-				return a.resume(ctx, f, args)
+				return a.resume(ctx, f, args, opts.wait)
 			})
 		},
 	}
@@ -94,8 +105,13 @@ Finished steps do not run again. The steps run in this command's environment.`,
 
 // resume returns the pipelines that decide the exit status: pipelines now driven
 // here, and named pipelines that have already ended.
-func (a *app) resume(ctx context.Context, f *factory.Factory, names []string) ([]factory.Pipeline, error) {
+func (a *app) resume(ctx context.Context, f *factory.Factory, names []string, wait bool) ([]factory.Pipeline, error) {
 	resumed, err := f.Resume(ctx, names...)
+	if err == nil && wait {
+		var followed []factory.Pipeline
+		followed, err = f.FollowPullRequests(ctx, names...)
+		resumed.Driven = append(resumed.Driven, without(followed, resumed.Driven)...)
+	}
 	if err != nil {
 		return nil, err
 	}

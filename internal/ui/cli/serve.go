@@ -40,19 +40,26 @@ type serveOptions struct {
 	listen string
 	hosts  []string
 	slots  int
+	// work, if it has Tasks, is what is taken up.
+	work factory.Submission
 }
 
 func newServe(a *app) *cobra.Command {
-	var opts serveOptions
+	var (
+		opts     serveOptions
+		workflow string
+		sets     []string
+	)
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the web dashboard, and drive the pipelines that nobody else does",
 		Long: `Stay up, drive the pipelines that nobody else does, and serve the web dashboard,
-its JSON API under /api/v1, Prometheus metrics at /metrics, and /healthz.
+its JSON API under /api/v1, Prometheus metrics at /metrics, and /healthz. It follows
+pull requests, and with --tasks and --workflow keeps taking up new tasks.
 
 All but /healthz need the token: $RALPH_TOKEN, else a new one that is printed as
 a link. Whoever has it can read every log, answer every Ask, and start or end any work.`,
-		Example: "  factory serve\n  RALPH_TOKEN=… factory serve --allow-host factory.example.com",
+		Example: "  factory serve\n  factory serve --tasks github --label ralph --workflow task --follow\n  RALPH_TOKEN=… factory serve --allow-host factory.example.com",
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if opts.slots < 0 {
@@ -60,6 +67,14 @@ a link. Whoever has it can read every log, answer every Ask, and start or end an
 			} else if opts.slots == 0 && cmd.Flags().Changed("slots") {
 				opts.slots = factory.NoSlots
 			}
+			inputs, err := a.parseInputs(sets)
+			if err != nil {
+				return err
+			}
+			if w := opts.work; (w.Tasks == "") != (workflow == "") || w.Tasks == "" && (len(inputs)+len(w.Labels) > 0 || w.Order+w.Land != "" || w.Follow) {
+				return usagef("to take up tasks, give both --tasks SOURCE and --workflow NAME")
+			}
+			opts.work.Workflows, opts.work.Inputs, opts.work.OnWarning, opts.work.OnNotice = []string{workflow}, inputs, a.warn, a.notice
 			return a.serve(cmd.Context(), opts)
 		},
 	}
@@ -67,6 +82,8 @@ a link. Whoever has it can read every log, answer every Ask, and start or end an
 	flags.StringVar(&opts.listen, "listen", "127.0.0.1:7420", "listen on `ADDR`; port 0 picks a free one")
 	flags.StringSliceVar(&opts.hosts, "allow-host", nil, "also answer to the host `NAME`, as behind a proxy; may be repeated")
 	flags.IntVar(&opts.slots, "slots", 0, "make at most `N` attempts at once, or with 0 none (default 8, or the configuration's)")
+	flags.StringVar(&workflow, "workflow", "", "do the tasks with the workflow `NAME`")
+	addSubmissionFlags(cmd, &opts.work, &sets)
 	a.cluster.addLabels(cmd)
 	return cmd
 }
@@ -116,9 +133,17 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 	ended := make(chan error)
 	go func() { ended <- f.Serve(running) }()
 	go func() { ended <- web.Serve(running, listener, f, site) }()
+	go func() {
+		if opts.work.Tasks != "" {
+			ended <- f.TakeUp(running, opts.work)
+			return
+		}
+		<-running.Done()
+		ended <- nil
+	}()
 	err = <-ended
 	stop()
-	err = cmp.Or(err, <-ended)
+	err = cmp.Or(err, <-ended, <-ended)
 	if ctx.Err() != nil {
 		return a.stopInterrupted(ctx, f, nil, func() {})
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralphfactory/ralph-factory/factory"
+	"github.com/ralphfactory/ralph-factory/internal/project/tasks"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/ui/jsonview"
 )
@@ -18,18 +19,19 @@ import (
 func newTasks(a *app) *cobra.Command {
 	var (
 		asJSON bool
-		order  string
+		given  factory.Submission
 	)
 	cmd := &cobra.Command{
 		Use:   "tasks SOURCE",
 		Short: "Show how a list of tasks is read",
-		Long: `Show the tasks of a file or folder as run --tasks would take them, the order that
+		Long: `Show the tasks of a file, a folder or GitHub as run --tasks would take them, the order that
 they are done in, and what is left out and why. Nothing is started or changed.
 With --json the tasks go to stdout, with their descriptions, and the rest to stderr.`,
 		Example: "  factory tasks prd.json\n  factory tasks specs/001-login/tasks.md --order parallel --json",
 		Args:    takes(1, 1),
 		RunE: a.withFactory(func(ctx context.Context, f *factory.Factory, args []string) error {
-			list, err := f.Tasks(ctx, args[0], order)
+			given.Tasks = args[0]
+			list, err := f.TasksOf(ctx, given)
 			if err != nil {
 				return err
 			}
@@ -43,8 +45,13 @@ With --json the tasks go to stdout, with their descriptions, and the rest to std
 		}),
 	}
 	addJSONFlag(cmd, &asJSON)
-	addOrderFlag(cmd, &order)
+	addLabelFlag(cmd, &given.Labels)
+	addOrderFlag(cmd, &given.Order)
 	return cmd
+}
+
+func addLabelFlag(cmd *cobra.Command, labels *[]string) {
+	cmd.Flags().StringArrayVar(labels, "label", nil, "take only the issues with the label `NAME`; may be repeated, and all must be there")
 }
 
 func addOrderFlag(cmd *cobra.Command, order *string) {
@@ -74,6 +81,6 @@ func printReading(w io.Writer, list factory.TaskList) {
 		fmt.Fprintln(w, "\nLeft out:")
 	}
 	for _, o := range list.LeftOut {
-		fmt.Fprintf(w, "  %s:%d: %s: %s\n", text.Line(o.File), o.Line, text.Line(text.Head(o.Text, 80)), text.Line(o.Why))
+		fmt.Fprintf(w, "  %s: %s: %s\n", text.Line(tasks.Place(o.File, o.Line)), text.Line(text.Head(o.Text, 80)), text.Line(o.Why))
 	}
 }

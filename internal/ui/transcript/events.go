@@ -28,6 +28,7 @@ var plainly = map[beads.EventType]struct {
 	beads.PipelinePaused:     {warn, "waiting"},
 	beads.PipelineResumed:    {info, "worker"},
 	beads.PipelineReopened:   {info, "worker"},
+	beads.PipelineSettled:    {info, "worker"},
 	beads.AttemptInterrupted: {warn, "worker"},
 	beads.PipelineAborted:    {failure, "failure"},
 	beads.AttemptContinued:   {info, "worker"},

@@ -41,11 +41,10 @@ func Land(ctx context.Context, w *Workspace, resolver Resolver) (landing Landing
 	switch {
 	case commit == place.Base:
 		landing.Summary = "the steps changed nothing"
+	case place.Proposal != nil:
+		landing, failure = propose(ctx, w, commit, resolver)
 	case place.Land == workflows.LandMerge:
 		landing, failure = mergeBranch(ctx, w, commit, resolver)
-	case place.Land == workflows.LandPR:
-		landing.URL, failure = pullRequest(ctx, w)
-		landing.Summary, landing.Left = landing.URL, failure == nil
 	default:
 		landing.Summary = fmt.Sprintf("the work is on %s; to review it: git diff %.12s...%[1]s", place.Branch, place.Base)
 	}
@@ -110,6 +109,9 @@ func Landed(ctx context.Context, w *Workspace) (string, error) {
 	commit, err := w.Tree.Head(ctx)
 	if err != nil || place.Land != workflows.LandMerge {
 		return commit, err
+	}
+	if place.Proposal != nil {
+		return commit, checkPullMerged(ctx, w)
 	}
 	if merged, err := w.Tree.Repo().Git().Contains(ctx, "refs/heads/"+place.Target, commit); !merged {
 		return "", errors.Join(fmt.Errorf("%s is not merged into %s", place.Branch, place.Target), err)

@@ -52,7 +52,7 @@ func (m *merger) mend(ctx context.Context, s Scratch, merged string, red *escala
 		return "", sh.Fail(ctx, err)
 	}
 	credit := job.Place.Credit
-	credit.Agent = job.AgentName
+	credit.Agent, m.helper = job.AgentName, job.AgentName
 	mended, err := s.tree.History.CommitFiles(ctx, m.w.message("Mend the merge of "+job.Place.Branch, "Each side passed its checks, and the two together did not.", credit))
 	if err == nil && mended != merged {
 		sh.Warn("the merged files failed their checks, and an agent changed them; see " + fmt.Sprintf("%.12s", mended))

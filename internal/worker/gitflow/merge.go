@@ -46,6 +46,8 @@ type merger struct {
 	// squashed is that commit, and red reports that the merged files failed the checks.
 	squashed string
 	red      bool
+	// helper is the agent that has had a hand in the merge, or "".
+	helper string
 }
 
 func (m *merger) merge(ctx context.Context) *escalation.Failure {
@@ -204,6 +206,7 @@ func (m *merger) resolve(ctx context.Context, s Scratch, head string, conflicts 
 		return "", sh.Fail(ctx, err)
 	}
 	left := s.tree.Merges.Conflicts(conflicts)
+	m.helper = job.AgentName
 	if failure := m.resolver.Resolve(ctx, s.Workspace, conflicts); failure != nil {
 		return "", failure
 	}

@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/forge"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
+	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // message returns a commit's message, with trailers that say whose work it is.
@@ -27,5 +29,9 @@ func (w *Workspace) message(subject, body string, credits ...fold.Credit) string
 		}
 		fmt.Fprintf(&b, "Ralph-Attempt: %d\n", c.Attempt)
 	}
-	return w.Shell.Masker.String(b.String())
+	message := w.Shell.Masker.String(b.String())
+	if place := w.Job.Place; place != nil && place.Land == workflows.LandPR { // A commit can close an issue too.
+		return forge.Unclosing(message)
+	}
+	return message
 }

@@ -4,81 +4,297 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
+	"time"
 
+	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/forge"
+	"github.com/ralphfactory/ralph-factory/internal/forge/github"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/worker/writeup"
 )
 
-var webAddress = regexp.MustCompile(`https?://[^\s"]+`)
-
-// pullRequest pushes the branch and opens a pull request for it, unless an earlier job has.
-func pullRequest(ctx context.Context, w *Workspace) (url string, failure *escalation.Failure) {
-	if failure := push(ctx, w); failure != nil {
-		return "", failure
-	}
-	url, begun := w.Notes.PullRequest()
-	if url == "" && (begun || w.Job.ID.Number != w.Job.First) {
-		listed, failure := w.Shell.Tool(ctx, "gh pr list", "gh", "pr", "list", "--head", w.Job.Place.Branch, "--state", "all", "--json", "url")
-		switch {
-		case failure == nil:
-			url = webAddress.FindString(listed)
-		case ctx.Err() != nil:
-			return "", failure
-		} // After any other failure it is left to gh to refuse a second pull request.
-	}
-	if url == "" {
-		if err := w.Notes.SetPullRequest(""); err != nil {
-			return "", w.Shell.FailAs(escalation.Error, err)
-		}
-		url, failure = openPullRequest(ctx, w)
-		if failure != nil {
-			return "", failure
-		}
-	}
-	return url, w.Shell.FailAs(escalation.Error, w.Notes.SetPullRequest(url))
+// proposer is a landing through a pull request. It only ever adds commits to the branch, and never forces a push.
+type proposer struct {
+	*protocol.Proposal
+	w     *Workspace
+	forge forge.Forge
+	// repository is the address of the one that the pull request goes to.
+	repository string
+	remotes    forge.Remotes
+	// pull is zero until there is one. One that an earlier job has opened has only what [forge.Forge.Find] gives.
+	pull forge.Pull
+	// base is the branch that it is to go to, and baseTip that branch's last commit, or "" where that cannot matter.
+	base, baseTip string
+	intake        intake
 }
 
-// push sends the branch to its target's remote, once land_check has passed on it.
-func push(ctx context.Context, w *Workspace) *escalation.Failure {
-	place := w.Job.Place
-	if failure := w.locked(ctx, w.Tree, func() *escalation.Failure { return landCheck(ctx, w.Shell, w.Tree, place.LandCheck) }); failure != nil {
+// propose pushes the branch, and opens its pull request or brings that up to date. If the operator has asked for a merge, it then merges it.
+func propose(ctx context.Context, w *Workspace, commit string, resolver Resolver) (Landing, *escalation.Failure) {
+	p := proposer{Proposal: w.Job.Place.Proposal, w: w, forge: forgeOf(w), intake: intake{w: w, resolver: resolver, head: commit}}
+	failure := p.patiently(ctx, p.survey)
+	switch {
+	case failure != nil:
+	case p.pull.State != forge.Merged:
+		failure = p.update(ctx)
+	case p.Reworked && p.URL != "":
+		w.Shell.Warn("the pull request was merged before this revision, which stays on " + w.Job.Place.Branch)
+	}
+	landing := Landing{Commit: p.intake.head, URL: p.pull.URL, Summary: p.pull.URL, Left: p.pull.URL != ""}
+	if failure == nil && w.Job.Place.Merge != nil {
+		landing.Summary += " is merged"
+		landing.Squashed, failure = p.merge(ctx)
+	}
+	switch {
+	case failure != nil:
+		return Landing{Commit: p.intake.head, Red: p.intake.red}, failure
+	case p.pull.URL == "":
+		landing.Summary = p.base + " has all of the work already, so no pull request is opened"
+	}
+	return landing, nil
+}
+
+func forgeOf(w *Workspace) forge.Forge {
+	return &github.Client{Dir: w.Root(), Env: w.Shell.Environ()}
+}
+
+// patiently does something that can be done again, and waits out the forge's limits and outages.
+func (p *proposer) patiently(ctx context.Context, do func(context.Context) error) *escalation.Failure {
+	sh := p.w.Shell
+	return sh.Fail(ctx, forge.Patiently(ctx, func(cause error, wait time.Duration) {
+		sh.Announce(sh.Masker.String(fmt.Sprintf("trying again in %v: %s", wait, text.Line(cause.Error()))))
+	}, func() error { return do(ctx) }))
+}
+
+// survey finds the remotes, the pull request if there is one, and its base.
+func (p *proposer) survey(ctx context.Context) (err error) {
+	p.repository, err = p.forge.Repository(ctx)
+	if err != nil {
+		return err
+	}
+	g := p.w.Tree.Repo().Git()
+	g.Env = p.w.Shell.Environ()
+	p.remotes, err = forge.FindRemotes(ctx, g, p.repository, p.w.Job.Place.Target)
+	if err != nil {
+		return err
+	}
+	if err := p.read(ctx); err != nil {
+		return err
+	}
+	if job := p.w.Job; p.URL == "" && (p.w.Notes.Proposing() || job.ID.Number != job.First) {
+		if err := p.find(ctx); err != nil {
+			return err
+		}
+	}
+	return p.chooseBase(ctx)
+}
+
+// read gets the pull request that the journal knows of. One that was closed because a dependency's branch was deleted cannot be reopened, and is replaced.
+func (p *proposer) read(ctx context.Context) error {
+	if p.URL == "" {
+		return nil
+	}
+	pull, err := p.forge.Pull(ctx, p.URL)
+	switch {
+	case err != nil:
+	case pull.State != forge.Closed:
+		p.pull = pull
+	case pull.BaseTip == "" && isPipelines(pull.Base):
+		p.Former, p.URL = append(slices.Clip(p.Former), p.URL), ""
+	default:
+		err = fmt.Errorf("%s is closed; reopen it and retry, or discard the pipeline", p.URL)
+	}
+	return err
+}
+
+func isPipelines(branch string) bool { return strings.HasPrefix(branch, "ralph/") }
+
+// find looks for a pull request that an earlier job has opened, and could not tell of.
+func (p *proposer) find(ctx context.Context) error {
+	all, err := p.forge.Find(ctx, p.w.Job.Place.Branch)
+	if i := slices.IndexFunc(all, func(pull forge.Pull) bool { return !slices.Contains(p.Former, pull.URL) }); i >= 0 {
+		p.pull = all[i]
+	}
+	return err
+}
+
+// chooseBase keeps a base that a person has chosen. Otherwise it takes the branch of the nearest dependency whose
+// pull request is open, or else the target. A pull request cannot go to a branch in a fork.
+func (p *proposer) chooseBase(ctx context.Context) (err error) {
+	p.base = p.w.Job.Place.Target
+	if p.URL == "" && len(p.Under) == 0 {
+		return nil
+	}
+	candidates := []string{p.base}
+	for _, under := range p.Under {
+		if under.URL != "" && p.remotes.Owner == "" {
+			candidates = append(candidates, under.Branch)
+		}
+	}
+	if own := p.pull.Base; own != "" && own != p.base && !isPipelines(own) {
+		candidates = append(candidates, own)
+	}
+	for _, p.base = range slices.Backward(candidates) {
+		p.baseTip, err = p.remotes.FetchBase(ctx, p.base)
+		if err != nil || p.baseTip != "" {
+			break
+		}
+	}
+	return err
+}
+
+// update takes in what others have pushed, pushes, and tells the forge.
+func (p *proposer) update(ctx context.Context) *escalation.Failure {
+	if failure := p.takeIn(ctx); failure != nil {
 		return failure
 	}
-	remote, err := w.Tree.Repo().Git().Lookup(ctx, "config", "--get", "branch."+place.Target+".remote")
+	if p.pull.URL == "" && p.baseTip != "" {
+		if same, err := p.w.Tree.Git().Test(ctx, "diff", "--quiet", "--no-ext-diff", p.baseTip+"..."+p.intake.head, "--"); err != nil || same {
+			return p.w.Shell.Fail(ctx, err)
+		}
+	}
+	if failure := p.push(ctx); failure != nil {
+		return failure
+	}
+	if p.pull.ID != "" {
+		return p.patiently(ctx, p.amend)
+	}
+	if p.pull.URL != "" {
+		return nil
+	}
+	if err := p.w.Notes.SetProposing(); err != nil {
+		return p.w.Shell.Fail(ctx, err)
+	}
+	return p.patiently(ctx, p.open)
+}
+
+// takeIn merges into the branch the commits that others have pushed to it, and its base if that is called for.
+func (p *proposer) takeIn(ctx context.Context) *escalation.Failure {
+	var theirs string
+	if p.pull.URL != "" || len(p.Former) > 0 {
+		failure := p.patiently(ctx, func(ctx context.Context) (err error) {
+			theirs, err = p.remotes.FetchHead(ctx, p.w.Job.Place.Branch)
+			return err
+		})
+		if failure != nil {
+			return failure
+		}
+	}
+	if failure := p.intake.merge(ctx, "the commits that were pushed to the pull request", theirs, nil); failure != nil || p.baseTip == "" {
+		return failure
+	}
+	absorbed, err := p.intake.absorbed(ctx, p.baseTip, p.Under)
 	if err != nil {
-		return w.Shell.Fail(ctx, err)
+		return p.w.Shell.Fail(ctx, err)
+	}
+	name := "the branch " + p.base
+	if len(absorbed) == 0 && !p.CatchUp {
+		if p.w.Job.Place.Merge == nil {
+			return nil
+		}
+		// A needless commit would have the forge's checks run again, and may cost the pull request its approvals.
+		if passes, failure := p.intake.passes(ctx, name, p.baseTip); passes || failure != nil {
+			return failure
+		}
+	}
+	return p.intake.merge(ctx, name, p.baseTip, absorbed)
+}
+
+// push sends the branch, once land_check has passed on it.
+func (p *proposer) push(ctx context.Context) *escalation.Failure {
+	w := p.w
+	if failure := w.locked(ctx, w.Tree, func() *escalation.Failure { return landCheck(ctx, w.Shell, w.Tree, w.Job.Step.Verify) }); failure != nil {
+		return failure
 	}
 	options, err := w.Tree.Repo().Committer().Options(ctx)
 	if err != nil {
 		return w.Shell.Fail(ctx, err)
 	}
-	ref := "refs/heads/" + place.Branch
-	_, failure := w.Shell.Tool(ctx, "git push", "git", append(options, "push", "--quiet", "--", cmp.Or(remote, "origin"), ref+":"+ref)...)
-	return failure
+	ref := "refs/heads/" + w.Job.Place.Branch
+	var refused *escalation.Failure
+	failure := p.patiently(ctx, func(ctx context.Context) error {
+		_, refused = w.Shell.Tool(ctx, "git push", "git", append(options, "push", "--quiet", "--", p.remotes.Push, ref+":"+ref)...)
+		if refused != nil {
+			return forge.PushOutage(refused.Output)
+		}
+		return nil
+	})
+	return cmp.Or(failure, refused)
 }
 
-func openPullRequest(ctx context.Context, w *Workspace) (string, *escalation.Failure) {
-	place := w.Job.Place
-	title := fmt.Sprintf("%s (%s)", w.Job.Workflow, w.Job.ID.Pipeline)
-	if task := w.Job.Task; task != nil {
-		title = task.ID + ": " + task.Title
-	}
-	commits, err := w.Tree.Git().Output(ctx, "log", "--reverse", "--no-merges", "--no-show-signature", "--format=- %s", place.Base+"..HEAD")
+func (p *proposer) open(ctx context.Context) (err error) {
+	job, g := p.w.Job, p.w.Tree.Git()
+	commits, err := g.Output(ctx, "log", "--reverse", "--no-merges", "--no-show-signature", "--format=- %s", "HEAD", "^"+job.Place.Base, "^"+cmp.Or(p.baseTip, job.Place.Base))
 	if err != nil {
-		return "", w.Shell.Fail(ctx, err)
+		return err
 	}
-	body := fmt.Sprintf("Made by the RALPH Factory pipeline %s.\n\n%s", w.Job.ID.Pipeline, text.Head(commits, maxBody))
-	printed, failure := w.Shell.Tool(ctx, "gh pr create", "gh", "pr", "create", "--head", place.Branch, "--base", place.Target, "--title", text.Line(title), "--body", body)
-	if failure != nil {
-		if _, existing, found := strings.Cut(failure.Error, "already exists"); found && webAddress.MatchString(existing) {
-			return webAddress.FindString(existing), nil
+	template, err := writeup.Template(ctx, g, cmp.Or(p.baseTip, job.Place.Base))
+	if err != nil {
+		return err
+	}
+	mask := p.w.Shell.Masker.String
+	p.w.Shell.Announce("gh pr create")
+	p.pull.URL, err = p.forge.Open(ctx, forge.Proposal{
+		Owner: p.remotes.Owner, Branch: job.Place.Branch, Base: p.base, Draft: p.doubted(),
+		Title: mask(writeup.Title(job)), Body: mask(writeup.Body(job, p.repository, commits, template)),
+	})
+	return err
+}
+
+func (p *proposer) doubted() bool { return p.Proof != nil && p.Proof.Verdict == beads.Doubted }
+
+// amend tells a pull request of a push. It leaves the title and the body alone, which people may have edited.
+func (p *proposer) amend(ctx context.Context) error {
+	if p.pull.Base != p.base {
+		if err := p.forge.Retarget(ctx, p.pull, p.base); err != nil {
+			return err
 		}
-		return "", failure
 	}
-	if url := webAddress.FindString(printed); url != "" {
-		return url, nil
+	say := func(key, body string) error {
+		return p.forge.Comment(ctx, p.pull.URL, key, p.w.Shell.Masker.String(body))
 	}
-	return "", w.Shell.FailAs(escalation.Error, fmt.Errorf("gh pr create printed no address: %s", printed))
+	if p.Reworked && p.doubted() {
+		if err := say("doubts "+p.intake.head, writeup.Doubts(p.Proposal, p.intake.head)); err != nil {
+			return err
+		}
+		if !p.pull.Draft {
+			if err := p.forge.MarkDraft(ctx, p.pull); err != nil {
+				return err
+			}
+		}
+	}
+	for _, review := range p.Reviews {
+		if err := say("review "+review.ID, writeup.Reply(p.Proposal, review, p.intake.head)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// merge has the forge merge the pull request. It returns what [beads.Result] calls Squashed.
+func (p *proposer) merge(ctx context.Context) (squashed string, _ *escalation.Failure) {
+	w, head := p.w, p.intake.head
+	failure := p.patiently(ctx, func(ctx context.Context) error {
+		merged, err := p.forge.Merge(ctx, p.pull, head, w.Job.Place.Merge.Squash)
+		if err == nil {
+			squashed, err = p.remotes.Squashed(ctx, p.base, merged, head)
+		}
+		if err == nil && w.Job.Task != nil && w.Job.Task.URL != "" && !w.Job.Unticked {
+			err = p.forge.CloseIssue(ctx, w.Job.Task.URL)
+		}
+		return err
+	})
+	return squashed, failure
+}
+
+// checkPullMerged refuses the operator's word that a pull request is merged, if the forge says otherwise.
+func checkPullMerged(ctx context.Context, w *Workspace) error {
+	pull, err := forgeOf(w).Pull(ctx, w.Job.Place.Proposal.URL)
+	if err == nil && pull.State != forge.Merged {
+		return fmt.Errorf("%s is not merged", pull.URL)
+	}
+	return err
 }

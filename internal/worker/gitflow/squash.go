@@ -28,11 +28,7 @@ func (s squash) earlier(ctx context.Context, head string) (string, error) {
 func (s squash) absorbed(ctx context.Context, head string) (commits []string, _ error) {
 	repo := s.w.Tree.Repo()
 	for _, merged := range s.w.Job.Place.Absorbed {
-		has, err := repo.Has(ctx, merged)
-		var shared string
-		if has {
-			shared, err = repo.Git().Lookup(ctx, "merge-base", merged, s.commit)
-		}
+		shared, err := sharedWith(ctx, s.w, merged, s.commit)
 		if err != nil {
 			return nil, err
 		}
@@ -46,6 +42,14 @@ func (s squash) absorbed(ctx context.Context, head string) (commits []string, _ 
 		}
 	}
 	return commits, nil
+}
+
+// sharedWith returns the last commit that a branch has of some merged work, or "" if that work's own commits are gone.
+func sharedWith(ctx context.Context, w *Workspace, merged, branch string) (string, error) {
+	if has, err := w.Tree.Repo().Has(ctx, merged); !has {
+		return "", err
+	}
+	return w.Tree.Repo().Git().Lookup(ctx, "merge-base", merged, branch)
 }
 
 // onto returns a commit on top of head with the files of the commit merged, or head if they are the same.

@@ -150,7 +150,7 @@ func (w *Workspace) OnlyTicked(ctx context.Context) (bool, error) {
 // inTaskList reports whether a path in a worktree belongs to the task's list, which only the factory may change.
 func (w *Workspace) inTaskList(path string) bool {
 	task := w.Job.Task
-	return task != nil && filepath.IsLocal(task.Source) && tasks.Includes(task.Source, path)
+	return task != nil && task.URL == "" && filepath.IsLocal(task.Source) && tasks.Includes(task.Source, path)
 }
 
 // lockable is a worktree or a [workspace.Target].

@@ -85,6 +85,9 @@ func (s *Shell) Getenv(name string) string {
 	return s.env[name]
 }
 
+// Environ returns the environment of the shell's processes.
+func (s *Shell) Environ() []string { return s.env.list() }
+
 // WriteScratch writes a file that lasts as long as the job, and returns its path.
 func (s *Shell) WriteScratch(name, content string) (string, error) {
 	return s.scratch.write(name, content)

@@ -93,12 +93,14 @@ func (b Book) Swept(after int) bool {
 // SetSwept notes that the work that was abandoned after a job has been set aside.
 func (b Book) SetSwept(after int) error { return b.write(after, "swept", "") }
 
-// PullRequest returns the address of the pipeline's pull request, or "", and whether
-// a job has begun to open one. Without the note, any job but the landing's first asks gh.
-func (b Book) PullRequest() (url string, begun bool) { return b.read(0, "pr") }
+// Proposing reports whether a job has begun to open a pull request. Without the note, any job but the landing's first asks the forge.
+func (b Book) Proposing() bool {
+	_, found := b.read(0, "pr")
+	return found
+}
 
-// SetPullRequest is called with "" before a pull request is opened, and with its address after.
-func (b Book) SetPullRequest(url string) error { return b.write(0, "pr", url) }
+// SetProposing is called before a pull request is opened.
+func (b Book) SetProposing() error { return b.write(0, "pr", "") }
 
 // SurveyState says what is known of the protected files since a bead's agent last ran.
 type SurveyState int

@@ -17,15 +17,14 @@ func newBook(t *testing.T) Book { return Book{Store: store.Dir(t.TempDir()), Pip
 
 // contents is all that the book says of the bead, job or worktree with the number 1.
 func contents(b Book) string {
-	url, begun := b.PullRequest()
 	survey, state := b.Survey(1)
-	return fmt.Sprintf("start=%s head=%s baseline=%s swept=%v pr=%s,%v survey=%s,%v",
-		b.Start(1), b.Head(1), b.Baseline(1), b.Swept(1), url, begun, survey.Commit, state == SurveyOpen)
+	return fmt.Sprintf("start=%s head=%s baseline=%s swept=%v pr=%v survey=%s,%v",
+		b.Start(1), b.Head(1), b.Baseline(1), b.Swept(1), b.Proposing(), survey.Commit, state == SurveyOpen)
 }
 
 const (
-	blank = "start= head= baseline= swept=false pr=,false survey=,false"
-	full  = "start=a head=b baseline=c swept=true pr=d,true survey=e,true"
+	blank = "start= head= baseline= swept=false pr=false survey=,false"
+	full  = "start=a head=b baseline=c swept=true pr=true survey=e,true"
 )
 
 func expect(t *testing.T, b Book, want string) {
@@ -38,7 +37,7 @@ func expect(t *testing.T, b Book, want string) {
 func TestNotesOutliveTheLogs(t *testing.T) {
 	b := newBook(t)
 	expect(t, b, blank)
-	err := errors.Join(b.SetStart(1, "a"), b.SetHead(1, "b"), b.SetBaseline(1, "c"), b.SetSwept(1), b.SetPullRequest("d"),
+	err := errors.Join(b.SetStart(1, "a"), b.SetHead(1, "b"), b.SetBaseline(1, "c"), b.SetSwept(1), b.SetProposing(),
 		b.OpenSurvey(1, workspace.Survey{Commit: "e"}), os.RemoveAll(b.Store.Logs("p")))
 	if err != nil {
 		t.Fatal(err)
@@ -58,7 +57,7 @@ func TestNotesOfTheFirstReleaseAreReadUntilTheyAreReplaced(t *testing.T) {
 	if err := errors.Join(b.SetHead(1, "new"), b.DropBaseline(1), b.CloseSurvey(1)); err != nil {
 		t.Fatal(err)
 	}
-	expect(t, b, "start=a head=new baseline= swept=true pr=d,true survey=,false")
+	expect(t, b, "start=a head=new baseline= swept=true pr=true survey=,false")
 }
 
 func TestOnlyACheckClosesASurvey(t *testing.T) {
