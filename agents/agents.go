@@ -62,6 +62,12 @@ type Task struct {
 	// the attempt. Unless it is read-only, the agent must be able to write there.
 	Scratch     string
 	Permissions Permissions
+	// Confined reports that the Launcher's processes are in a sandbox which holds them
+	// to Permissions. The agent must not start a sandbox of its own within that.
+	Confined bool
+	// Guard is set in a sandbox, which confines only the Launcher's processes. An agent that
+	// reads or writes files in the worker's own process must pass each path to it first.
+	Guard func(path string, write bool) error
 	// MaxTurns caps the model's turns. Zero is no cap.
 	MaxTurns int
 	// Servers are to be started, and all their tools allowed, whatever the permissions.

@@ -39,6 +39,7 @@ func (b *bench) rows() []row {
 		{"history", "`status` and a one-step `run`, after 100,000 steps against 1,000", "within 3 times", b.history},
 		{"idle", "10,000 paused pipelines", "no measurable idle CPU", b.idle},
 		{"large", "one more agent step with 50,000 files, against `git add -A && git commit`", "within 3 times", b.large},
+		{"sandbox", "an attempt in the sandbox, against one without", "at most 50 ms more", b.sandbox},
 		// The rest make this process large, and so come last: see [peakMB].
 		{"reading", "a running pipeline, while 30,000 past steps are read", "delayed by under 100 ms", b.reading},
 		{"wide", "200 pipelines × 10 steps, 64 slots", "0.7 of the floor; 7 times Temporal", b.wide},
@@ -51,7 +52,7 @@ func main() {
 	flag.StringVar(&b.factory, "factory", "../bin/factory", "the built `command`")
 	flag.StringVar(&b.temporal, "temporal", "", "the temporal `command`, if it is to be measured too")
 	flag.IntVar(&b.rounds, "rounds", 5, "how many interleaved rounds each figure is the median of")
-	only := flag.String("only", "", "a `pattern` for the rows to run: start, output, scale, tasks, history, idle, large, reading, wide, long")
+	only := flag.String("only", "", "a `pattern` for the rows to run: start, output, scale, tasks, history, idle, large, sandbox, reading, wide, long")
 	flag.Parse()
 	if err := b.run(*only); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

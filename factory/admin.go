@@ -48,8 +48,8 @@ type Initialized struct {
 	Notes []string
 }
 
-// Init gives the project a configuration and a file for its rules. It runs
-// nothing, and overwrites nothing. After an error the result says what was done.
+// Init gives the project a configuration and a file for its rules. It runs nothing
+// of the project's, and overwrites nothing. After an error the result says what was done.
 func (f *Factory) Init(opts InitOptions) (Initialized, error) {
 	done, err := f.admin.Init(opts.Copy)
 	return Initialized(done), err

@@ -30,6 +30,8 @@ type Config struct {
 	Checks []string
 	// Poll is the time between two looks at pull requests, and at a source of tasks that is watched.
 	Poll time.Duration
+	// Sandbox is what workflows start from, or nil if that is off.
+	Sandbox *Sandbox
 
 	defaults settings
 	budget   Budget
@@ -79,12 +81,14 @@ func readConfig(file string, agents map[string]Agent) (Config, Errors) {
 				"land":       func(n *yaml.Node) { config.land = choice(d, n, "land", LandBranch, LandMerge, LandPR) },
 				"follow":     func(n *yaml.Node) { config.follow = d.boolean(n, "follow") },
 				"poll":       func(n *yaml.Node) { config.Poll = d.limit(n, "poll") },
+				"sandbox":    func(n *yaml.Node) { d.sandbox(n, &config.defaults.sandbox) },
 				"slots":      func(n *yaml.Node) { config.Slots = d.count(n, "slots") },
 				"keep_awake": func(n *yaml.Node) { config.KeepAwake = d.boolean(n, "keep_awake") },
 				"checks":     func(n *yaml.Node) { config.Checks = d.globs(n, "checks") },
 			},
 		})
 	}
+	config.Sandbox = config.defaults.sandbox.result()
 	config.Secrets = append(config.Secrets, secretAddresses(config.Notify)...)
 	return config, d.problems.inOrder()
 }

@@ -30,6 +30,7 @@ func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workfl
 		"defaults":    func(n *yaml.Node) { d.defaults(n, &defaults) },
 		"budget":      func(n *yaml.Node) { d.budget(n, &w.Budget) },
 		"env":         func(n *yaml.Node) { w.Env = d.env(n) },
+		"sandbox":     func(n *yaml.Node) { d.sandbox(n, &defaults.sandbox) },
 		"steps":       func(n *yaml.Node) { steps = d.items(n) },
 	}
 	maps.Copy(readers, d.workspaceKeys(w))
@@ -59,8 +60,10 @@ func (d *decoder) workflow(root *yaml.Node, config Config, opts Options) *Workfl
 	for _, s := range drafts {
 		d.checkTemplates(s, w.Inputs, g)
 		d.checkRework(s, g)
+		d.checkSandbox(s, w)
 		w.Steps = append(w.Steps, s.Step)
 	}
+	w.confineShared(defaults.sandbox)
 	d.chooseLand(w, opts, config, found["follow"])
 	d.finishWorkspace(w, defaults, found)
 	if opts.Vet != nil && len(d.problems) == 0 {

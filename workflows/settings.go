@@ -18,6 +18,8 @@ type settings struct {
 	proof       ProofMode
 	// billedOnly is set under budget, and reaches the budgets of steps in the same way.
 	billedOnly bool
+	// sandbox has a key of its own, and does too.
+	sandbox confinement
 }
 
 func builtInSettings() settings {

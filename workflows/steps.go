@@ -40,6 +40,7 @@ func (d *decoder) step(n *yaml.Node, set settings, agents map[string]Agent) *dra
 	s.Budget.BilledOnly = set.billedOnly
 	readers := d.stepKeys(s, agents)
 	maps.Copy(readers, d.settingKeys(&set))
+	readers["sandbox"] = func(n *yaml.Node) { d.sandbox(n, &set.sandbox) }
 	before := len(d.problems)
 	found := d.fields(n, schema{
 		name:     "a step",
@@ -54,7 +55,8 @@ func (d *decoder) step(n *yaml.Node, set settings, agents map[string]Agent) *dra
 	d.checkPairs(s, found)
 
 	s.implied = found["needs"] == nil
-	s.Ladder, s.Timeout = set.ladder, set.timeout
+	set.sandbox.Script = found["sandbox"] != nil
+	s.Ladder, s.Timeout, s.Sandbox = set.ladder, set.timeout, set.sandbox.result()
 	if found["agent"] != nil {
 		s.Proof = set.proof
 	}
@@ -170,7 +172,7 @@ func (d *decoder) checkKind(found map[string]*yaml.Node) {
 		d.refuseKeys(found, "an approve step", agentKeys...)
 		d.refuseKeys(found, "an approve step", "budget", "max_wait", "gate", "units", "produces", "task_list", "verify", "advisory", "idle_timeout")
 		if found["when"] == nil {
-			d.refuseKeys(found, "an approve step", "env", "attempts", "backoff", "timeout", "on_failure")
+			d.refuseKeys(found, "an approve step", "env", "attempts", "backoff", "timeout", "on_failure", "sandbox")
 		}
 	}
 }

@@ -52,6 +52,8 @@ type Workflow struct {
 	Git Git `json:"git,omitzero"`
 	// Checks contains globs that correct what proof takes for a test or a check's configuration. A glob that starts with ! is of what is none.
 	Checks []string `json:"checks,omitempty"`
+	// Sandbox confines setup and git's hooks. It is nil if they are not confined.
+	Sandbox *Sandbox `json:"sandbox,omitempty"`
 	// Landing is the step that follows all others where there is something to
 	// land. Its Verify is land_check, and its Agent resolves conflicts.
 	Landing Step `json:"landing,omitzero"`
@@ -141,6 +143,8 @@ type Step struct {
 	// Protect is applied after the workflow's Protect.
 	Protect []string `json:"protect,omitempty"`
 	QA      *QA      `json:"qa,omitempty"`
+	// Sandbox confines the step's agent and its checks. It is nil if they are not confined.
+	Sandbox *Sandbox `json:"sandbox,omitempty"`
 
 	// Units are listed, or read from a file when the step starts.
 	Units     []Unit `json:"units,omitempty"`

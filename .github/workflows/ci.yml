@@ -35,9 +35,9 @@ jobs:
       - name: Install system tools
         run: |
           sudo apt-get update -q
-          sudo apt-get install -qy procps strace util-linux
+          sudo apt-get install -qy bubblewrap procps strace util-linux
           command -v chromium || sudo ln -s "$(command -v google-chrome)" /usr/local/bin/chromium
-      # The tests of real agent CLIs, and Chromium's sandbox, need user namespaces.
+      # The tests of real agent CLIs, bubblewrap and Chromium's sandbox need user namespaces.
       - name: Allow unprivileged user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run

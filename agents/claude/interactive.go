@@ -34,7 +34,7 @@ func (a Interactive) Profile() agents.Profile {
 
 // Run implements [agents.Agent].
 func (a Interactive) Run(ctx context.Context, task agents.Task) (agents.Outcome, error) {
-	c := &console{launcher: task.Launcher}
+	c := &console{launcher: task.Launcher, guard: task.Guard}
 	task.Launcher = c
 	prepare := func(task agents.Task) (_ agents.Process, _ headless.Stream, err error) {
 		dir, err := os.MkdirTemp(task.Scratch, "claude-")

@@ -36,13 +36,15 @@ type console struct {
 	files    exchange
 	servers  []agents.Server
 	session  *session
+	// guard is the task's. The CLI names the files that are followed, and can make any of them a link.
+	guard func(path string, write bool) error
 }
 
 // Launch implements [agents.Launcher].
 func (c *console) Launch(ctx context.Context, p agents.Process) (exit agents.Exit, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	lines, stderr := &follower{to: p.Stdout, files: map[string]*followed{}}, p.Stderr
+	lines, stderr := &follower{to: p.Stdout, guard: c.guard, files: map[string]*followed{}}, p.Stderr
 	screen := &screen{tail: text.Tail{Limit: maxScreen}}
 	p.Stdout, p.Stderr = screen, nil
 	exited := make(chan struct{})
@@ -116,12 +118,13 @@ func (c *console) release(late bool) bool {
 			return false
 		}
 	}
-	return os.WriteFile(c.files.ready(), nil, 0o600) == nil
+	return (c.guard == nil || c.guard(c.files.ready(), true) == nil) && os.WriteFile(c.files.ready(), nil, 0o600) == nil
 }
 
 // follower copies the whole lines that files gain.
 type follower struct {
 	to    io.Writer
+	guard func(path string, write bool) error
 	files map[string]*followed
 }
 
@@ -141,7 +144,7 @@ func (f *follower) follow(path string) {
 		}}}
 		f.files[path] = state
 	}
-	if info, err := os.Stat(path); err != nil || info.Size() <= state.offset {
+	if info, err := os.Stat(path); err != nil || info.Size() <= state.offset || f.guard != nil && f.guard(path, false) != nil {
 		return
 	}
 	file, err := os.Open(path)

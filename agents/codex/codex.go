@@ -89,10 +89,12 @@ func literal(value any) string {
 }
 
 func sandboxFlags(ctx context.Context, task agents.Task) []string {
-	switch task.Permissions {
-	case agents.Full:
+	switch {
+	case task.Permissions == agents.Full:
 		return []string{"--dangerously-bypass-approvals-and-sandbox"}
-	case agents.ReadOnly:
+	case task.Confined:
+		return []string{"--sandbox", "danger-full-access"}
+	case task.Permissions == agents.ReadOnly:
 		return []string{"--sandbox", "read-only"}
 	}
 	flags := []string{"--sandbox", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"}

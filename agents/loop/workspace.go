@@ -19,6 +19,8 @@ type Workspace struct {
 	Also []string
 	// ReadOnly leaves out write and edit.
 	ReadOnly bool
+	// Guard, if set, is asked about each absolute path that is to be read or written, and may refuse it.
+	Guard func(path string, write bool) error
 }
 
 type readArgs struct {
@@ -51,7 +53,7 @@ type editArgs struct {
 }
 
 func (w Workspace) tools(n *notes, maxChars int) ([]Tool, error) {
-	tree, err := files.New(files.Options{Dir: w.Dir, Writable: w.Writable, Also: w.Also, MaxChars: maxChars})
+	tree, err := files.New(files.Options{Dir: w.Dir, Writable: w.Writable, Also: w.Also, Guard: w.Guard, MaxChars: maxChars})
 	if err != nil {
 		return nil, fmt.Errorf("the workspace: %w", err)
 	}

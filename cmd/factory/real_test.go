@@ -18,12 +18,12 @@ import (
 )
 
 // eachCLI runs a test for each real CLI, in a sandbox of its own.
-func eachCLI(t *testing.T, test func(t *testing.T, cli string)) {
+func eachCLI(t *testing.T, test func(t *testing.T, cli string), env ...string) {
 	t.Parallel()
 	for _, cli := range []string{"claude", "codex", "opencode", "gemini"} {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
-			sandbox.Run(t, func(string) { test(t, cli) })
+			sandbox.Run(t, func(string) { test(t, cli) }, env...)
 		})
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents/loop"
 	"github.com/ralphfactory/ralph-factory/agents/loop/step"
 	"github.com/ralphfactory/ralph-factory/agents/opencode"
+	"github.com/ralphfactory/ralph-factory/internal/sandbox"
 )
 
 // The adapters that stand for no one CLI, and have keys of their own.
@@ -36,6 +37,9 @@ type Adapter struct {
 	Tested string
 	// Reopen is the program and the word that, with a conversation's id, open that conversation for a person. It may be empty.
 	Reopen []string
+	// Files says where the CLI keeps the user's files, or is nil. Sandboxes reports that it has a sandbox of its own.
+	Files     func(sandbox.Env) sandbox.CLI
+	Sandboxes bool
 	// New returns the agent, and starts nothing.
 	New func(Settings) agents.Agent
 	// NewInteractive is New for the CLI's terminal interface, or nil if that cannot be driven.
@@ -55,24 +59,24 @@ type Settings struct {
 // table has the CLIs in the order in which they are preferred for the built-in workflows.
 var table = []Adapter{
 	{
-		Name: "claude", CLI: true, Package: "@anthropic-ai/claude-code", Tested: "2.1.328", Reopen: []string{"claude", "--resume"},
+		Name: "claude", CLI: true, Package: "@anthropic-ai/claude-code", Tested: "2.1.328", Reopen: []string{"claude", "--resume"}, Files: claudeFiles,
 		New:            func(s Settings) agents.Agent { return claude.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 		NewInteractive: func(s Settings) agents.Agent { return claude.Interactive{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{
-		Name: "codex", CLI: true, Package: "@openai/codex", Tested: "0.169.0", Reopen: []string{"codex", "resume"},
+		Name: "codex", CLI: true, Package: "@openai/codex", Tested: "0.169.0", Reopen: []string{"codex", "resume"}, Files: codexFiles, Sandboxes: true,
 		New: func(s Settings) agents.Agent { return codex.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{
-		Name: "opencode", CLI: true, Package: "opencode-ai", Tested: "1.18.33", Reopen: []string{"opencode", "--session"},
+		Name: "opencode", CLI: true, Package: "opencode-ai", Tested: "1.18.33", Reopen: []string{"opencode", "--session"}, Files: opencodeFiles,
 		New: func(s Settings) agents.Agent { return opencode.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{
-		Name: "gemini", CLI: true, Package: "@google/gemini-cli", Tested: "0.61.0", Reopen: []string{"gemini", "--resume"},
+		Name: "gemini", CLI: true, Package: "@google/gemini-cli", Tested: "0.61.0", Reopen: []string{"gemini", "--resume"}, Files: geminiFiles,
 		New: func(s Settings) agents.Agent { return gemini.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{
-		Name: "antigravity", CLI: true,
+		Name: "antigravity", CLI: true, Files: geminiFiles,
 		New: func(s Settings) agents.Agent { return antigravity.Agent{Bin: s.Bin, Model: s.Model, Args: s.Args} },
 	},
 	{
@@ -120,3 +124,6 @@ func All() []string { return Names(func(Adapter) bool { return true }) }
 
 // CLIs returns the names of the CLIs' adapters, the preferred first.
 func CLIs() []string { return Names(func(a Adapter) bool { return a.CLI }) }
+
+// CallsItsModel reports whether the adapter's own process needs the network to reach a model.
+func CallsItsModel(name string) bool { return name != Loop && name != Command }

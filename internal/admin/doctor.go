@@ -44,7 +44,7 @@ func (a Admin) Diagnose(ctx context.Context) []Finding {
 	findings = append(findings, a.upkeep.diagnose(ctx)...)
 
 	config, _ := workflows.LoadConfig(a.site.Project.ConfigFile()) // Its errors are in files.
-	findings = append(findings, a.diagnoseSleep(config))
+	findings = append(findings, a.diagnoseSleep(config), a.diagnoseSandbox(ctx, config, definitions))
 	if slices.ContainsFunc(definitions, func(w *workflows.Workflow) bool { return w.Land == workflows.LandPR }) {
 		findings = append(findings, a.diagnoseForge(ctx))
 	}
@@ -78,7 +78,9 @@ func (a Admin) diagnoseBuiltIn(ctx context.Context, found []Finding) Finding {
 	cannot := func(why, advice string) Finding {
 		return Finding{Subject: "built-in workflows", Detail: "they cannot run, since " + why, Advice: advice}
 	}
-	if i := slices.IndexFunc(found, func(f Finding) bool { return f.Problem && (f.Subject == "git" || f.Subject == "state") }); i >= 0 {
+	if i := slices.IndexFunc(found, func(f Finding) bool {
+		return f.Problem && (f.Subject == "git" || f.Subject == "state" || f.Subject == "sandbox")
+	}); i >= 0 {
 		return cannot(found[i].Subject+" has a problem", found[i].Advice)
 	}
 	request := loader.Request{Workflows: []string{"build", "task"}} // They need no file of the user's, and have all of the agents.

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"bytes"
+	"context"
 	_ "embed"
 	"errors"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"text/template"
 
 	"github.com/ralphfactory/ralph-factory/internal/project/builtin"
+	"github.com/ralphfactory/ralph-factory/internal/sandbox"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
@@ -31,14 +33,15 @@ type Initialized struct {
 }
 
 // Init gives the project a configuration and a file for its rules, and copies of
-// the named built-in workflows. It runs nothing, and overwrites nothing. After an error the result says what was done.
+// the named built-in workflows. It runs nothing of the project's, and overwrites nothing. After an error the result says what was done.
 func (a Admin) Init(copies []string) (Initialized, error) {
 	done := Initialized{CLIs: a.loader.Agents.Installed()}
 	done.Project, done.Notes = a.loader.Detect(a.site.Project)
 	if err := a.site.MayChange(); err != nil {
 		return done, err
 	}
-	config, err := configFor(done.Project, a.loader.Agents.Standard())
+	_, noSandbox := sandbox.Find(context.Background(), a.loader.Agents.Getenv) // The probe bounds itself.
+	config, err := configFor(done.Project, a.loader.Agents.Standard(), noSandbox == nil)
 	if err != nil {
 		return done, err
 	}
@@ -62,10 +65,13 @@ func (a Admin) Init(copies []string) (Initialized, error) {
 			return done, err
 		}
 	}
+	if noSandbox != nil && slices.Contains(done.Written, a.site.Project.Relative(a.site.Project.ConfigFile())) {
+		done.Notes = append(done.Notes, "The sandbox is left off, so agents can do whatever you can: "+noSandbox.Error())
+	}
 	return done, nil
 }
 
-func configFor(facts map[string]string, cli string) ([]byte, error) {
+func configFor(facts map[string]string, cli string, sandboxed bool) ([]byte, error) {
 	t, err := template.New("config").Option("missingkey=zero").Funcs(template.FuncMap{"quote": strconv.Quote}).Parse(starterConfig)
 	if err != nil {
 		return nil, err
@@ -75,7 +81,8 @@ func configFor(facts map[string]string, cli string) ([]byte, error) {
 		Project map[string]string
 		Agents  []string
 		Use     string
-	}{facts, builtin.Agents(), cli})
+		Sandbox bool
+	}{facts, builtin.Agents(), cli, sandboxed})
 	return config.Bytes(), err
 }
 

@@ -49,7 +49,7 @@ func (a Admin) trials(ctx context.Context) (trials []*trial) {
 		if i < 0 {
 			i = len(trials)
 			trials = append(trials, &trial{Trial: worker.Trial{
-				Name: name, Agent: agent, Project: string(a.site.Project), Env: w.Env, Secrets: config.Secrets, Prices: w.Prices,
+				Name: name, Agent: agent, Project: string(a.site.Project), Env: w.Env, Secrets: config.Secrets, Prices: w.Prices, Sandbox: w.Sandbox,
 			}})
 		}
 		if !slices.Contains(trials[i].names, name) {
@@ -64,7 +64,7 @@ func (a Admin) trials(ctx context.Context) (trials []*trial) {
 			}
 		}
 	}
-	own := &workflows.Workflow{Agents: config.Agents}
+	own := &workflows.Workflow{Agents: config.Agents, Sandbox: config.Sandbox}
 	for _, name := range slices.Sorted(maps.Keys(config.Agents)) {
 		if builtIn := reflect.DeepEqual(config.Agents[name], workflows.Agent{Use: name}); !builtIn {
 			for _, name := range own.Roster(name) {

@@ -23,6 +23,8 @@ type Caller struct {
 	Owner proc.Owner
 	Peers *proc.Peers
 	Hurry <-chan struct{}
+	// NoHooks is as in [Git], for every command.
+	NoHooks bool
 }
 
 type callerKey struct{}

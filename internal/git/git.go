@@ -39,6 +39,8 @@ type Git struct {
 	Index string
 	// Refresh lets git save in the index what it learns of the files' times.
 	Refresh bool
+	// NoHooks keeps git from running any hook, since a confined process may have changed what that would run.
+	NoHooks bool
 	Stdin   string
 	// Lock, if set, is a locked file that git keeps locked if this process is killed.
 	Lock *os.File
@@ -63,6 +65,9 @@ func (g Git) Output(ctx context.Context, args ...string) (string, error) {
 	}
 	var stdout, stderr bytes.Buffer
 	by := CallerOf(ctx)
+	if g.NoHooks || by.NoHooks {
+		args = WithoutHooks(args)
+	}
 	c := proc.Command{
 		Owner: by.Owner, Peers: by.Peers, Hurry: by.Hurry, Script: `exec "$@"`, Args: slices.Concat([]string{program}, Quiet, args),
 		Dir: g.Dir, Env: g.environment(), Stdout: &stdout, Stderr: &stderr, Inherit: g.Lock,
@@ -112,13 +117,23 @@ func Refused(err error) bool {
 }
 
 // subcommand skips the options that come before it.
-func subcommand(args []string) string {
-	for _, arg := range args {
-		if !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") {
-			return arg
-		}
+func subcommand(args []string) string { return args[subcommandAt(args)] }
+
+func subcommandAt(args []string) int {
+	return max(0, slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") }))
+}
+
+// WithHooks returns git's arguments with another folder for its hooks, whatever the options among them say.
+func WithHooks(folder string, args []string) []string {
+	return slices.Insert(slices.Clone(args), subcommandAt(args), "-c", "core.hooksPath="+folder)
+}
+
+// WithoutHooks returns arguments with which git runs no hook. The commands that tell where the hooks are run none, and are left alone.
+func WithoutHooks(args []string) []string {
+	if name := subcommand(args); name == "config" || name == "rev-parse" {
+		return args
 	}
-	return args[0]
+	return WithHooks(os.DevNull, args)
 }
 
 // Run is Output for a command whose output does not matter.

@@ -15,6 +15,14 @@ const zombie = 5
 
 func mark(int, Owner) {}
 
+func markOf(int) Owner { return 0 }
+
+// environmentOf returns a process's arguments and environment, each entry ended by NUL, as far as they can be read.
+func environmentOf(pid int) []byte {
+	block, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return block
+}
+
 // leftNothing is never sure without a search.
 func (birth) leftNothing([]Owner) bool { return false }
 
@@ -23,7 +31,7 @@ func findMarked(owners []Owner) (map[identity]bool, error) {
 	all, err := list()
 	marked := map[identity]bool{}
 	for _, p := range all {
-		if env, _ := unix.SysctlRaw("kern.procargs2", p.pid); p.pid != os.Getpid() && inEnvironment(env, owners) {
+		if p.pid != os.Getpid() && inEnvironment(environmentOf(p.pid), owners) {
 			marked[p.identity] = true
 		}
 	}

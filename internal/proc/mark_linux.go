@@ -79,7 +79,23 @@ func carries(pid int, owners []Owner) (bool, error) {
 		table, err := os.ReadFile(fmt.Sprintf("/proc/%d/limits", pid))
 		return slices.ContainsFunc(owners, func(o Owner) bool { return bytes.Contains(table, fmt.Appendf(nil, " %d ", o)) }), err
 	}
+	if err == nil && !Owner(limit.Cur).valid() { // It may have lifted the limit, and kept the variable.
+		return inEnvironment(environmentOf(pid), owners), nil
+	}
 	return err == nil && slices.Contains(owners, Owner(limit.Cur)), err
+}
+
+// markOf returns a process's limit, which may be no mark, or 0.
+func markOf(pid int) Owner {
+	var limit unix.Rlimit
+	_ = unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) // Another user's process is no job's.
+	return Owner(limit.Cur)
+}
+
+// environmentOf returns the environment that a process started with, each entry ended by NUL, as far as it can be read.
+func environmentOf(pid int) []byte {
+	block, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+	return block
 }
 
 func pids() ([]int, error) {

@@ -34,8 +34,13 @@ func NewOwner(name string) Owner {
 	return Owner(binary.BigEndian.Uint64(sum[:])>>2 | 1<<61)
 }
 
-// variable is the mark as an environment entry, for where no better one can be set.
-func (o Owner) variable() string { return fmt.Sprintf("RALPH_OWNER=%x", uint64(o)) }
+// valid reports whether a number could have come from [NewOwner].
+func (o Owner) valid() bool { return o>>61 == 1 }
+
+const ownerVariable = "RALPH_OWNER"
+
+// variable is the mark as an environment entry, for where no better one can be set, or that one has been shed.
+func (o Owner) variable() string { return fmt.Sprintf("%s=%x", ownerVariable, uint64(o)) }
 
 // inEnvironment reports whether a block of NUL-ended entries holds one of the marks.
 func inEnvironment(block []byte, owners []Owner) bool {

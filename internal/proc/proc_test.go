@@ -112,3 +112,27 @@ func TestTerminalWithUnreadKeysCanBeStopped(t *testing.T) {
 		t.Errorf("got %v, %v", exit, err)
 	}
 }
+
+func TestChildThatLiftsTheLimitIsFoundByTheVariable(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has the limit")
+	}
+	c := command(t, `(setsid /bin/bash -c 'ulimit -Sx unlimited; echo $$ > pid; exec sleep 300' >/dev/null 2>&1 &); until [ -s pid ]; do sleep 0.01; done`)
+	if _, err := Run(t.Context(), c); err != nil {
+		t.Fatal(err)
+	}
+	if pid := testkit.AwaitPID(t, filepath.Join(c.Dir, "pid")); testkit.Alive(pid) {
+		t.Errorf("process %d is left", pid)
+	}
+}
+
+func TestGroupKnowsItsOwnMarks(t *testing.T) {
+	ours, theirs := NewGroup("ours"), NewGroup("theirs")
+	a, b := ours.Owner("a"), ours.Owner("b")
+	if a == b || !ours.has(a) || !ours.has(b) || theirs.has(a) || ours.has(0) || ours.has(^Owner(0)) || ours.HasThisProcess() {
+		t.Errorf("the marks %x and %x, in the groups %x and %x", a, b, ours, theirs)
+	}
+	if got := markIn([]byte("A=b\x00" + a.variable() + "\x00")); got != a {
+		t.Errorf("the variable gives %x, want %x", got, a)
+	}
+}

@@ -102,3 +102,15 @@ func Alive(pid int) bool {
 	state := State(pid)
 	return state != "" && state[0] != 'Z'
 }
+
+// Bubblewrap returns the path of bwrap. Without it the test is skipped, or fails if CI is set.
+func Bubblewrap(t testing.TB) string {
+	t.Helper()
+	path, err := exec.LookPath("bwrap")
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatal("the sandbox's tests need bubblewrap")
+	} else if err != nil {
+		t.Skip("the sandbox's tests need Linux and bubblewrap")
+	}
+	return path
+}

@@ -73,7 +73,7 @@ func (a attempt) make(ctx context.Context) beads.Result {
 func (a attempt) assign(ctx context.Context) (*launch.Assignment, error) {
 	switch a.job.Step.Kind() {
 	case workflows.RunStep:
-		return launch.AssignScript(a.w.Shell, a.w.Start)
+		return launch.AssignScript(ctx, a.w.Shell, a.w.Start)
 	case workflows.AgentStep, workflows.LandStep:
 		rules, err := a.site.rules(ctx, a.job)
 		if err != nil {

@@ -72,6 +72,7 @@ func (h handler) run(ctx context.Context, sh *launch.Shell, site site, watch lau
 	defer cancel()
 	w, failure := gitflow.Enter(entering, sh, site, h.prepared)
 	if failure != nil {
+		w.Shell.ExplainDenial(failure)
 		return w, completion(beads.Result{Failure: failure})
 	}
 
@@ -82,6 +83,7 @@ func (h handler) run(ctx context.Context, sh *launch.Shell, site site, watch lau
 	ctx, cancel = launch.WithTimeout(ctx, limit)
 	defer cancel()
 	done := h.do(ctx, input{job, w, site, watch})
+	w.Shell.ExplainDenial(done.Result.Failure)
 
 	w.KeepReports()
 	root := w.Root()

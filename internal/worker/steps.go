@@ -52,16 +52,20 @@ func split(ctx context.Context, in input) protocol.Completion {
 }
 
 // plan finds the units that the step fans out into.
-func plan(_ context.Context, in input) protocol.Completion {
+func plan(ctx context.Context, in input) protocol.Completion {
 	in.w.Since() // It is noted now, since the units' files must be newer.
-	units, err := findUnits(in.w.Shell)
+	units, err := findUnits(ctx, in.w.Shell)
 	return completion(beads.Result{Output: carried(in.job), Units: units, Failure: in.w.Shell.FailAs(escalation.AgentBug, err)})
 }
 
-func findUnits(sh *launch.Shell) ([]workflows.Unit, error) {
+func findUnits(ctx context.Context, sh *launch.Shell) ([]workflows.Unit, error) {
 	units := sh.Job.Step.Units
 	if from := sh.Job.Step.UnitsFrom; from != "" {
-		loaded, err := workflows.LoadUnits(sh.Path(template.Fill(from, sh.Job.Values)))
+		file := sh.Path(template.Fill(from, sh.Job.Values))
+		if err := sh.Vet(ctx, false, file); err != nil {
+			return nil, fmt.Errorf("units: %w", err)
+		}
+		loaded, err := workflows.LoadUnits(file)
 		if err != nil {
 			return nil, errors.New("units: " + strings.ReplaceAll(err.Error(), sh.Dir+"/", ""))
 		}

@@ -30,10 +30,11 @@ type Trial struct {
 	Agent workflows.Agent
 	// Project is the folder that the paths in the agent's definition start from.
 	Project string
-	// Env, Secrets and Prices are as in a workflow.
+	// Env, Secrets, Prices and Sandbox are as in a workflow.
 	Env     map[string]string
 	Secrets []string
 	Prices  meter.Prices
+	Sandbox *workflows.Sandbox
 }
 
 // Try has an agent do one tiny step on this machine, in a scratch repository that is removed afterwards.
@@ -57,7 +58,7 @@ func (t Trial) job(root string) *protocol.Job {
 	if strings.Contains(agent.Bin, "/") && !filepath.IsAbs(agent.Bin) {
 		agent.Bin = filepath.Join(t.Project, agent.Bin)
 	}
-	step := workflows.Step{ID: "try", Agent: t.Name, Timeout: trialTimeout, Prompt: "This only tests that you can be started. Signal that the work is complete."}
+	step := workflows.Step{ID: "try", Agent: t.Name, Timeout: trialTimeout, Sandbox: t.Sandbox, Prompt: "This only tests that you can be started. Signal that the work is complete."}
 	if launch.Permissions(step, agent) != agents.ReadOnly {
 		step.Prompt = "This only tests that you can be started. Run the shell command `echo ready > " + trialProduct + "`, and nothing else."
 		step.Produces = []string{trialProduct}

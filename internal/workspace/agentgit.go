@@ -42,7 +42,7 @@ func (a AgentGit) path(name string) string { return filepath.Join(a.tree.admin(a
 // git returns git in the tree, on the agent's repository.
 func (a AgentGit) git() git.Git {
 	g := a.tree.git
-	g.Folder = a.path("")
+	g.Folder, g.NoHooks = a.path(""), true
 	return g
 }
 
@@ -99,7 +99,7 @@ func (a AgentGit) Lend(ctx context.Context, step int, getenv func(string) string
 // factory's configuration back, so that nothing of the agent's is run by the factory's git.
 func (a AgentGit) usable(ctx context.Context) bool {
 	l := a.loan()
-	return l.Base != "" && a.configure(l.Base) == nil && a.git().Run(ctx, "rev-parse", "--git-dir") == nil
+	return l.Base != "" && (!a.tree.confined() || a.disarm() == nil) && a.configure(l.Base) == nil && a.git().Run(ctx, "rev-parse", "--git-dir") == nil
 }
 
 // Reclaim points the tree at the real repository again, if it is lent. What only the agent's

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
 // ErrSigning is a signer that does not sign, as when its key is locked or missing.
@@ -41,9 +42,14 @@ func (c Committer) Options(ctx context.Context) ([]string, error) {
 // commitHooks are those that git commit runs.
 var commitHooks = []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"}
 
+// HooksFolder returns where git would look for hooks in a tree, given [Committer.Options].
+func (c Committer) HooksFolder(ctx context.Context, t *Tree, options []string) (string, error) {
+	return t.git.Output(ctx, slices.Concat(options, []string{"rev-parse", "--path-format=absolute", "--git-path", "hooks"})...)
+}
+
 // HasHooks reports whether git commit would run a hook in a tree, given [Committer.Options].
 func (c Committer) HasHooks(ctx context.Context, t *Tree, options []string) (bool, error) {
-	folder, err := t.git.Output(ctx, slices.Concat(options, []string{"rev-parse", "--path-format=absolute", "--git-path", "hooks"})...)
+	folder, err := c.HooksFolder(ctx, t, options)
 	if err != nil || slices.ContainsFunc(commitHooks, func(hook string) bool { return exists(filepath.Join(folder, hook)) }) {
 		return true, err
 	}
@@ -96,12 +102,29 @@ func (r *Repo) commitTree(ctx context.Context, content, message string, options 
 // ExpectCommit readies the tree for a git commit, which is to have more parents if any are given.
 // It returns a function that tells, should the commit fail, whether the pre-commit hook had passed.
 func (h History) ExpectCommit(parents []string) (passedHook func() bool, err error) {
-	t := h.tree
-	err = os.RemoveAll(t.admin(messageFile))
+	return expectCommit(h.tree.admin(""), parents)
+}
+
+// ExpectCommit is [History.ExpectCommit] for the agent's repository, just after it was made.
+func (a AgentGit) ExpectCommit(parents []string) (passedHook func() bool, err error) {
+	return expectCommit(a.path(""), parents)
+}
+
+func expectCommit(folder string, parents []string) (passedHook func() bool, err error) {
+	message := filepath.Join(folder, messageFile)
+	err = os.RemoveAll(message)
 	if err == nil && len(parents) > 0 {
-		err = t.SetNote(mergeHead, strings.Join(parents, "\n")+"\n")
+		err = store.WriteFile(filepath.Join(folder, mergeHead), []byte(strings.Join(parents, "\n")+"\n"))
 	}
-	return func() bool { return exists(t.admin(messageFile)) }, err
+	return func() bool { return exists(message) }, err
+}
+
+// Message returns the message of the last commit in the agent's repository.
+func (a AgentGit) Message(ctx context.Context) (string, error) {
+	if !a.usable(ctx) {
+		return "", errors.New("a hook has broken the repository that it was given")
+	}
+	return a.git().Output(ctx, "log", "-1", "--no-show-signature", "--format=%B", "HEAD", "--")
 }
 
 // CancelCommit takes back the parents that were given to [History.ExpectCommit].

@@ -131,6 +131,10 @@ func (f *Files) isBeyond(submodules []module, path string) bool {
 func (f *Files) CopyReports(to string) error {
 	from := filepath.Join(f.tree.Root(), ReportsFolder)
 	return Walk(from, []string{"**"}, func(path string) error {
+		// A link would show the operator some other file, and a later copy would be written through it.
+		if f.tree.confined() && (f.isBeyond(nil, f.tree.repo.inRepository(ReportsFolder+"/"+path)) || isLink(filepath.Join(from, path))) {
+			return nil
+		}
 		if stateOf(filepath.Join(from, path)) == stateOf(filepath.Join(to, path)) {
 			return nil
 		}

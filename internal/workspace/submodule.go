@@ -36,7 +36,7 @@ func declaredIn(ctx context.Context, g git.Git) (modules []module, _ error) {
 	return modules, err
 }
 
-// gitlinks returns the paths of those modules that an index has as submodules.
+// gitlinks returns the paths of those modules that an index has as submodules or, with none given, all that it has.
 func gitlinks(ctx context.Context, g git.Git, modules []module) (paths []string, _ error) {
 	args := []string{"--literal-pathspecs", "ls-files", "--stage", "-z", "--"}
 	for _, m := range modules {
@@ -51,10 +51,10 @@ func gitlinks(ctx context.Context, g git.Git, modules []module) (paths []string,
 	return paths, err
 }
 
-// within returns git in a repository at a path below g's, and whether there is one.
+// within returns git in a repository at a path below g's, and whether there is one. One that a confined process may have made does not count.
 func within(g git.Git, path string) (git.Git, bool) {
-	inner := git.Git{Dir: filepath.Join(g.Dir, path), Env: g.Env, Top: true, Lock: g.Lock}
-	return inner, exists(filepath.Join(inner.Dir, ".git"))
+	inner := git.Git{Dir: filepath.Join(g.Dir, path), Env: g.Env, Top: true, Lock: g.Lock, NoHooks: g.NoHooks}
+	return inner, exists(filepath.Join(inner.Dir, ".git")) && (!g.NoHooks || isOwnClone(g, inner.Dir))
 }
 
 // walk visits the submodules that are checked out below g, at any depth, each before its own.
@@ -147,8 +147,9 @@ func (s Submodules) follow(ctx context.Context, paths []string) error {
 
 // relink points the submodules at their clones, after the project has been moved.
 func (s Submodules) relink(ctx context.Context) error {
-	t := s.tree
-	return walk(ctx, t.git, func(inner git.Git) error {
+	t, g := s.tree, s.tree.git
+	g.NoHooks = false // Or a link that has gone stale would pass for a stranger's.
+	return walk(ctx, g, func(inner git.Git) error {
 		_, name, ours := strings.Cut(linkOf(inner.Dir), "/"+t.Name+"/"+modulesFolder+"/")
 		clone := t.admin(filepath.Join(modulesFolder, name))
 		if !ours || !exists(clone) {

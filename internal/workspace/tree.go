@@ -40,6 +40,7 @@ type Tree struct {
 // Tree returns the worktree of that name.
 func (r *Repo) Tree(name, branch string) *Tree {
 	t := &Tree{Name: name, Branch: branch, repo: r, git: git.Git{Dir: r.places.find(name), Env: r.git.Env, Top: true, Folder: r.adminOf(name)}}
+	t.git.NoHooks = t.confined()
 	t.Files, t.History, t.AgentGit = &Files{tree: t}, History{t}, AgentGit{t}
 	t.Setup, t.Submodules, t.Merges = Setup{t}, Submodules{t}, Merges{t}
 	return t

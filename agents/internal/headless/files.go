@@ -8,13 +8,17 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents"
 )
 
-// Write puts a file in the task's scratch folder, and returns its path.
+// Write puts a file in the task's scratch folder, and returns its path. It follows no link out of that folder.
 func Write(task agents.Task, name, content string) (string, error) {
-	path := filepath.Join(task.Scratch, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	root, err := os.OpenRoot(task.Scratch)
+	if err != nil {
 		return "", err
 	}
-	return path, os.WriteFile(path, []byte(content), 0o600)
+	defer root.Close() //nolint:errcheck // A folder has nothing to flush.
+	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return "", err
+	}
+	return filepath.Join(task.Scratch, name), root.WriteFile(name, []byte(content), 0o600)
 }
 
 // Object is a JSON object.

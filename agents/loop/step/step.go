@@ -126,8 +126,9 @@ func (a Agent) tools(ctx context.Context, task agents.Task, running *processes) 
 }
 
 func workspace(task agents.Task) *loop.Workspace {
-	w := &loop.Workspace{Dir: task.Dir, Writable: task.Writable, Also: []string{task.Scratch}, ReadOnly: task.Permissions == agents.ReadOnly}
-	if task.Permissions == agents.Full {
+	w := &loop.Workspace{Dir: task.Dir, Writable: task.Writable, Also: []string{task.Scratch}, ReadOnly: task.Permissions == agents.ReadOnly, Guard: task.Guard}
+	// In a sandbox, only its commands see the other files as it may.
+	if task.Permissions == agents.Full && task.Guard == nil {
 		w.Also = []string{"/"}
 	}
 	return w

@@ -35,6 +35,7 @@ func New(p *fold.Pipeline, b *fold.Bead) *protocol.Job {
 		Task:      p.Task,
 		Unit:      p.Unit(b),
 		Protect:   slices.Concat(p.Workflow.Protect, b.Step.Protect),
+		Sandbox:   p.Workflow.Sandbox,
 		Place:     place(p, b),
 		Values:    p.Values(b, append(templates(b.Step), top.Step.Produces...)...),
 		Findings:  top.Findings,

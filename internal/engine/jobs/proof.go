@@ -50,6 +50,7 @@ func scout(job *protocol.Job, p *fold.Pipeline) {
 	job.Scouts, job.Step.Verify = true, nil
 	if step := fold.FirstEnforced(&p.Definition); step != nil {
 		job.Step.Verify, job.Step.Env, job.Step.Timeout = step.Verify, step.Env, step.Timeout
+		job.Step.Sandbox = step.Sandbox
 		job.Agent = new(p.Workflow.Agents[step.Agent])
 	}
 }

@@ -31,6 +31,8 @@ type Job struct {
 	Unit             *workflows.Unit            `json:",omitempty"`
 	// Protect holds the workflow's globs, and then the step's.
 	Protect []string `json:",omitempty"`
+	// Sandbox is the workflow's. The step has its own.
+	Sandbox *workflows.Sandbox `json:",omitempty"`
 	// Checks is as in [workflows.Workflow], and Scrutiny is set if the step's checks are to be tested.
 	Checks   []string  `json:",omitempty"`
 	Scrutiny *Scrutiny `json:",omitempty"`

@@ -19,6 +19,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/project/builtin"
 	"github.com/ralphfactory/ralph-factory/internal/project/detect"
 	"github.com/ralphfactory/ralph-factory/internal/project/prompt"
+	"github.com/ralphfactory/ralph-factory/internal/sandbox"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
@@ -94,7 +95,27 @@ func (l Loader) Definitions(ctx context.Context, r Request) ([]beads.Definition,
 	if err != nil {
 		return nil, err
 	}
+	if err := l.checkSandbox(ctx, definitions); err != nil {
+		return nil, err
+	}
 	return definitions, l.place(ctx, r, definitions)
+}
+
+// checkSandbox refuses a run that asks for a sandbox where none works. On a cluster each worker finds out for itself.
+func (l Loader) checkSandbox(ctx context.Context, definitions []beads.Definition) error {
+	i := slices.IndexFunc(definitions, func(d beads.Definition) bool { return Confines(d.Workflow) })
+	if i < 0 || l.OnCluster {
+		return nil
+	}
+	if _, err := sandbox.Find(ctx, l.Agents.Getenv); err != nil {
+		return protocol.Invalidf("%s: the sandbox is on, and cannot be had: %v\nTo run unconfined, set sandbox: off.", definitions[i].Source, err)
+	}
+	return nil
+}
+
+// Confines reports whether a workflow runs anything in a sandbox.
+func Confines(w *workflows.Workflow) bool {
+	return w.Sandbox != nil || slices.ContainsFunc(w.Steps, func(s workflows.Step) bool { return s.Sandbox != nil })
 }
 
 // Validate is [Loader.Definitions] without the need for inputs or a repository.

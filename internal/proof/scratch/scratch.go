@@ -39,6 +39,9 @@ type Copy struct {
 // Dir returns the project's folder within the copy.
 func (c *Copy) Dir() string { return filepath.Join(c.top, c.Prefix) }
 
+// Top returns the top of the copy's work tree.
+func (c *Copy) Top() string { return c.top }
+
 // Switch gives the copy the files of a tree, and removes what earlier runs have left. It reports whether it has only just made the copy.
 func (c *Copy) Switch(ctx context.Context, tree string) (made bool, err error) {
 	made = c.home == ""

@@ -19,10 +19,10 @@ const (
 
 // Run runs the calling test again, with a cleared environment, in namespaces
 // that have only a loopback network and that end whatever it leaves behind.
-// There it calls test with the folder of the CLIs' executables.
+// There it calls test with the folder of the CLIs' executables. Env adds to that environment.
 //
 // Without such a folder the test is skipped, or fails if CI is set.
-func Run(t *testing.T, test func(bin string)) {
+func Run(t *testing.T, test func(bin string), env ...string) {
 	t.Helper()
 	folder := os.Getenv(folderVariable)
 	if os.Getenv(insideVariable) != "" {
@@ -51,6 +51,7 @@ func Run(t *testing.T, test func(bin string)) {
 	only := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
 	cmd := exec.CommandContext(t.Context(), "unshare", append(args, self, "-test.run="+only, "-test.v", "-test.timeout=5m")...)
 	cmd.Env = []string{"PATH=/usr/bin:/bin", "TMPDIR=" + t.TempDir(), folderVariable + "=" + folder, insideVariable + "=1"}
+	cmd.Env = append(cmd.Env, env...)
 	out, err := cmd.CombinedOutput()
 	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()+" ") {
 		t.Fatalf("in the sandbox: %v\n%s", err, out)

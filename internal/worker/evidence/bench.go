@@ -28,7 +28,7 @@ func (b *bench) inCopy(ctx context.Context, what, tree string) (proof.Outcome, e
 	if _, err := b.copy.Switch(ctx, tree); err != nil {
 		return proof.Outcome{}, err
 	}
-	return outcomeOf(try(ctx, sh.In(b.copy.Dir()).With(b.copy.Env(sh.Getenv))))
+	return outcomeOf(try(ctx, sh.InCopy(b.copy.Top(), b.copy.Dir()).With(b.copy.Env(sh.Getenv))))
 }
 
 // inFreshCheckout is a [proof.Bench] that has only what the workflow's copy and setup give a new worktree.

@@ -57,6 +57,7 @@ var checks = []check{
 	{judge: reported, on: afterAttempt, conduct: true},
 	{judge: chunked, on: Split, conduct: true},
 	{judge: worked, on: Worked | Resolved},
+	{judge: readable, on: whenDone | Midway, conduct: true},
 	{judge: produces, on: whenDone | Midway},
 	{judge: listsTasks, on: whenDone | Midway},
 	{judge: ticked, on: whenDone | Midway},

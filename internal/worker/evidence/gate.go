@@ -24,7 +24,7 @@ const (
 )
 
 // gate checks that the step's report is new, and gives a passing verdict.
-func gate(_ context.Context, c Claim) Judgement {
+func gate(ctx context.Context, c Claim) Judgement {
 	w, sh := c.Workspace, c.Workspace.Shell
 	path, gated := product.Gate(w.Job)
 	if !gated {
@@ -34,7 +34,7 @@ func gate(_ context.Context, c Claim) Judgement {
 	switch {
 	case c.Attempt != nil:
 		since = c.Attempt.Began
-		if err := writeReport(sh, path, c.Attempt.Ending.Said, since); err != nil {
+		if err := writeReport(ctx, sh, path, c.Attempt.Ending.Said, since); err != nil {
 			return Judgement{Failure: sh.FailAs(escalation.Error, err)}
 		}
 	case c.Occasion != Answered:
@@ -64,7 +64,7 @@ func gate(_ context.Context, c Claim) Judgement {
 // writeReport writes the gate's file for an agent that gave its verdict with its
 // completion. A file that the agent has written itself is added to, if it
 // gives no verdict, or passes work that the agent rejects.
-func writeReport(sh *launch.Shell, path product.Path, said launch.Report, since time.Time) error {
+func writeReport(ctx context.Context, sh *launch.Shell, path product.Path, said launch.Report, since time.Time) error {
 	if said.Verdict == "" {
 		return nil
 	}
@@ -77,6 +77,9 @@ func writeReport(sh *launch.Shell, path product.Path, said launch.Report, since 
 			return err
 		}
 		content = own + "\n\n" + content
+	}
+	if err := sh.Vet(ctx, true, file); err != nil {
+		return fmt.Errorf("gate: %w", err)
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil { //nolint:gosec // It is part of the project.
 		return err

@@ -45,6 +45,8 @@ type committing struct {
 	content string
 	// options are git's, for running the user's hooks.
 	options []string
+	// unstaged is set once a rehearsal has taken what was staged.
+	unstaged bool
 }
 
 // gather makes all of an agent's work uncommitted work on the worktree's own branch.
@@ -187,6 +189,13 @@ func (c *committing) wordings(ctx context.Context, say words) ([]string, error) 
 // try runs git commit. After a failure it reports whether the pre-commit hook had passed.
 func (c *committing) try(ctx context.Context, message string) (passedHook bool, _ *escalation.Failure) {
 	sh, history := c.w.Shell, c.w.Tree.History
+	if sh.Guarded() {
+		var failure *escalation.Failure
+		message, passedHook, failure = c.rehearse(ctx, message)
+		if message == "" {
+			return passedHook, failure
+		}
+	}
 	file, err := sh.WriteScratch("commit-message", message)
 	if err != nil {
 		return false, sh.Fail(ctx, err)
@@ -195,7 +204,7 @@ func (c *committing) try(ctx context.Context, message string) (passedHook bool, 
 	if err != nil {
 		return false, sh.Fail(ctx, err)
 	}
-	_, failure := sh.Tool(ctx, "git commit", "git", slices.Concat(c.options, []string{"commit", "--quiet", "--cleanup=whitespace", "--file", file})...)
+	_, failure := sh.Tool(ctx, "git commit", "git", slices.Concat(c.options, commitFrom(file))...)
 	if failure != nil && len(c.own.Merged) > 0 {
 		sh.WarnIf(history.CancelCommit(), "could not take back the parents of a commit")
 	}

@@ -72,7 +72,7 @@ func checkOut(ctx context.Context, w *Workspace, number beads.Tree) *escalation.
 	}
 	at, err := origin(ctx, w, number)
 	if err == nil {
-		err = w.Tree.Make(ctx, at)
+		err = w.makeTree(ctx, w.Tree, at)
 	}
 	if err == nil {
 		err = w.Tree.History.Resume(ctx)

@@ -65,17 +65,17 @@ func furnish(ctx context.Context, sh *launch.Shell, tree *workspace.Tree, settin
 	if err != nil {
 		return copied, sh.FailAs(escalation.Error, fmt.Errorf("copy: %w", err))
 	}
-	return copied, sh.Pass(ctx, "setup", sh.Job.Place.Setup)
+	return copied, sh.ForWorkflow().Pass(ctx, "setup", sh.Job.Place.Setup)
 }
 
-// checkOutSubmodules leaves them to a setup that deals with them itself. One that cannot be had may not be needed, so it fails no step.
+// checkOutSubmodules leaves them to a setup that deals with them itself, and is not confined. One that cannot be had may not be needed, so it fails no step.
 func checkOutSubmodules(ctx context.Context, sh *launch.Shell, tree *workspace.Tree) *escalation.Failure {
 	place := sh.Job.Place
 	setup := strings.Join(place.Setup, "\n")
 	if strings.Contains(setup, workflows.ProjectVariable("installCommand")) {
 		setup += sh.Job.Project["installCommand"]
 	}
-	if place.Settings.NoSubmodules || strings.Contains(setup, "git submodule") {
+	if place.Settings.NoSubmodules || strings.Contains(setup, "git submodule") && !sh.Guarded() {
 		return nil
 	}
 	err := tree.Submodules.CheckOut(ctx)

@@ -216,7 +216,7 @@ func (p *proposer) push(ctx context.Context) *escalation.Failure {
 	ref := "refs/heads/" + w.Job.Place.Branch
 	var refused *escalation.Failure
 	failure := p.patiently(ctx, func(ctx context.Context) error {
-		_, refused = w.Shell.Tool(ctx, "git push", "git", append(options, "push", "--quiet", "--", p.remotes.Push, ref+":"+ref)...)
+		_, refused = w.Shell.Outside().Tool(ctx, "git push", "git", append(options, "push", "--quiet", "--", p.remotes.Push, ref+":"+ref)...)
 		if refused != nil {
 			return forge.PushOutage(refused.Output)
 		}

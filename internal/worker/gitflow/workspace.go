@@ -82,7 +82,7 @@ func (w *Workspace) Destination() string {
 // in returns the workspace with its processes moved to another worktree.
 func (w *Workspace) in(tree *workspace.Tree) *Workspace {
 	moved := *w
-	moved.Shell, moved.here = w.Shell.In(tree.Root()), tree
+	moved.Shell, moved.here = w.Shell.InTree(tree), tree
 	return &moved
 }
 
@@ -184,11 +184,19 @@ func (w *Workspace) InScratch(ctx context.Context, commit string, do func(Scratc
 		if err := tree.Remove(ctx); err != nil {
 			return w.Shell.Fail(ctx, err)
 		}
-		if err := tree.Make(ctx, commit); err != nil {
+		if err := w.makeTree(ctx, tree, commit); err != nil {
 			return w.Shell.Fail(ctx, err)
 		}
 		return do(Scratch{w.in(tree), tree})
 	})
+}
+
+// makeTree is [workspace.Tree.Make] for a worktree that the job's processes are to work in.
+func (w *Workspace) makeTree(ctx context.Context, tree *workspace.Tree, at string) error {
+	if err := tree.Make(ctx, at); err != nil || !w.Shell.Guarded() {
+		return err
+	}
+	return tree.Confine()
 }
 
 func (w *Workspace) repo(ctx context.Context) (*workspace.Repo, error) {

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/agents/command"
@@ -27,8 +26,11 @@ type Assignment struct {
 }
 
 // AssignScript readies a step's script. Start is as in [Setting].
-func AssignScript(sh *Shell, start string) (*Assignment, error) {
-	a := newAssignment(sh, command.Agent{Script: sh.Job.Step.Run})
+func AssignScript(ctx context.Context, sh *Shell, start string) (*Assignment, error) {
+	a, err := newAssignment(ctx, sh.forScript(), command.Agent{Script: sh.Job.Step.Run})
+	if err != nil {
+		return nil, err
+	}
 	return a, furnishUnit(sh, start, a.task, nil, "", "")
 }
 
@@ -42,10 +44,15 @@ func AssignAgent(ctx context.Context, sh *Shell, setting Setting) (*Assignment, 
 	if err != nil {
 		return nil, err
 	}
-	a := newAssignment(sh, agent)
+	sh = sh.forAgent()
+	a, err := newAssignment(ctx, sh, agent)
+	if err != nil {
+		return nil, err
+	}
 	a.profile = agent.Profile()
 	a.task.MaxTurns = cmp.Or(job.Step.MaxTurns, job.Agent.MaxTurns)
 	a.task.Permissions = Permissions(job.Step, *job.Agent)
+	a.task.Confined = sh.confined.setting != nil && sh.hasOwnSandbox() && !sh.keepsOwnSandbox()
 	sh.env["RALPH_PERMISSIONS"] = string(a.task.Permissions)
 	if a.profile.Servers && sh.Host.Executable != "" {
 		a.task.Servers = []agents.Server{mcpserver.Server(sh.Host.Executable, sh.scratch.dir)}
@@ -56,8 +63,9 @@ func AssignAgent(ctx context.Context, sh *Shell, setting Setting) (*Assignment, 
 	return a, a.instruct(ctx, setting)
 }
 
-func newAssignment(sh *Shell, agent agents.Agent) *Assignment {
-	return &Assignment{shell: sh, agent: agent, task: agents.Task{Dir: sh.Dir, Scratch: sh.scratch.dir, Getenv: sh.Getenv}}
+func newAssignment(ctx context.Context, sh *Shell, agent agents.Agent) (*Assignment, error) {
+	guard, err := sh.guard(ctx)
+	return &Assignment{shell: sh, agent: agent, task: agents.Task{Dir: sh.Dir, Scratch: sh.scratch.dir, Getenv: sh.Getenv, Guard: guard}}, err
 }
 
 // instruct gives the agent its prompt, its attachments and any conversation that it can carry on.
@@ -72,7 +80,7 @@ func (a *Assignment) instruct(ctx context.Context, setting Setting) error {
 		return err
 	}
 	if file := parts.TaskFile(); file != "" {
-		if err := os.WriteFile(file, []byte(parts.Task), 0o600); err != nil {
+		if err := store.WriteFile(file, []byte(parts.Task)); err != nil {
 			return err
 		}
 	}

@@ -42,6 +42,11 @@ func attach(sh *Shell, profile agents.Profile, task *agents.Task, parts *prompt.
 			continue // They may be what did not fit.
 		}
 		path := filepath.Join(sh.scratch.dir, fmt.Sprintf("%d-%s", i+1, unsafeInName.ReplaceAllString(filepath.Base(name), "_")))
+		if task.Guard != nil && filepath.IsLocal(name) { // An earlier step may have made it a link.
+			if err := task.Guard(sh.Path(name), false); err != nil {
+				return fmt.Errorf("the attachment %w", err)
+			}
+		}
 		size, err := copyFile(sh.Path(name), path)
 		if errors.Is(err, fs.ErrNotExist) { // A worktree lacks what the user has not committed.
 			size, err = copyFile(project.Project(sh.Project).Path(name), path)
@@ -91,7 +96,10 @@ func copyFile(from, to string) (size int64, err error) {
 		return 0, err
 	}
 	defer source.Close()
-	target, err := os.Create(to)
+	if err := os.RemoveAll(to); err != nil { // It is not to be followed, should it be a link.
+		return 0, err
+	}
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return 0, err
 	}

@@ -37,6 +37,9 @@ type filePatch struct {
 
 func (c composer) patches(ctx context.Context) ([]filePatch, error) {
 	g, span, prefix := git.Git{Dir: c.shell.Dir, Env: c.shell.Host.Env}, []string{"HEAD"}, ""
+	if trees := c.shell.confined.trees; len(trees) > 0 {
+		g = trees[len(trees)-1].Git() // It uses no repository that a step has made.
+	}
 	if c.InWorktree {
 		// The work of the tasks that this one depends on is none of its own.
 		first, err := g.Output(ctx, "rev-list", "--reverse", "--first-parent", "--no-merges", "--grep=^"+workspace.PipelineTrailer+": "+c.job.ID.Pipeline, c.job.Place.Base+"..HEAD")

@@ -63,9 +63,9 @@ func (e environment) list() []string {
 	return entries
 }
 
-// Inside reports whether env is that of an attempt of the host's factory.
+// Inside reports whether this process, whose environment is env, belongs to an attempt of the host's factory.
 func (h *Host) Inside(env []string) bool {
-	return slices.Contains(strings.Fields(parseEnvironment(env)[withinVariable]), h.factoryTag())
+	return slices.Contains(strings.Fields(parseEnvironment(env)[withinVariable]), h.factoryTag()) || h.group().HasThisProcess()
 }
 
 func (h *Host) factoryTag() string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(h.Factory))) }
@@ -83,12 +83,7 @@ func (h *Host) environment(job *protocol.Job) (environment, error) {
 		}
 	}
 
-	declared := environment{}
-	maps.Copy(declared, job.Env)
-	if job.Agent != nil {
-		maps.Copy(declared, job.Agent.Env)
-	}
-	maps.Copy(declared, job.Step.Env)
+	declared := declaredEnvironment(job)
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		value, err := envref.Expand(declared[name], own.lookup)
 		if err != nil {
@@ -127,5 +122,23 @@ func (h *Host) environment(job *protocol.Job) (environment, error) {
 	return env, nil
 }
 
+// declaredEnvironment returns the variables that the workflow, the agent and the step name, unexpanded.
+func declaredEnvironment(job *protocol.Job) environment {
+	declared := environment{}
+	maps.Copy(declared, job.Env)
+	if job.Agent != nil {
+		maps.Copy(declared, job.Agent.Env)
+	}
+	maps.Copy(declared, job.Step.Env)
+	return declared
+}
+
 // Getenv reads the environment that steps start from.
-func (h *Host) Getenv(name string) string { return parseEnvironment(h.Env)[name] }
+func (h *Host) Getenv(name string) string {
+	for _, entry := range slices.Backward(h.Env) {
+		if key, value, _ := strings.Cut(entry, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -18,6 +19,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/agents"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
+	"github.com/ralphfactory/ralph-factory/internal/sandbox"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/workflows"
@@ -54,8 +56,8 @@ func (h *Host) Open(job *protocol.Job, root string) (*Shell, error) {
 // OpenUnlogged is Open for work that the journal has no job for. Its log goes when it is closed.
 func (h *Host) OpenUnlogged(job *protocol.Job, root string) (*Shell, error) {
 	s := h.newShell(job, root, rand.Text())
-	s.log.path = filepath.Join(s.scratch.dir, "log")
-	if err := errors.Join(s.scratch.make(), s.prepare()); err != nil {
+	s.log.path = filepath.Join(s.scratch.own, "log")
+	if err := errors.Join(s.scratch.makeOnce(s.scratch.own), s.prepare()); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -67,8 +69,9 @@ func (h *Host) newShell(job *protocol.Job, root, name string) *Shell {
 	owner := h.owner(job.ID.Pipeline, name)
 	return &Shell{
 		Host: h, Job: job, Project: root, Dir: root,
-		owner: owner, peers: new(proc.Peers), scratch: new(h.scratchOf(owner)), env: environment{}, warnings: new([]string),
-		log: &jobLog{path: h.Store.Log(job.ID.Pipeline, job.ID.Number, job.ID.Step), keep: logEnd},
+		owner: owner, peers: new(proc.Peers), scratch: h.scratchOf(owner), env: environment{}, warnings: new(warnings),
+		confined: confinement{setting: job.Step.Sandbox, last: new(atomic.Pointer[sandbox.Policy])},
+		log:      &jobLog{path: h.Store.Log(job.ID.Pipeline, job.ID.Number, job.ID.Step), keep: logEnd},
 	}
 }
 
@@ -77,7 +80,9 @@ func (h *Host) EndOrphans(lost map[string][]int) error {
 	var owners []proc.Owner
 	for pipeline, jobs := range lost {
 		for _, job := range jobs {
-			owners = append(owners, h.owner(pipeline, strconv.Itoa(job)))
+			// The first release marked its jobs without their factory.
+			name := h.ownerName(pipeline, strconv.Itoa(job))
+			owners = append(owners, h.group().Owner(name), proc.NewOwner(name))
 		}
 	}
 	if err := proc.End(h.Hurry, owners...); err != nil {
@@ -89,11 +94,18 @@ func (h *Host) EndOrphans(lost map[string][]int) error {
 	return nil
 }
 
-// owner includes the store's path, so that a copy of a project leaves the
-// original's processes alone.
 func (h *Host) owner(pipeline, job string) proc.Owner {
-	return proc.NewOwner(string(h.Store) + "\x00" + pipeline + "\x00" + job)
+	return h.group().Owner(h.ownerName(pipeline, job))
 }
+
+// ownerName includes the store's path, so that a copy of a project leaves the
+// original's processes alone.
+func (h *Host) ownerName(pipeline, job string) string {
+	return string(h.Store) + "\x00" + pipeline + "\x00" + job
+}
+
+// group is what the marks of all the factory's jobs have in common.
+func (h *Host) group() proc.Group { return proc.NewGroup(h.Factory) }
 
 const versionTimeout = 30 * time.Second
 

@@ -51,6 +51,15 @@ type Report struct {
 	Fault error `json:"-"`
 }
 
+// result reads the job's result file.
+func (s *Shell) result() Report {
+	path := s.env[resultVariable]
+	if _, err := os.Readlink(path); err == nil && s.confined.setting != nil {
+		return Report{Fault: errors.New("the result file cannot be read: it is a link")}
+	}
+	return readResult(path, s.Masker)
+}
+
 // readResult reads a result file. A missing or empty one says nothing.
 func readResult(path string, masker secret.Masker) Report {
 	var r Report

@@ -69,7 +69,7 @@ func (a *Assignment) Run(ctx context.Context, watch Watch, verify func(context.C
 		task.Launcher = tapped{task.Launcher, seen}
 	}
 	task.Verify = func(ctx context.Context) string {
-		if said := readResult(sh.env[resultVariable], sh.Masker); said.Insists() != "" || said.Failed() {
+		if said := sh.result(); said.Insists() != "" || said.Failed() {
 			return "" // It has given up, and does not claim to be done.
 		}
 		defer idle.suspend()()
@@ -82,7 +82,7 @@ func (a *Assignment) Run(ctx context.Context, watch Watch, verify func(context.C
 	from := sh.log.size()
 	outcome, err := a.agent.Run(running, task)
 	log.finish()
-	end := Ending{Outcome: outcome, Said: readResult(sh.env[resultVariable], sh.Masker), Events: seen.activity.String(), from: from}
+	end := Ending{Outcome: outcome, Said: sh.result(), Events: seen.activity.String(), from: from}
 	if running.Err() != nil {
 		end.Halted = new(haltOf(running))
 	}

@@ -6,8 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 
 	"github.com/ralphfactory/ralph-factory/internal/proc"
+	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
 
 // scratch is where a job's passing files go.
@@ -15,46 +18,62 @@ type scratch struct {
 	// dir is not under the state folder, since agents may not write under .git.
 	// Most scripts need none, and a folder costs a third of what a short script
 	// does, so it is made on demand.
-	dir  string
-	made bool
+	dir string
+	// own is like dir, but no confined process can write to it, and so none can swap a folder in it for a link.
+	own string
 	// result is the result file of a job that has no agent.
 	result string
+
+	mu   sync.Mutex
+	made []string
 }
 
-func (h *Host) scratchOf(owner proc.Owner) scratch {
+func (h *Host) scratchOf(owner proc.Owner) *scratch {
 	name := fmt.Sprintf("ralph-%#x", uint64(owner))
 	dir, _ := filepath.Abs(filepath.Join(os.TempDir(), name))
-	return scratch{dir: dir, result: filepath.Join(h.Store.Results(), name+".json")}
+	return &scratch{dir: dir, own: dir + "-own", result: filepath.Join(h.Store.Results(), name+".json")}
 }
 
-// make never uses a folder that is already there: anyone may have made it.
-func (s *scratch) make() error {
-	if s.made {
+func (s *scratch) make() error { return s.makeOnce(s.dir) }
+
+// makeTemp returns the private temporary folder of the job's confined processes.
+func (s *scratch) makeTemp() (string, error) {
+	temp := filepath.Join(s.own, "tmp")
+	return temp, errors.Join(s.make(), s.makeOnce(s.own), s.makeOnce(temp))
+}
+
+// makeOnce never uses a folder that is already there: anyone may have made it.
+func (s *scratch) makeOnce(dir string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if slices.Contains(s.made, dir) {
 		return nil
 	}
-	err := os.Mkdir(s.dir, 0o700)
+	err := os.Mkdir(dir, 0o700)
 	if errors.Is(err, fs.ErrExist) {
-		err = os.RemoveAll(s.dir)
+		err = os.RemoveAll(dir)
 		if err == nil {
-			err = os.Mkdir(s.dir, 0o700)
+			err = os.Mkdir(dir, 0o700)
 		}
 	}
-	s.made = err == nil
+	if err == nil {
+		s.made = append(s.made, dir)
+	}
 	return err
 }
 
-// write puts a file in the folder, and returns its path.
+// write puts a file in the folder, and returns its path. It replaces a link there, and does not follow it.
 func (s *scratch) write(name, content string) (string, error) {
 	if err := s.make(); err != nil {
 		return "", err
 	}
 	path := filepath.Join(s.dir, name)
-	return path, os.WriteFile(path, []byte(content), 0o600)
+	return path, store.WriteFile(path, []byte(content))
 }
 
 // resultFile makes way for the job's result, and returns the file's path.
-func (s *scratch) resultFile(forAgent bool) (string, error) {
-	if forAgent {
+func (s *scratch) resultFile(inScratch bool) (string, error) {
+	if inScratch {
 		return filepath.Join(s.dir, "result.json"), s.make()
 	}
 	// A job's number is used again after a journal has lost its tail.
@@ -70,10 +89,12 @@ func (s *scratch) removeResult() error {
 }
 
 // clear removes what the job left. A job that was lost may have made its folder.
-func (h *Host) clear(s scratch, lost bool) {
+func (h *Host) clear(s *scratch, lost bool) {
 	err := s.removeResult()
-	if s.made || lost {
-		err = errors.Join(err, os.RemoveAll(s.dir))
+	for _, dir := range []string{s.dir, s.own} {
+		if lost || slices.Contains(s.made, dir) {
+			err = errors.Join(err, os.RemoveAll(dir))
+		}
 	}
 	if err != nil {
 		h.Logger.Debug().Err(err).Msg("could not remove a job's scratch files")

@@ -13,7 +13,7 @@ func TestJobFindsNoResultOfAnEarlierOneAndLeavesNone(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	h := Host{Store: store.Dir(t.TempDir())}
 	for _, forAgent := range []bool{false, true} {
-		var s scratch
+		var s *scratch
 		for range 2 { // The first is killed before it can clear up.
 			s = h.scratchOf(h.owner("p", "1"))
 			file, err := s.resultFile(forAgent)

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/text/script"
@@ -14,7 +15,7 @@ import (
 // When runs the step's test, and returns why the step is skipped if it is.
 func (s *Shell) When(ctx context.Context) (skip string, _ *escalation.Failure) {
 	script := s.Job.Step.When
-	exit, printed, failure := s.beside(ctx, s.label("when", script), proc.Command{Script: script})
+	exit, printed, failure := s.forScript().beside(ctx, s.label("when", script), proc.Command{Script: script})
 	if failure != nil || exit.Code == 0 {
 		return "", failure
 	}
@@ -31,11 +32,45 @@ func (s *Shell) Pass(ctx context.Context, kind string, scripts []string) *escala
 	return nil
 }
 
-// Tool runs a program for the factory's own ends, and returns the end of its standard output.
+// Tool runs a program for the factory's own ends, and returns the end of its standard output. It is never confined. So where
+// confined processes work, git is kept from its hooks, and from any repository that they have made.
 func (s *Shell) Tool(ctx context.Context, what, program string, args ...string) (string, *escalation.Failure) {
-	path, err := FindProgram(program, s.env["PATH"], s.Dir)
+	tool := s.under(nil)
+	if trees := s.confined.trees; s.Guarded() && len(trees) > 0 {
+		g := trees[len(trees)-1].Git()
+		tool = tool.With([]string{"GIT_DIR=" + g.Folder, "GIT_WORK_TREE=" + g.Dir})
+		if program == "git" {
+			args = git.WithoutHooks(args)
+		}
+	}
+	return tool.program(ctx, what, program, args)
+}
+
+// Outside returns a shell in which a [Shell.Tool] can run the user's hooks: one in the project's own
+// folder, on whose files they then work, if confined processes work in the shell's.
+func (s *Shell) Outside() *Shell {
+	if !s.Guarded() {
+		return s
+	}
+	moved := s.In(s.Project)
+	moved.confined.trees = nil
+	return moved
+}
+
+// Hooked runs a git command, with its hooks, as one of the shell's own processes.
+func (s *Shell) Hooked(ctx context.Context, what string, args ...string) *escalation.Failure {
+	_, failure := s.program(ctx, what, "git", args)
+	return failure
+}
+
+func (s *Shell) program(ctx context.Context, what, name string, args []string) (string, *escalation.Failure) {
+	root := s.Dir
+	if s.Guarded() {
+		root = s.Project // A relative folder on the PATH must not lead into the workspace.
+	}
+	path, err := FindProgram(name, s.env["PATH"], root)
 	if err != nil {
-		return "", SetupFailure(fmt.Errorf("%s is not on the PATH; install it", program))
+		return "", SetupFailure(fmt.Errorf("%s is not on the PATH; install it", name))
 	}
 	stdout := &text.Tail{Limit: MaxOutput}
 	failure := s.succeed(ctx, what, proc.Command{Script: `exec "$@"`, Args: append([]string{path}, args...), Stdout: stdout})

@@ -8,12 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/text/secret"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
 // maxInlineScript keeps a script within what Linux lets one argument hold.
@@ -28,13 +30,21 @@ type Shell struct {
 	// Masker hides the job's secrets.
 	Masker secret.Masker
 
+	confined confinement
+
 	// The job's shells in all folders share these.
 	owner    proc.Owner
 	peers    *proc.Peers
 	scratch  *scratch
 	env      environment
 	log      *jobLog
-	warnings *[]string
+	warnings *warnings
+}
+
+// warnings are a job's. Processes that end at the same time may add to them.
+type warnings struct {
+	mu  sync.Mutex
+	all []string
 }
 
 func (s *Shell) prepare() (err error) {
@@ -45,7 +55,7 @@ func (s *Shell) prepare() (err error) {
 	if err != nil {
 		return err
 	}
-	s.env[resultVariable], err = s.scratch.resultFile(s.Job.Agent != nil)
+	s.env[resultVariable], err = s.scratch.resultFile(s.Job.Agent != nil || s.Job.Step.Sandbox != nil)
 	if err != nil {
 		return err
 	}
@@ -59,7 +69,7 @@ func (s *Shell) prepare() (err error) {
 // Close finishes the job's log, and removes its scratch files.
 func (s *Shell) Close() {
 	s.WarnIf(s.log.close(), "the attempt's log is incomplete")
-	s.Host.clear(*s.scratch, false)
+	s.Host.clear(s.scratch, false)
 }
 
 // In returns a shell of the same job in another folder.
@@ -67,6 +77,20 @@ func (s *Shell) In(dir string) *Shell {
 	moved := *s
 	moved.Dir = dir
 	return &moved
+}
+
+// InTree returns a shell of the same job at the project's root in a worktree.
+func (s *Shell) InTree(tree *workspace.Tree) *Shell {
+	moved := s.In(tree.Root())
+	moved.confined.trees = append(slices.Clip(s.confined.trees), tree)
+	return moved
+}
+
+// InCopy returns a shell of the same job in a folder of a scratch copy, whose top is given too.
+func (s *Shell) InCopy(top, dir string) *Shell {
+	moved := s.In(dir)
+	moved.confined.copy = top
+	return moved
 }
 
 // Path returns where a file is that a step names, from the shell's folder or absolutely.
@@ -100,11 +124,13 @@ func (s *Shell) Announce(line string) { s.log.write([]byte("--- " + line + "\n")
 func (s *Shell) Warn(warning string) {
 	warning = s.Masker.String(warning)
 	s.Announce("warning: " + warning)
-	*s.warnings = append(*s.warnings, warning)
+	s.warnings.mu.Lock()
+	defer s.warnings.mu.Unlock()
+	s.warnings.all = append(s.warnings.all, warning)
 }
 
-// Warnings returns what [Shell.Warn] has been given.
-func (s *Shell) Warnings() []string { return *s.warnings }
+// Warnings returns what [Shell.Warn] has been given. No process may be running.
+func (s *Shell) Warnings() []string { return s.warnings.all }
 
 // Setenv gives the job's processes more variables, until restore is called. No process may be starting meanwhile.
 func (s *Shell) Setenv(variables map[string]string) (restore func()) {
@@ -122,7 +148,7 @@ func (s *Shell) Setenv(variables map[string]string) (restore func()) {
 
 // OwnGit returns a context in which the factory's git commands count among the job's processes.
 func (s *Shell) OwnGit(ctx context.Context) context.Context {
-	return git.For(ctx, git.Caller{Owner: s.owner, Peers: s.peers, Hurry: s.Host.Hurry})
+	return git.For(ctx, git.Caller{Owner: s.owner, Peers: s.peers, Hurry: s.Host.Hurry, NoHooks: s.Guarded()})
 }
 
 // spawn runs a command as the job's, with its standard error, and its standard
@@ -144,6 +170,17 @@ func (s *Shell) spawn(ctx context.Context, c proc.Command, logStdout bool) (proc
 	}
 	c.Owner, c.Peers, c.Dir, c.Hurry = s.owner, s.peers, s.Dir, s.Host.Hurry
 	c.Env = slices.Concat(s.env.list(), []string{"PWD=" + s.Dir}, c.Env)
+	if s.confined.setting == nil {
+		return proc.Run(ctx, c)
+	}
+	c, after, err := s.confine(ctx, c)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return proc.Exit{Code: -1, Stopped: true}, nil
+	case err != nil:
+		return proc.Exit{}, err
+	}
+	defer after()
 	return proc.Run(ctx, c)
 }
 

@@ -17,8 +17,8 @@ func (s *Shell) With(entries []string) *Shell {
 	return &other
 }
 
-// ScratchDir returns a folder that lasts as long as the job.
-func (s *Shell) ScratchDir() (string, error) { return s.scratch.dir, s.scratch.make() }
+// ScratchDir returns a folder that lasts as long as the job, and that no confined process can change.
+func (s *Shell) ScratchDir() (string, error) { return s.scratch.own, s.scratch.makeOnce(s.scratch.own) }
 
 // Try is [Shell.Pass] that also returns the last bytes of what the scripts printed.
 func (s *Shell) Try(ctx context.Context, kind string, scripts []string, limit int) (*escalation.Failure, string) {

@@ -48,6 +48,11 @@ func furnishUnit(sh *Shell, start string, task agents.Task, attachments []prompt
 		return nil
 	}
 	dir := filepath.Join(sh.Dir, workspace.UnitsFolder, unit.ID)
+	if task.Guard != nil { // An earlier step may have put a link on the way.
+		if err := task.Guard(dir, true); err != nil {
+			return err
+		}
+	}
 	step, _, _ := strings.Cut(job.ID.Step, "/")
 	m := manifest{
 		unit.ID, unit.Description, unit.AllowedDirectories, job.ID.Pipeline, step, job.AgentName,

@@ -109,6 +109,8 @@ func (t *Tree) walk(ctx context.Context, start, glob string, visit func(place, f
 			return err
 		case err != nil:
 			return fs.SkipDir // One unreadable folder does not hide the others.
+		case t.guard(path.Join(top.root, name), false) != nil:
+			return skip(entry)
 		case !entry.IsDir() && !doublestar.MatchUnvalidated(path.Clean(glob), strings.TrimPrefix(name, top.name+"/")):
 			return nil
 		}
@@ -118,4 +120,12 @@ func (t *Tree) walk(ctx context.Context, start, glob string, visit func(place, f
 		}
 		return err
 	})
+}
+
+// skip returns what has a walk pass over an entry.
+func skip(entry fs.DirEntry) error {
+	if entry.IsDir() {
+		return fs.SkipDir
+	}
+	return nil
 }

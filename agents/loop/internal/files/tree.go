@@ -23,6 +23,8 @@ type Options struct {
 	Writable []string
 	// Also lists other folders that may be used.
 	Also []string
+	// Guard, if set, may refuse the reading or writing of an absolute path.
+	Guard func(path string, write bool) error
 	// MaxChars bounds each answer.
 	MaxChars int
 }
@@ -32,12 +34,16 @@ type Tree struct {
 	// roots are absolute and free of links. The first is the workspace.
 	roots    []string
 	writable []string
+	guard    func(path string, write bool) error
 	maxChars int
 }
 
 // New fails unless all the folders but the writable ones exist.
 func New(o Options) (*Tree, error) {
-	t := &Tree{writable: o.Writable, maxChars: o.MaxChars}
+	t := &Tree{writable: o.Writable, guard: o.Guard, maxChars: o.MaxChars}
+	if t.guard == nil {
+		t.guard = func(string, bool) error { return nil }
+	}
 	for _, dir := range append([]string{o.Dir}, o.Also...) {
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 			return nil, fmt.Errorf("%q is not a folder", dir)
@@ -65,7 +71,7 @@ func (t *Tree) locate(path string) (place, error) {
 	}
 	for _, root := range t.roots {
 		if name, ok := within(root, resolved); ok {
-			return place{root, name}, nil
+			return place{root, name}, t.guard(resolved, false)
 		}
 	}
 	return place{}, fmt.Errorf("%s is outside the workspace", path)
@@ -74,6 +80,9 @@ func (t *Tree) locate(path string) (place, error) {
 // locateWritable is locate for a file that is to be changed.
 func (t *Tree) locateWritable(path string) (place, error) {
 	p, err := t.locate(path)
+	if err == nil {
+		err = t.guard(filepath.Join(p.root, p.name), true)
+	}
 	// Git's files are no part of the work, and a factory keeps its state among them.
 	if err == nil && slices.Contains(strings.Split(strings.ToLower(p.name), "/"), ".git") {
 		return place{}, fmt.Errorf("%s is git's own; use a git command", path)

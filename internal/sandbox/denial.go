@@ -1,0 +1,91 @@
+package sandbox
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// The system tells no one else of a denial, so it is known only by what the process has printed.
+var (
+	refusedWrite = regexp.MustCompile(`(?i)read-only file system|EROFS|device or resource busy|EBUSY|the sandbox forbids`)
+	// refusedOnMac is how Seatbelt refuses anything.
+	refusedOnMac = regexp.MustCompile(`(?i)operation not permitted|EPERM`)
+	refusedRead  = regexp.MustCompile(`(?i)no such file|ENOENT|permission denied|EACCES|not found|cannot open|directory nonexistent|cannot connect`)
+	noNetwork    = regexp.MustCompile(`(?i)network is unreachable|ENETUNREACH|could not resolve host|name resolution|EAI_AGAIN|ENOTFOUND|connection refused|ECONNREFUSED|couldn.t connect`)
+	noLogin      = regexp.MustCompile(`(?i)gh auth login|GH_TOKEN|GITHUB_TOKEN|permission denied \(publickey|could not read username|host key verification failed|authentication agent`)
+	word         = regexp.MustCompile("[^\\s'\"`‘’“”:;,()<>=\\\\]+")
+	// lineBreak also ends a line that an agent's JSON quotes.
+	lineBreak = regexp.MustCompile(`\n|\\n`)
+)
+
+// Explain looks for a denial in the words of a failure, and else in the log that led to it, and says which key would allow
+// it. It returns "" if there is no sign of one. Dir is where the process started, and env is its environment.
+func (p *Policy) Explain(failure, log, dir string, env Env) string {
+	if denial := p.explainFiles(failure, dir, env); denial != "" {
+		return denial
+	}
+	// A log may have these words for any reason, as when an agent reads source code.
+	switch {
+	case strings.Contains(strings.ToLower(failure), "read-only file system"):
+		return "The sandbox refused a write. To allow it, add the folder to sandbox.write."
+	case p.Offline && noNetwork.MatchString(failure):
+		return "The sandbox has no network. To allow it, set sandbox.network to true."
+	case noLogin.MatchString(failure):
+		return "The sandbox withholds forge tokens and ssh keys. To give one, name it under env, as in GH_TOKEN: ${GH_TOKEN}."
+	}
+	return p.explainFiles(log, dir, env)
+}
+
+// explainFiles explains the last line that complains of a path which is denied.
+func (p *Policy) explainFiles(printed, dir string, env Env) string {
+	v := p.view()
+	for _, own := range p.admitted { // A CLI complains of its settings, and carries on.
+		v = append(slices.DeleteFunc(v, func(r rule) bool { return within(r.path, realPath(own)) }), rule{realPath(own), writable})
+	}
+	for _, line := range slices.Backward(lineBreak.Split(printed, -1)) {
+		wrote := refusedWrite.MatchString(line) || runtime.GOOS == "darwin" && refusedOnMac.MatchString(line)
+		if !wrote && !refusedRead.MatchString(line) || len(line) > maxLine {
+			continue
+		}
+		if denial := v.explainPaths(line, dir, env, wrote); denial != "" {
+			return denial
+		}
+	}
+	return ""
+}
+
+// maxLine is longer than any line that reports an error.
+const maxLine = 4 << 10
+
+// explainPaths looks for a path that is denied in a line that complains.
+func (v view) explainPaths(line, dir string, env Env, wrote bool) string {
+	short := func(path string) string {
+		if home := realPath(env("HOME")); home != "/" && within(path, home) && path != home {
+			return "~" + path[len(home):]
+		}
+		return path
+	}
+	for _, path := range slices.Backward(word.FindAllString(line, -1)) {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		path = realPath(strings.TrimRight(path, "."))
+		switch r := v.ruleFor(path); {
+		case path == "/" || path == realPath(systemTemp) || within(path, "/dev") || isProgram(path): // A line may begin with the program that prints it.
+		case wrote && r.access != writable:
+			// A new file needs its folder. The home folder is too much to suggest.
+			target := path
+			if parent := filepath.Dir(path); !exists(path) && !within(realPath(env("HOME")), parent) {
+				target = parent
+			}
+			return fmt.Sprintf("The sandbox refused a write to %s. To allow it, add %s to sandbox.write.", short(path), short(target))
+		case r.access == hidden && exists(path):
+			return fmt.Sprintf("The sandbox hides %s. To allow reading it, add \"!%[1]s\" to sandbox.hide.", short(path))
+		}
+	}
+	return ""
+}
