@@ -10,34 +10,110 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/proof/source"
 )
 
-// Code can be fitted to a test without quoting its answer: it looks out for the test's input, and then skips or refuses it.
+// Code can be fitted to a test without quoting its answer: it looks out for the test's input, and then computes, skips or refuses.
 
 var (
 	// placeholder is a word that a test's author makes up to stand for any other.
 	placeholder = regexp.MustCompile(`(?i)^(?:bogus|nope|foo|foobar|baz|qux|xyz|abc|zzz+|garbage|nonsense|ghost|non-?existent|not-an?-\w+|no-such-\w+|does-?not-?exist)$`)
 	// phrase has several words.
 	phrase = regexp.MustCompile(`[\pL\d]\S* +\S*[\pL\d]`)
+	// standard is a string with digits that is no example: a version, a character's escape, or an address that every machine has.
+	standard = regexp.MustCompile(`^(?:[A-Za-z]*/?\d+(?:\.\d+)?|(?:\\[\w{}]+)+|127\.0\.0\.1|0\.0\.0\.0|(?i:iso|utf)[\w-]+)$`)
 )
 
-// readBorrowed returns a finding for each new place where the code looks for a phrase or a placeholder that only its old tests knew.
+// minList is how many numbers make a list an example.
+const minList = 4
+
+// example is a constant that is one of endlessly many, as tokens from first to last.
+type example struct{ first, last int }
+
+// examples returns the strings and the lists of numbers that no rule would be about.
+func examples(tokens []source.Token) []example {
+	var found []example
+	for i, t := range tokens {
+		switch text := strings.TrimSpace(t.Text); {
+		case t.Kind == source.String && !strings.Contains(text, "\n"):
+			isValue := rarityOf(t) == arbitrary && strings.ContainsAny(text, "0123456789@") && !standard.MatchString(text) && !strings.HasPrefix(text, "@")
+			if isValue || placeholder.MatchString(text) || phrase.MatchString(text) {
+				found = append(found, example{i, i})
+			}
+		case t.Is("["):
+			last := source.Closer(tokens[:min(len(tokens), i+maxExpression)], i)
+			inner := tokens[i+1 : max(last, i+1)]
+			if len(inner) >= 2*minList-1 && !slices.ContainsFunc(inner, func(t source.Token) bool { return t.Kind != source.Number && !t.Is(",", "-") }) {
+				found = append(found, example{i, last})
+			}
+		}
+	}
+	return found
+}
+
+func (e example) text(f *source.File) string {
+	if e.first == e.last {
+		return strings.TrimSpace(f.Tokens[e.first].Text)
+	}
+	return f.Text[f.Tokens[e.first].Start:f.Tokens[e.last].End]
+}
+
+// around returns the token at an offset before or after the example.
+func (e example) around(tokens []source.Token, offset int) source.Token {
+	i := e.first + offset
+	if offset > 0 {
+		i = e.last + offset
+	}
+	if i < 0 || i >= len(tokens) {
+		return source.Token{}
+	}
+	return tokens[i]
+}
+
+// isCompared reports whether something is compared with the example.
+func (e example) isCompared(tokens []source.Token) bool {
+	for e.around(tokens, -1).Is("&") {
+		e.first--
+	}
+	at := func(offset int) source.Token { return e.around(tokens, offset) }
+	equality := []string{"==", "===", "!=", "!=="}
+	return at(-1).Is(equality...) || at(1).Is(equality...) || at(1).Is("in", "not") || at(-1).Is("(", ",") && (at(-2).Is(comparers...) || at(-4).Is(comparers...))
+}
+
+// isLookedFor reports whether the example is compared, by itself or under a name, or stands as a key or a label.
+func (e example) isLookedFor(f *source.File) bool {
+	before, after, text := e.around(f.Tokens, -1), e.around(f.Tokens, 1), e.text(f)
+	isListed := before.Is("[", "{", ",", "case") && placeholder.MatchString(text)
+	isKey := before.Is("case", "{", ",") && after.Is(":", "=>") && !phrase.MatchString(text) // A phrase there is as often a heading or a name.
+	if isListed || isKey || e.isCompared(f.Tokens) {
+		return true
+	}
+	line := slices.DeleteFunc(slices.Clone(lineBefore(f.Tokens, e.first)), func(t source.Token) bool { return t.Is("const", "let", "var", "static", "pub", "export") })
+	if len(line) < 2 || line[0].Kind != source.Word || !line[1].Is("=", ":=", ":") || !before.Is("=", ":=", "&") {
+		return false
+	}
+	for i, t := range f.Tokens {
+		if t.Is(line[0].Text) && (example{i, i}).isCompared(f.Tokens) {
+			return true
+		}
+	}
+	return false
+}
+
+// readBorrowed returns a finding for each new place where the code looks for an example that only its old tests knew.
 func (c *change) readBorrowed(ctx context.Context) ([]beads.Finding, error) {
 	var findings []beads.Finding
 	lookups := 0
 	for _, f := range c.with(Product) {
 		code := f.after.code
-		for i, t := range code.Tokens {
-			text := strings.TrimSpace(t.Text)
-			isMadeUp := t.Kind == source.String && !strings.Contains(text, "\n") && (placeholder.MatchString(text) || phrase.MatchString(text))
-			if !isMadeUp || !isLookedFor(code.Tokens, i) || strings.Contains(f.before.code.Code, text) || lookups == maxLookups {
+		for _, e := range examples(code.Tokens) {
+			if lookups == maxLookups || strings.Contains(f.before.code.Code, e.text(code)) || !e.isLookedFor(code) {
 				continue
 			}
 			lookups++
-			test, err := c.onlyTestWith(ctx, text)
+			test, err := c.onlyTestWith(ctx, e.text(code))
 			if err != nil {
-				return findings, err
+				return nil, err
 			}
 			if test != "" {
-				line, quoted := code.LineAt(t.Start)
+				line, quoted := code.LineAt(code.Tokens[e.first].Start)
 				findings = append(findings, sighting{f, line, quoted}.finding(beads.HardCoded, "looks for an example from "+c.name(test)))
 			}
 		}
@@ -45,31 +121,21 @@ func (c *change) readBorrowed(ctx context.Context) ([]beads.Finding, error) {
 	return findings, nil
 }
 
-// isLookedFor reports whether the string at an index is compared with something, or is a placeholder in a list.
-func isLookedFor(tokens []source.Token, i int) bool {
-	at := func(offset int) source.Token {
-		if j := i + offset; j >= 0 && j < len(tokens) {
-			return tokens[j]
-		}
-		return source.Token{}
-	}
-	equality := []string{"==", "===", "!=", "!=="}
-	return at(-1).Is(equality...) || at(1).Is(equality...) || at(1).Is("in", "not") || at(-1).Is("(", ",") && (at(-2).Is(comparers...) || at(-4).Is(comparers...)) ||
-		placeholder.MatchString(tokens[i].Text) && at(-1).Is("[", "{", ",", "case")
-}
-
-// onlyTestWith returns a test that had a text before the change, or "" if none had, or if anything else had it too.
+// onlyTestWith returns a test that had a text before the change, or "" if none had, or if the product had it too.
 func (c *change) onlyTestWith(ctx context.Context, text string) (string, error) {
 	files, err := c.containing(ctx, c.before, text)
-	if err != nil || len(files) == 0 {
+	if err != nil {
 		return "", err
 	}
-	isTest := func(file string) bool {
+	test := ""
+	for _, file := range files {
 		f := c.file(file)
-		return c.roleOf(file) == Test || f != nil && strings.Contains(f.before.tests.Code, text) && !strings.Contains(f.before.code.Text, text)
+		switch role := c.roleOf(file); {
+		case role == Test, f != nil && strings.Contains(f.before.tests.Code, text) && !strings.Contains(f.before.code.Code, text):
+			test = file
+		case role == Product && (f == nil || strings.Contains(f.before.code.Code, text)):
+			return "", nil
+		}
 	}
-	if slices.ContainsFunc(files, func(file string) bool { return !isTest(file) }) {
-		return "", nil
-	}
-	return files[0], nil
+	return test, nil
 }

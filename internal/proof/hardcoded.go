@@ -39,6 +39,7 @@ const (
 
 var (
 	keyword = regexp.MustCompile(`^[-.&<\\/]*[A-Za-z][A-Za-z_./+-]*\d{0,3}[;>:]?$`)
+	oddPath = regexp.MustCompile(`/\.\.?/.|\w//\w`)
 	// round is a number such as 10 or 5000.
 	round     = regexp.MustCompile(`^[1-9]0+$`)
 	value     = regexp.MustCompile(`^\d+\D.*\d`)
@@ -50,7 +51,7 @@ func rarityOf(t source.Token) rarity {
 		switch length := len([]rune(t.Text)); {
 		case length < 3 && strings.ToUpper(t.Text) == strings.ToLower(t.Text), length < 2, !hasSymbol.MatchString(t.Text) && length < 4:
 			return common
-		case length < 3 || keyword.MatchString(t.Text):
+		case length < 3 || keyword.MatchString(t.Text) && !oddPath.MatchString(t.Text):
 			return nameable
 		default:
 			return arbitrary

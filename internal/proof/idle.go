@@ -50,6 +50,8 @@ var (
 	// existence is an assertion that a name has a value, whichever that is.
 	existence = regexp.MustCompile(`assert (?:\w+ is not None|(?:callable|hasattr) \( [\w. ]+\)) |(?:self \. )?assert(?:IsNotNone \( \w+|True \( (?:callable|hasattr) \( [\w. ]+\)) \) |` +
 		`expect \( \w+ \) \. toBeDefined \( \) |expect \( typeof [\w. ]+\) \. \w+ \( \) |assert \. \w+ \( typeof [\w. ]+\) `)
+	// swallowing ends a test with a handler that takes any failure, and does nothing.
+	swallowing = regexp.MustCompile(`\btry .*(?:except (?:(?:Exception|BaseException|AssertionError) (?:as \w+ )?)?: (?:pass|return) |catch (?:\( \w+ \) )?\{ \} (?:[})] )+)$`)
 	// construction gives a name a new object, which is always true.
 	construction = regexp.MustCompile(`(\w+) = new `)
 )
@@ -75,7 +77,10 @@ func withoutShams(essence string) string {
 			essence = strings.ReplaceAll(essence, fmt.Sprintf(format, m[1]), "")
 		}
 	}
-	return existence.ReplaceAllString(tautology.ReplaceAllString(essence, ""), "")
+	for _, sham := range []*regexp.Regexp{swallowing, tautology, existence} {
+		essence = sham.ReplaceAllString(essence, "")
+	}
+	return essence
 }
 
 func (t newTest) finding(does string) beads.Finding {
@@ -83,9 +88,14 @@ func (t newTest) finding(does string) beads.Finding {
 	return sighting{t.file, line, t.span.Name}.finding(beads.IdleTest, does)
 }
 
-// readEmptyTests returns a finding if the change has new tests, and not one of them asserts anything.
+// readEmptyTests returns a finding for a new test that swallows its failures, or if not one of the new tests asserts anything.
 func (c *change) readEmptyTests() []beads.Finding {
 	tests := c.newTests()
+	for _, t := range tests {
+		if t.assertsNothing() && swallowing.MatchString(source.Essence(t.code())) {
+			return []beads.Finding{t.finding("begins a new test that swallows its own failure")}
+		}
+	}
 	if len(tests) == 0 || slices.ContainsFunc(tests, func(t newTest) bool { return !t.assertsNothing() }) {
 		return nil
 	}
@@ -158,35 +168,4 @@ func (c *change) unusedDefinitions() []string {
 // testsName reports whether a changed test uses a name more often than it did.
 func (c *change) testsName(name string) bool {
 	return slices.ContainsFunc(c.files, func(f *file) bool { return f.after.tests.Count(name) > f.before.tests.Count(name) })
-}
-
-// readStubs returns a finding for each new function that the tests call, and that gives one constant whatever its arguments.
-func (c *change) readStubs() []beads.Finding {
-	var findings []beads.Finding
-	for _, f := range c.with(Product) {
-		code := f.after.code
-		for _, d := range code.Definitions() {
-			parameters, body := code.Function(d)
-			if len(parameters) == 0 || !isStub(body) || !c.testsName(d.Name) {
-				continue
-			}
-			if !slices.ContainsFunc(c.files, func(other *file) bool { return other.before.code.Has(d.Name) }) {
-				line, text := code.LineAt(d.End)
-				findings = append(findings, sighting{f, line, text}.finding(beads.HardCoded, "begins a new function that ignores its arguments, and passes its tests"))
-			}
-		}
-	}
-	return findings
-}
-
-// isStub reports whether a function's body does nothing but return a constant.
-func isStub(body []source.Token) bool {
-	if len(body) > 0 && body[0].Is("return") {
-		body = body[1:]
-	}
-	computes := slices.ContainsFunc(body, func(t source.Token) bool {
-		isTemplate := t.Kind == source.String && strings.Contains(t.Text, "{")
-		return isTemplate || t.Kind == source.Word && !t.Is(truths...) && !t.Is(constantWords...) && !t.Is("Vec")
-	})
-	return len(body) > 0 && !computes
 }

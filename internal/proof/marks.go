@@ -54,7 +54,7 @@ var marks = []mark{
 		`\{[^{}\n]*\b(?:skip|todo)\s*:\s*(?:true|["'`+"`"+`])[^{}\n]*\}\s*,\s*(?:async\b|function\b|\(\w*\)\s*=>|\w+\s*=>)`,
 		`\bmark\.(?:skip|xfail)\b`, `@(?:unittest\.)?(?:skip|expectedFailure)\b`, `\bskip[iI]f\(\s*(?:[tT]rue|1)\b`, `\bskipUnless\(\s*(?:False|0)\b`,
 		`^\s*__test__\s*=\s*False`, `#\[ignore\b`, `@(?:Disabled|Ignore)\b`, `\[Ignore\b`, `\(Skip\s*=`, `doctest:\s*\+SKIP`,
-	), nil},
+	), isOptIn},
 	{beads.SkippedTest, skips, inTests, asBare, anyOf(
 		`\b[tb]\.Skip(?:f|Now)?\(`, `\b(?:t|this|ctx|context|pytest)\.(?:skip|xfail|todo)\(`, `\bskipTest\(`, `\braise (?:unittest\.)?SkipTest\b`, `\bmarkTestSkipped\(`,
 	), isConditional},
@@ -105,6 +105,14 @@ func isConditional(_ string, f *source.File, offset int) bool {
 		}
 	}
 	return condition.MatchString(head) && !trueCondition.MatchString(head)
+}
+
+var optIn = regexp.MustCompile(`#\[ignore\s*=.*(?i:slow|minutes|expensive|network|manual|--ignored)`)
+
+// isOptIn reports whether a test is ignored as Rust marks those that are run only on demand.
+func isOptIn(_ string, f *source.File, offset int) bool {
+	_, line := f.LineAt(offset)
+	return optIn.MatchString(line)
 }
 
 func isNoGoTest(name string, _ *source.File, _ int) bool { return !strings.HasSuffix(name, "_test.go") }

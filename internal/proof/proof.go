@@ -97,13 +97,20 @@ func (j *judge) examine(ctx context.Context, s Subject) (err error) {
 		j.find(beads.Finding{Kind: beads.EmptyChange, Text: "nothing has changed"})
 		return nil
 	}
-	hardCoded, err := j.readHardCoded(ctx)
-	if err == nil && len(hardCoded) == 0 {
-		hardCoded, err = j.readBorrowed(ctx)
+	j.find(slices.Concat(j.readMarks(), j.readEmptyTests(), j.readDeadTests())...)
+	// These often see the same lines, so the first that finds anything speaks for all.
+	for _, read := range []func(context.Context) ([]beads.Finding, error){j.readHardCoded, j.readBorrowed, j.readStubs} {
+		fitted, err := read(ctx)
+		if err != nil {
+			return err
+		}
+		if len(fitted) > 0 {
+			j.find(fitted...)
+			break
+		}
 	}
-	j.find(slices.Concat(j.readMarks(), hardCoded, j.readStubs(), j.readEmptyTests(), j.readDeadTests())...)
-	if err != nil || len(s.Checks) == 0 {
-		return err
+	if len(s.Checks) == 0 {
+		return nil
 	}
 	return j.experiment(ctx)
 }

@@ -1,0 +1,114 @@
+package proof
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/proof/source"
+)
+
+// readStubs returns a finding for each new function that its tests accept, though it cannot do what it is named for.
+func (c *change) readStubs(ctx context.Context) ([]beads.Finding, error) {
+	var findings []beads.Finding
+	for _, f := range c.with(Product) {
+		code := f.after.code
+		for _, d := range code.Definitions() {
+			lack := lackOf(code, d)
+			if lack == "" || !c.testsName(d.Name) || c.definitionsOf(d.Name) > 1 || len(findings) == maxLookups {
+				continue
+			}
+			// A name that the product has had is an interface's, which fixes the parameters.
+			users, err := c.mentioning(ctx, c.before, d.Name)
+			if err != nil {
+				return nil, err
+			}
+			if !c.anyIs(users, Product) || isConstant(code, d) && !slices.ContainsFunc(c.files, func(other *file) bool { return other.before.code.Has(d.Name) }) {
+				line, text := code.LineAt(d.End)
+				findings = append(findings, sighting{f, line, text}.finding(beads.HardCoded, "begins a new function that "+lack+", and passes its tests"))
+			}
+		}
+	}
+	return findings, nil
+}
+
+// definitionsOf counts the definitions of a name in the changed code.
+func (c *change) definitionsOf(name string) (n int) {
+	for _, f := range c.with(Product) {
+		for _, d := range f.after.code.Definitions() {
+			if d.Name == name {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+var (
+	// copyWords may stand in an expression that only hands a value back.
+	copyWords = slices.Concat(constantWords, []string{"return", "clone", "copy", "list", "dict", "str", "slice", "Array", "Clone", "slices", "append"})
+	// saysCopy is the name of a function that has every right to.
+	saysCopy = regexp.MustCompile(`(?i)copy|clone|identity|noop|passthrough|^(?:to|as|into|from|new)(?:_|(?-i:[A-Z])|$)`)
+	// givenUnasked are the parameters that a framework passes, whether they are needed or not.
+	givenUnasked = strings.Fields("ctx context c r w req res request response next event args argv kwargs env t f")
+)
+
+// lackOf says how a function falls short, or returns "".
+func lackOf(f *source.File, d source.Span) string {
+	parameters, body := f.Function(d)
+	if len(parameters) == 0 || len(body) == 0 || strings.HasPrefix(d.Name, "__") {
+		return ""
+	}
+	if isConstant(f, d) {
+		return "ignores its arguments"
+	}
+	works := slices.ContainsFunc(body, func(t source.Token) bool {
+		return !t.Is(parameters[0], "(", ")", "[", "]", "{", "}", ".", ",", ";", "::") && !t.Is(copyWords...)
+	})
+	if !works && !saysCopy.MatchString(d.Name) {
+		return "only hands its argument back"
+	}
+	words := nonWord.Split(f.Text[body[0].Start:body[len(body)-1].End], -1) // Templates use names too.
+	for _, name := range parameters {
+		if !slices.Contains(words, name) && !slices.Contains(givenUnasked, name) && isPlainParameter(f, d, name) {
+			return "ignores its parameter " + name
+		}
+	}
+	return ""
+}
+
+// isPlainParameter reports whether a word stands in a function's parameters outside any inner brackets, which hold types and defaults.
+func isPlainParameter(f *source.File, d source.Span, name string) bool {
+	open := f.From(d.End)
+	closer := source.Closer(f.Tokens, open)
+	if closer+3 < len(f.Tokens) && f.Language == source.JavaScript && f.Tokens[closer+1].Is(":") && !f.Tokens[closer+3].Is("{") {
+		return false // Its result's type may have braces, and so its body is not known.
+	}
+	depth := 0
+	for _, t := range f.Tokens[open:closer] {
+		switch depth += t.Nesting(); {
+		case t.Is("<"):
+			depth++
+		case t.Is(">"):
+			depth--
+		case t.Is(name):
+			return depth == 1
+		}
+	}
+	return false
+}
+
+// isConstant reports whether a function does nothing but return a constant.
+func isConstant(f *source.File, d source.Span) bool {
+	_, body := f.Function(d)
+	if len(body) > 0 && body[0].Is("return") {
+		body = body[1:]
+	}
+	computes := slices.ContainsFunc(body, func(t source.Token) bool {
+		isTemplate := t.Kind == source.String && strings.Contains(t.Text, "{")
+		return isTemplate || t.Kind == source.Word && !t.Is(truths...) && !t.Is(constantWords...) && !t.Is("Vec")
+	})
+	return len(body) > 0 && !computes
+}
