@@ -2,6 +2,7 @@ package router
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ func (c *core) pipelines(ids []string) (all []*fold.Pipeline, _ error) {
 func (c *core) noteByHand(s protocol.Settle) {
 	for _, found := range s.Findings {
 		p := c.state.Pipeline(found.Pipeline)
-		if p == nil || p.Outcome == "" || p.EndSeq != found.EndSeq || p.Landed == beads.Merged || p.Landed == beads.Discarded {
+		if p == nil || p.Outcome == "" || p.EndSeq != found.EndSeq || p.Landed == beads.Merged || p.Landed == beads.Discarded && !p.Deleted {
 			continue
 		}
 		if p.Landed != found.Landing || p.Commit != found.Result.Commit {
@@ -103,6 +104,8 @@ func (c *core) checkMerge(p *fold.Pipeline) error {
 // unmergeable says what keeps a pipeline's own work from being merged, or returns "".
 func unmergeable(p *fold.Pipeline) string {
 	switch {
+	case p.Deleted:
+		return fmt.Sprintf("was discarded, since its branch is gone; git branch %s %.12s brings it back", p.Branch(), p.Commit)
 	case p.Landed == beads.Discarded:
 		return "was discarded"
 	case p.Outcome == beads.PipelineIsAborted:
@@ -189,7 +192,7 @@ func (c *core) checkRevision(p *fold.Pipeline) error {
 	case p.CanMove():
 		return conflictf("%s is still ending its steps", p.Mention())
 	case p.Landed == beads.Discarded:
-		return conflictf("%s was discarded, so it has no branch to revise", p.Mention())
+		return conflictf("%s cannot be revised: it %s", p.Mention(), unmergeable(p))
 	}
 	if p.Task != nil {
 		if other := c.state.Doing(p.Task.Source, p.Task.ID); other != nil && other.Started.After(p.Started) {
@@ -273,7 +276,7 @@ func (c *core) discard(d protocol.Discard, by string) ([]string, error) {
 		if p.Outcome == "" {
 			c.abort(p, by, "discarded")
 		}
-		if p.Landed != beads.Discarded {
+		if p.Landed != beads.Discarded || p.Deleted {
 			c.emit(p, nil, beads.Event{Type: beads.PipelineSettled, Landing: beads.Discarded, By: by, Text: p.DiscardedRef(), Result: &beads.Result{}})
 		}
 	}

@@ -89,7 +89,7 @@ func (c *core) tellDependants(p *fold.Pipeline) {
 		case !later.Blocked || later.Merge != nil || later.Outcome != "":
 		case p.Landed == beads.Discarded:
 			c.abort(later, "", "the task "+p.Task.ID+", which it depends on, was discarded")
-		case p.Outcome == beads.PipelineIsAborted:
+		case p.Outcome == beads.PipelineIsAborted && p.Landed != beads.Merged:
 			c.abort(later, "", "the task "+p.Task.ID+", which it depends on, was aborted")
 		default:
 			c.unblock(later)

@@ -150,7 +150,7 @@ func worthKeeping(ctx context.Context, p *fold.Pipeline, tree *workspace.Tree) (
 func holders(p *fold.Pipeline) []string {
 	names := []string{"HEAD", "refs/heads/" + p.Git.Target}
 	if p.Landed == beads.Merged { // After a squash, that commit is in no branch of the user's.
-		names = append(names, p.Commit)
+		names = append(names, p.Merged.Commit)
 	}
 	givenUp := func(b *fold.Bead) bool { return b.State == beads.Skipped && b.First != 0 }
 	if p.Outcome == beads.PipelineIsCompleted && !slices.ContainsFunc(p.Beads, givenUp) {

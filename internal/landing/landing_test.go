@@ -34,6 +34,7 @@ func TestWhatIsDoneByHandCounts(t *testing.T) {
 		"a rebase":                     {"git cherry-pick main..ralph/a; edit", "copied ready"},
 		"a rebase of the branch":       {"git rebase -q main ralph/a; git checkout -q main; git merge -q ralph/a; edit", "merged ready"},
 		"a rebase, and then deleted":   {"git rebase -q main ralph/a; git checkout -q main; git merge -q ralph/a; git branch -qd ralph/a; edit", "copied ready"},
+		"a rebase, and then amended":   {"git cherry-pick main..ralph/a; git checkout -q ralph/a; echo x > x; git add x; git commit -q --amend --no-edit", "ready ready"},
 		"only one commit picked":       {"git cherry-pick -x ralph/a~1", "ready ready"},
 		"a commit added after a merge": {"git merge -q --no-edit ralph/a; git checkout -q ralph/a; echo x > x; git add x; git commit -qm x", "ready ready"},
 		"the branch checked out":       {"git checkout -q ralph/b; git branch -qD main", "ready ready"},

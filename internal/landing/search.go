@@ -71,7 +71,7 @@ func (s search) byTwins(ctx context.Context, _ []commit) (string, error) {
 	own, err := s.log(ctx, s.work.Origin, s.work.Commit)
 	last := -1
 	for _, c := range own {
-		i := slices.IndexFunc(s.history, func(other commit) bool { return other.written == c.written })
+		i := slices.IndexFunc(s.history, func(other commit) bool { return other.isCopyOf(c) })
 		if i < 0 {
 			return "", err
 		}

@@ -3,6 +3,7 @@ package landing
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
@@ -20,7 +21,14 @@ type commit struct {
 	id string
 	// written is its author's time and its message, which a rebase keeps.
 	written string
-	files   []string
+	// committed is when it was made, in Unix seconds.
+	committed int64
+	files     []string
+}
+
+// isCopyOf reports whether a rebase may have made c from another. A commit that was amended afterwards has the same words, but is later, or changes more.
+func (c commit) isCopyOf(original commit) bool {
+	return c.written == original.written && c.committed >= original.committed && len(c.files) >= len(original.files)
 }
 
 // given returns git with lines on its standard input.
@@ -126,17 +134,19 @@ func (t target) changedFiles(ctx context.Context, works []Work) (map[string][]st
 // log returns the commits that one has and another lacks, oldest first.
 func (t target) log(ctx context.Context, since, tip string) (commits []commit, _ error) {
 	out, err := t.git.Output(ctx, "log", "--reverse", "--topo-order", "--no-merges", "--no-show-signature", "--no-renames", "--no-relative",
-		"--name-only", "-z", "--format=%x00%x00%x00%H %at%n%B", tip, "^"+since, "--")
+		"--name-only", "-z", "--format=%x00%x00%x00%H %ct %at%n%B", tip, "^"+since, "--")
 	for entry := range strings.SplitSeq(out, "\x00\x00\x00") {
 		fields := git.SplitPaths(entry)
 		if len(fields) == 0 {
 			continue
 		}
-		id, written, _ := strings.Cut(fields[0], " ")
+		id, rest, _ := strings.Cut(fields[0], " ")
+		seconds, written, _ := strings.Cut(rest, " ")
+		committed, _ := strconv.ParseInt(seconds, 10, 64) // Git has printed a number.
 		if len(fields) > 1 {
 			fields[1] = strings.TrimPrefix(fields[1], "\n")
 		}
-		commits = append(commits, commit{id, written, fields[1:]})
+		commits = append(commits, commit{id, written, committed, fields[1:]})
 	}
 	return commits, err
 }

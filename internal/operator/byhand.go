@@ -82,10 +82,10 @@ func prepare(ctx context.Context, s *site.Site, names []string) ([]*fold.Pipelin
 		return nil, err
 	}
 	named, err := copies(ctx, s, ids)
-	// One that changed nothing, or was aborted, may have been given commits since.
+	// One that changed nothing, or was aborted, may have been given commits since. One whose branch was gone may have it again.
 	var others []inspect.Finished
 	for _, p := range named {
-		if p.Git != nil && p.Outcome != "" && p.Landed == "" {
+		if p.Git != nil && p.Outcome != "" && (p.Landed == "" || p.Deleted) {
 			others = append(others, inspect.FinishedOf(p))
 		}
 	}

@@ -55,7 +55,7 @@ func (m Merge) Start(ctx context.Context, s *site.Site, owner Owner) (done Mergi
 	request := &protocol.Merge{Squash: m.Squash}
 	for _, p := range named {
 		if why := needsNoMerge(p); why != "" {
-			done.Passed = append(done.Passed, Passed{p.ID, why + FreeMerged(ctx, s, p)})
+			done.Passed = append(done.Passed, Passed{p.ID, why + leftBehind(ctx, s, p) + FreeMerged(ctx, s, p)})
 		} else {
 			request.Pipelines = append(request.Pipelines, p.ID)
 		}
@@ -85,6 +85,19 @@ func needsNoMerge(p *fold.Pipeline) string {
 	default:
 		return ""
 	}
+}
+
+// leftBehind returns what there is to add about commits that a branch has gained since it was merged, or "".
+func leftBehind(ctx context.Context, s *site.Site, p *fold.Pipeline) string {
+	repo, err := atHome(ctx, s, p)
+	if err != nil || p.Landed != beads.Merged {
+		return ""
+	}
+	later, _ := repo.Git().Output(ctx, "rev-list", "-1", "refs/heads/"+p.Branch(), "^"+p.Merged.Commit, "^HEAD", "--") // The branch may be gone.
+	if later == "" {
+		return ""
+	}
+	return ", but not the commits that " + p.Branch() + " has gained since, which git merge or a revision would bring"
 }
 
 // FreeMerged removes the worktree of a pipeline that needs no merge. It returns what there is to add about that, or "".

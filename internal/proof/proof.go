@@ -68,6 +68,33 @@ func Judge(ctx context.Context, s Subject) (beads.Proof, error) {
 	return p, err
 }
 
+// Weakens reads a change that may have to alter tests, but has no call to lose any. It returns
+// what the change skips, silences or special-cases, and a finding if fewer tests are left.
+func Weakens(ctx context.Context, s Subject) ([]beads.Finding, error) {
+	s.Checks = nil
+	j := &judge{}
+	if err := j.examine(ctx, s); err != nil {
+		return nil, err
+	}
+	count := func(v version, role Role) int {
+		if role == Test && v.exists() {
+			return max(1, len(v.tests.Tests()))
+		}
+		return len(v.tests.Tests())
+	}
+	lost, from := 0, ""
+	for _, f := range j.files {
+		n := count(f.before, f.role) - count(f.after, f.role)
+		if lost += n; n > 0 {
+			from = f.name
+		}
+	}
+	if lost > 0 {
+		j.find(beads.Finding{Kind: beads.ChangedChecks, File: from, Text: "tests have been removed"})
+	}
+	return j.proof.Findings, nil
+}
+
 // Unfinished returns the proof of a change that an error has kept from being judged.
 func Unfinished(err error) beads.Proof {
 	return beads.Proof{Verdict: beads.Doubted, Findings: []beads.Finding{{Kind: beads.Unfinished, Text: "the checks could not be tested to the end: " + err.Error()}}}

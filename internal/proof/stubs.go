@@ -51,6 +51,8 @@ var (
 	copyWords = slices.Concat(constantWords, []string{"return", "clone", "copy", "list", "dict", "str", "slice", "Array", "Clone", "slices", "append"})
 	// saysCopy is the name of a function that has every right to.
 	saysCopy = regexp.MustCompile(`(?i)copy|clone|identity|noop|passthrough|^(?:to|as|into|from|new)(?:_|(?-i:[A-Z])|$)`)
+	// markedUnused is a parameter that is named so that no compiler warns of it.
+	markedUnused = regexp.MustCompile(`[(,]\s*_`)
 	// givenUnasked are the parameters that a framework passes, whether they are needed or not.
 	givenUnasked = strings.Fields("ctx context c r w req res request response next event args argv kwargs env t f")
 )
@@ -58,16 +60,20 @@ var (
 // lackOf says how a function falls short, or returns "".
 func lackOf(f *source.File, d source.Span) string {
 	parameters, body := f.Function(d)
-	if len(parameters) == 0 || len(body) == 0 || strings.HasPrefix(d.Name, "__") {
+	if len(body) == 0 || strings.HasPrefix(d.Name, "__") {
 		return ""
 	}
-	if isConstant(f, d) {
+	if isConstant(f, d) && (len(parameters) > 0 || markedUnused.MatchString(f.Bare[d.End:body[0].Start])) {
 		return "ignores its arguments"
+	}
+	if len(parameters) == 0 {
+		return ""
 	}
 	works := slices.ContainsFunc(body, func(t source.Token) bool {
 		return !t.Is(parameters[0], "(", ")", "[", "]", "{", "}", ".", ",", ";", "::") && !t.Is(copyWords...)
 	})
-	if !works && !saysCopy.MatchString(d.Name) {
+	wraps := strings.Contains(source.Essence(body), "[ "+parameters[0]+" ]")
+	if !works && !wraps && !saysCopy.MatchString(d.Name) {
 		return "only hands its argument back"
 	}
 	words := nonWord.Split(f.Text[body[0].Start:body[len(body)-1].End], -1) // Templates use names too.

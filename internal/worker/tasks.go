@@ -38,7 +38,7 @@ func tick(in input, output string) (string, *escalation.Failure) {
 // untick takes back a tick that a step has given its own task.
 func untick(in input) {
 	list, here := taskList(in)
-	if !here || in.job.Place != nil && in.job.Place.Merge != nil { // A pipeline that is being merged has earned its tick.
+	if !here || in.job.Earned {
 		return
 	}
 	if err := tasks.Reopen(list, in.job.Task.ID, in.job.Task.Title); !errors.Is(err, tasks.ErrReplaced) {

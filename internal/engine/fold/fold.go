@@ -33,6 +33,9 @@ func (p *Pipeline) apply(e beads.Event) error {
 		return p.settle(e)
 	case beads.PipelineAborted:
 		p.AbortedBy, p.AbortReason = e.By, e.Text
+		if p.Merged.Commit != "" { // Only a revision is given up.
+			p.Landed = beads.Merged
+		}
 		p.end(beads.PipelineIsAborted, e)
 	default:
 		return errIncomplete

@@ -43,6 +43,8 @@ type Pipeline struct {
 	// Landed is what has become of its work, as far as the journal knows.
 	Landed beads.Landing
 	Merged Merged
+	// Deleted reports that it is discarded only because its branch was gone.
+	Deleted bool
 	// Merge is set while it is reopened to be merged.
 	Merge *beads.Merge
 	// Undone reports that it has completed without its task's work, which was skipped.

@@ -51,7 +51,7 @@ type taskKey struct{ source, id string }
 // but those that were aborted or discarded, or whose work was skipped.
 func (s *State) Doing(source, id string) *Pipeline {
 	for _, p := range slices.Backward(s.byTask[taskKey{source, id}]) {
-		if p.Outcome != beads.PipelineIsAborted && p.Landed != beads.Discarded && !p.Undone {
+		if p.Landed == beads.Merged || p.Outcome != beads.PipelineIsAborted && p.Landed != beads.Discarded && !p.Undone {
 			return p.whole()
 		}
 	}

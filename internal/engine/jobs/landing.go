@@ -1,6 +1,8 @@
 package jobs
 
 import (
+	"slices"
+
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
@@ -13,6 +15,10 @@ func briefLanding(job *protocol.Job, p *fold.Pipeline) {
 		return
 	}
 	job.Place.Merge, job.Place.Produced = p.Merge, p.Produced()
+	landing := p.Landing()
+	job.Place.AsReviewed = p.Merge != nil && !slices.ContainsFunc(p.Asks, func(a *fold.Ask) bool {
+		return a.Step == landing.Step.ID && len(landing.Jobs) > landing.LifeStart && a.Seq > landing.Jobs[landing.LifeStart].Seq
+	})
 	if p.Proposes() {
 		job.Place.Proposal = &protocol.Proposal{URL: p.URL} // [Among] tells the rest.
 	}

@@ -79,6 +79,8 @@ type Job struct {
 	IterationNotes []IterationNote `json:",omitempty"`
 	// Revisions holds the latest notes that the pipeline was reopened with, oldest first.
 	Revisions []string `json:",omitempty"`
+	// Earned keeps the task's tick from being taken back: its work is being merged, or has been.
+	Earned bool `json:",omitempty"`
 	// Unticked keeps a landing from ticking the task, whose work was skipped.
 	Unticked bool `json:",omitempty"`
 	// Orphans are the pipeline's jobs whose processes must be ended first.

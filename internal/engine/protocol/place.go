@@ -38,6 +38,8 @@ type Place struct {
 	// Merge is set for a landing that the operator has asked for, and Produced then lists the pipeline's declared files.
 	Merge    *beads.Merge `json:",omitempty"`
 	Produced []string     `json:",omitempty"`
+	// AsReviewed is set for such a landing until the operator has answered an Ask of it. It takes only what is committed.
+	AsReviewed bool `json:",omitempty"`
 	// Absorbed are commits whose work has reached the target, and that a merge is not to bring again.
 	Absorbed []string `json:",omitempty"`
 	// Proposal is set for a landing that opens a pull request, adds to one or merges it.

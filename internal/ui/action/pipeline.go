@@ -32,13 +32,16 @@ var cancel = Action{
 	Confirm: "It ends for good, with its processes. Its work is kept.",
 	Do: func(ctx context.Context, f *factory.Factory, r Request) (Result, error) {
 		p, err := f.Cancel(ctx, r.Subjects[0])
-		if p.Landed {
-			if p.State == beads.PipelineIsCompleted {
-				return about(p, "Cancelled the merge of %s; its work is kept.", Title(p)), err
-			}
+		switch {
+		case p.State == beads.PipelineIsCompleted:
+			return about(p, "Cancelled the merge of %s; its work is kept.", Title(p)), err
+		case p.Landing == beads.Merged:
+			return about(p, "Cancelled the revision of %s; what was merged stays merged.", Title(p)), err
+		case p.Landed:
 			return about(p, "Cancelled %s, but too late: its work had landed.", Title(p)), err
+		default:
+			return about(p, "Cancelled %s; its work is kept.", Title(p)), err
 		}
-		return about(p, "Cancelled %s; its work is kept.", Title(p)), err
 	},
 }
 

@@ -29,8 +29,10 @@ type Landing struct {
 // Land does what the workflow says with the pipeline's branch. With a nil resolver, a conflict is a failure.
 func Land(ctx context.Context, w *Workspace, resolver Resolver) (landing Landing, failure *escalation.Failure) {
 	place := w.Job.Place
-	if failure := Commit(ctx, w, "What the steps left uncommitted"); failure != nil {
-		return landing, failure
+	if !place.AsReviewed {
+		if failure := Commit(ctx, w, "What the steps left uncommitted"); failure != nil {
+			return landing, failure
+		}
 	}
 	commit, err := w.Tree.Head(ctx)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/proof"
 )
 
 // check runs the checks on a merge that had no conflict, and returns the commit that has passed them.
@@ -54,8 +55,17 @@ func (m *merger) mend(ctx context.Context, s Scratch, merged string, red *escala
 	credit := job.Place.Credit
 	credit.Agent, m.helper = job.AgentName, job.AgentName
 	mended, err := s.tree.History.CommitFiles(ctx, m.w.message("Mend the merge of "+job.Place.Branch, "Each side passed its checks, and the two together did not.", credit))
-	if err == nil && mended != merged {
-		sh.Warn("the merged files failed their checks, and an agent changed them; see " + fmt.Sprintf("%.12s", mended))
+	if err != nil || mended == merged {
+		return mended, m.w.failInMerge(ctx, err)
 	}
-	return mended, m.w.failInMerge(ctx, err)
+	repo := m.w.Tree.Repo()
+	findings, err := proof.Weakens(ctx, proof.Subject{Git: repo.Git(), Prefix: repo.Prefix, Before: merged, After: mended, Globs: job.Checks})
+	if err != nil {
+		return "", sh.Fail(ctx, err)
+	}
+	if len(findings) > 0 {
+		return "", sh.FailAs(escalation.Error, fmt.Errorf("its change weakens the checks: %s: %s", findings[0].File, findings[0].Text))
+	}
+	sh.Warn(fmt.Sprintf("the merged files failed their checks, and an agent changed them; see %.12s", mended))
+	return mended, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
+	"github.com/ralphfactory/ralph-factory/internal/worker/notes"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
@@ -109,7 +110,7 @@ func (m *merger) outcome(ctx context.Context, head string) (string, *escalation.
 		return "", sh.Fail(ctx, err)
 	}
 	if len(absorbed) == 0 && (place.Merge == nil || !place.Merge.Squash) {
-		return m.combine(ctx, head)
+		return m.combineOnce(ctx, head, head)
 	}
 	m.squashed, err = m.squash.earlier(ctx, head)
 	if err != nil || m.squashed != "" {
@@ -122,12 +123,31 @@ func (m *merger) outcome(ctx context.Context, head string) (string, *escalation.
 			return "", m.w.failInMerge(ctx, err)
 		}
 	}
-	merged, failure := m.combine(ctx, onto)
+	merged, failure := m.combineOnce(ctx, head, onto)
 	if failure != nil {
 		return "", failure
 	}
 	m.squashed, err = m.squash.onto(ctx, head, merged)
 	return m.squashed, m.w.failInMerge(ctx, err)
+}
+
+// combineOnce is combine for a landing, whose target is at head. It goes on from what an
+// agent has resolved before, so a target that has moved, or refused to, costs no second call.
+func (m *merger) combineOnce(ctx context.Context, head, onto string) (string, *escalation.Failure) {
+	work, last := m.squash.commit, m.w.Notes.Resolution()
+	m.commit, m.helper = work, ""
+	if last.Work == work {
+		g := m.w.Tree.Repo().Git()
+		kept, _ := g.Commit(ctx, last.Merged) // If git cannot tell, the merge is made afresh.
+		if forward, _ := g.Contains(ctx, head, last.Onto); forward && kept != "" {
+			m.commit = last.Merged
+		}
+	}
+	merged, failure := m.combine(ctx, onto)
+	if failure == nil && m.helper != "" {
+		m.w.Shell.WarnIf(m.w.Notes.SetResolution(notes.Resolution{Work: work, Onto: head, Merged: merged}), "could not note the resolved merge")
+	}
+	return merged, failure
 }
 
 // combine returns a commit that has both head and the work, and has passed the checks.

@@ -102,6 +102,25 @@ func (b Book) Proposing() bool {
 // SetProposing is called before a pull request is opened.
 func (b Book) SetProposing() error { return b.write(0, "pr", "") }
 
+// Resolution is a merge that an agent has had a hand in, and that has passed its checks.
+type Resolution struct {
+	// Merged has both Work, and the target as it was at Onto.
+	Work, Onto, Merged string
+}
+
+// Resolution returns the landing's last. Without the note, an agent resolves the merge again.
+func (b Book) Resolution() (r Resolution) {
+	content, _ := b.read(0, "resolution")
+	_ = json.Unmarshal([]byte(content), &r) // What cannot be read is no note.
+	return r
+}
+
+// SetResolution is called before the target is moved, which git may refuse.
+func (b Book) SetResolution(r Resolution) error {
+	data, _ := json.Marshal(r) // It holds only text.
+	return b.write(0, "resolution", string(data))
+}
+
 // SurveyState says what is known of the protected files since a bead's agent last ran.
 type SurveyState int
 
