@@ -42,7 +42,7 @@ var stacks = map[string]stack{
 			"one.test.js": `require("node:test")("one", () => require("node:assert").equal(require("one"), 1));`,
 		},
 		// The package is installed once from a file that is then deleted, which leaves it only in npm's cache.
-		warm: `mkdir ~/one; cd ~/one; echo '{"name": "one", "version": "1.0.0"}' > package.json; echo 'module.exports = 1;' > index.js; npm pack --silent
+		warm: `echo {} > ~/.claude.json; mkdir ~/one; cd ~/one; echo '{"name": "one", "version": "1.0.0"}' > package.json; echo 'module.exports = 1;' > index.js; npm pack --silent
 			cd $CHECKOUT; npm install --no-audit ~/one/one-1.0.0.tgz; rm -r ~/one node_modules
 			sed -i -E 's|"one": ?"[^"]*"|"one": "1.0.0"|g; s|"resolved": ?"file:[^"]*"|"resolved": "http://127.0.0.1:1/one-1.0.0.tgz"|' package.json package-lock.json`,
 		work: `echo 'module.exports = 2 * require("one");' > two.js; sed 's|require("one"), 1|require("./two"), 2|' one.test.js > two.test.js; npm test && echo warm > cache`,

@@ -17,6 +17,7 @@ var (
 	refusedRead  = regexp.MustCompile(`(?i)no such file|ENOENT|permission denied|EACCES|not found|cannot open|directory nonexistent|cannot connect`)
 	noNetwork    = regexp.MustCompile(`(?i)network is unreachable|ENETUNREACH|could not resolve host|name resolution|EAI_AGAIN|ENOTFOUND|connection refused|ECONNREFUSED|couldn.t connect`)
 	noLogin      = regexp.MustCompile(`(?i)gh auth login|GH_TOKEN|GITHUB_TOKEN|permission denied \(publickey|could not read username|host key verification failed|authentication agent`)
+	noCloud      = regexp.MustCompile(`(?i)could not load (the default )?credentials|unable to locate credentials|default credentials (were not found|could not be)`)
 	word         = regexp.MustCompile("[^\\s'\"`‘’“”:;,()<>=\\\\]+")
 	// lineBreak also ends a line that an agent's JSON quotes.
 	lineBreak = regexp.MustCompile(`\n|\\n`)
@@ -34,6 +35,8 @@ func (p *Policy) Explain(failure, log, dir string, env Env) string {
 		return "The sandbox refused a write. To allow it, add the folder to sandbox.write."
 	case p.Offline && noNetwork.MatchString(failure):
 		return "The sandbox has no network. To allow it, set sandbox.network to true."
+	case noCloud.MatchString(failure):
+		return `The sandbox hides the logins of clouds. To allow one, add "!~/.aws" or "!~/.config/gcloud" to sandbox.hide.`
 	case noLogin.MatchString(failure):
 		return "The sandbox withholds forge tokens and ssh keys. To give one, name it under env, as in GH_TOKEN: ${GH_TOKEN}."
 	}

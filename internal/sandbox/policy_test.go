@@ -185,6 +185,7 @@ func TestExplain(t *testing.T) {
 		{"Read-only file system (os error 30)", "", "add the folder to sandbox.write"},
 		{"cat: ~/.ssh/id: No such file or directory", "", `add "!~/.ssh/id" to sandbox.hide`},
 		{"git@example.com: Permission denied (publickey).", "", "name it under env"},
+		{"API Error: Could not load credentials from any providers", "", `add "!~/.aws"`},
 		// None of these is the sandbox's doing.
 		{"cat: ~/.ssh/none: No such file or directory", "", ""},
 		{"rm: cannot remove 'build': Device or resource busy", "", ""},

@@ -103,12 +103,13 @@ func (a AgentGit) configure(base string) error {
 }
 
 // configureGlobally writes the file that `git config --global` changes, in place of the user's.
-func (a AgentGit) configureGlobally(getenv func(string) string) error {
+func (a AgentGit) configureGlobally(ctx context.Context, getenv func(string) string) error {
 	files := []string{getenv("GIT_CONFIG_GLOBAL")}
 	if home := getenv("HOME"); files[0] == "" {
 		files = []string{filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), home+"/.config"), "git/config"), home + "/.gitconfig"}
 	}
-	return writeUnlessSame(a.path(globalConfig), includes(files...))
+	frozen, err := a.tree.Submodules.frozen(ctx)
+	return errors.Join(err, writeUnlessSame(a.path(globalConfig), includes(files...)+frozen))
 }
 
 // removeStaleLocks removes what the git of an agent that was killed has left.

@@ -87,7 +87,7 @@ func (a AgentGit) Lend(ctx context.Context, step int, getenv func(string) string
 		}
 	}
 	l.Out = true
-	if err := errors.Join(a.removeStaleLocks(), a.configureGlobally(getenv), writeJSON(t.admin(loanFile), l)); err != nil {
+	if err := errors.Join(a.removeStaleLocks(), a.configureGlobally(ctx, getenv), writeJSON(t.admin(loanFile), l)); err != nil {
 		return nil, err
 	}
 	// Without its .git, the tree must not pass for part of a repository above it.

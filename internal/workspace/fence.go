@@ -3,9 +3,11 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/sandbox"
@@ -62,6 +64,20 @@ func protectSubmodules(ctx context.Context, g git.Git, p *sandbox.Policy) error 
 		err = errors.Join(err, protectSubmodules(ctx, inner, p))
 	}
 	return err
+}
+
+// frozen returns configuration with which git submodule update passes over the submodules
+// of a confined tree. The factory has checked them out, and git would fail to write to their repositories.
+func (s Submodules) frozen(ctx context.Context) (string, error) {
+	if !s.tree.confined() {
+		return "", nil
+	}
+	modules, err := s.declared(ctx)
+	var config strings.Builder
+	for _, m := range modules {
+		fmt.Fprintf(&config, "[submodule %s]\n\tupdate = none\n", quoted(m.name))
+	}
+	return config.String(), err
 }
 
 // isOwnClone reports whether dir is a submodule whose repository is in git's folder for g, where no confined process writes.

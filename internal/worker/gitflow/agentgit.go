@@ -1,6 +1,7 @@
 package gitflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
 // LendGit gives the job's agent, and the checks that run its code, a repository of their own
@@ -34,6 +36,24 @@ func LendGit(ctx context.Context, w *Workspace) (takeBack func(), _ error) {
 		// If it fails, the next job that enters the worktree tries again.
 		w.Shell.WarnIf(w.here.Locked(ctx, func() error { return reclaim(ctx, w) }), "could not take the worktree back from the agent's repository")
 	}, nil
+}
+
+// inPrivate calls do while a worktree, whose lock the caller holds, leads to a new private repository. No agent is given that one.
+func inPrivate(ctx context.Context, sh *launch.Shell, tree *workspace.Tree, do func() *escalation.Failure) *escalation.Failure {
+	const noStep = -1
+	if err := tree.AgentGit.Retire(ctx); err != nil {
+		return sh.Fail(ctx, err)
+	}
+	variables, err := tree.AgentGit.Lend(ctx, noStep, sh.Getenv)
+	if err != nil {
+		return sh.Fail(ctx, err)
+	}
+	defer sh.Setenv(variables)()
+	failure := do()
+	ctx, cancel := git.Linger(ctx)
+	defer cancel()
+	_, err = tree.AgentGit.Reclaim(ctx)
+	return cmp.Or(failure, sh.Fail(ctx, err))
 }
 
 // reclaim points the worktree at the real repository, under the worktree's lock.

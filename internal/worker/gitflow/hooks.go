@@ -1,7 +1,6 @@
 package gitflow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -37,30 +36,21 @@ func (c *committing) rehearse(ctx context.Context, message string) (_ string, pa
 
 // commitPrivately moves what is staged to a new private repository, and runs git commit there.
 func (c *committing) commitPrivately(ctx context.Context, message string) (passedHook bool, failure *escalation.Failure) {
-	w, private := c.w, c.w.Tree.AgentGit
-	sh := w.Shell.ForWorkflow()
-	hooks, err := w.Tree.Repo().Committer().HooksFolder(ctx, w.Tree, c.options)
-	if err := errors.Join(err, private.Retire(ctx)); err != nil {
+	sh, tree := c.w.Shell.ForWorkflow(), c.w.Tree
+	hooks, hooksErr := tree.Repo().Committer().HooksFolder(ctx, tree, c.options)
+	file, err := sh.WriteScratch("commit-message", message)
+	if err := errors.Join(hooksErr, err); err != nil {
 		return false, sh.Fail(ctx, err)
 	}
-	variables, err := private.Lend(ctx, w.Job.First, sh.Getenv)
-	if err != nil {
-		return false, sh.Fail(ctx, err)
-	}
-	defer func() {
-		ctx, cancel := git.Linger(ctx)
-		defer cancel()
-		_, err := private.Reclaim(ctx)
-		failure = cmp.Or(failure, sh.Fail(ctx, err))
-	}()
-	defer sh.Setenv(variables)()
-	file, fileErr := sh.WriteScratch("commit-message", message)
-	passed, err := private.ExpectCommit(c.own.Merged)
-	if err := errors.Join(fileErr, err); err != nil {
-		return false, sh.Fail(ctx, err)
-	}
-	failure = sh.Hooked(ctx, "git commit", git.WithHooks(hooks, slices.Concat(c.options, commitFrom(file)))...)
-	return passed(), failure
+	failure = inPrivate(ctx, sh, tree, func() *escalation.Failure {
+		passed, err := tree.AgentGit.ExpectCommit(c.own.Merged)
+		if err != nil {
+			return sh.Fail(ctx, err)
+		}
+		defer func() { passedHook = passed() }()
+		return sh.Hooked(ctx, "git commit", git.WithHooks(hooks, slices.Concat(c.options, commitFrom(file)))...)
+	})
+	return passedHook, failure
 }
 
 // commitFrom returns the arguments of git commit with the message in a file.

@@ -65,7 +65,17 @@ func furnish(ctx context.Context, sh *launch.Shell, tree *workspace.Tree, settin
 	if err != nil {
 		return copied, sh.FailAs(escalation.Error, fmt.Errorf("copy: %w", err))
 	}
-	return copied, sh.ForWorkflow().Pass(ctx, "setup", sh.Job.Place.Setup)
+	return copied, runSetup(ctx, sh.ForWorkflow(), tree)
+}
+
+// runSetup gives confined commands a private repository, since installers expect to write to git's configuration.
+func runSetup(ctx context.Context, sh *launch.Shell, tree *workspace.Tree) *escalation.Failure {
+	setup := sh.Job.Place.Setup
+	if !sh.Guarded() || len(setup) == 0 {
+		return sh.Pass(ctx, "setup", setup)
+	}
+	failure := inPrivate(ctx, sh, tree, func() *escalation.Failure { return sh.Pass(ctx, "setup", setup) })
+	return cmp.Or(failure, sh.Fail(ctx, tree.AgentGit.Retire(ctx)))
 }
 
 // checkOutSubmodules leaves them to a setup that deals with them itself, and is not confined. One that cannot be had may not be needed, so it fails no step.

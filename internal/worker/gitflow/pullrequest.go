@@ -58,7 +58,7 @@ func propose(ctx context.Context, w *Workspace, commit string, resolver Resolver
 }
 
 func forgeOf(w *Workspace) forge.Forge {
-	return &github.Client{Dir: w.Root(), Env: w.Shell.Environ()}
+	return &github.Client{Dir: w.Shell.Outside().Dir, Env: w.Shell.Environ()}
 }
 
 // patiently does something that can be done again, and waits out the forge's limits and outages.

@@ -46,8 +46,8 @@ func (s *Shell) Tool(ctx context.Context, what, program string, args ...string) 
 	return tool.program(ctx, what, program, args)
 }
 
-// Outside returns a shell in which a [Shell.Tool] can run the user's hooks: one in the project's own
-// folder, on whose files they then work, if confined processes work in the shell's.
+// Outside returns a shell for a tool that heeds the folder it starts in, as git push does with its hook. Where
+// confined processes work in the shell's folder, that is the project's own folder.
 func (s *Shell) Outside() *Shell {
 	if !s.Guarded() {
 		return s
