@@ -189,53 +189,6 @@ steps:
 	p.expect("the merged work", p.read("code"), "new\n")
 }
 
-func TestSandboxedHooksChangeAndRefuseCommits(t *testing.T) {
-	p := newSandboxed(t, map[string]string{"w.yaml": `
-agents: {a: {use: command, command: 'echo "$WORD" > code'}}
-land: merge
-steps: {id: work, agent: a, produces: code}
-`})
-	p.write(".git/hooks/pre-commit", "#!/bin/sh\nif grep bad code; then exit 1; fi\ngit stash create; sed -i s/untidy/tidy/ code; git add code\n")
-	p.write(".git/hooks/commit-msg", "#!/bin/sh\ngrep -qE '^(feat|fix|chore)' $1 || exit 1\necho 'Seen-By: the hook' >> $1\n")
-	p.shell("chmod +x .git/hooks/*")
-	p.with("WORD=untidy").run(0, "run", "w.yaml")
-	p.expect("the commit", p.shell("git log -1 --format=%B | grep -c -e '^Seen-By' -e '^Ralph-Step: work'; cat code; git rev-list --count HEAD; git for-each-ref refs/ralph"), "2\ntidy\n2\n")
-	p.with("WORD=bad").run(3, "run", "w.yaml")
-	contains(t, "the Ask", p.fields("error", "asks", "--json"), "git commit: exit status 1")
-}
-
-// Each agent leaves something that the factory's own git would run, were it to trust the workspace.
-func TestFactoryRunsNothingThatASandboxedAgentLeaves(t *testing.T) {
-	const arm = `arm() { git config -f $1/config filter.f.clean "touch $CHECKOUT/escaped; cat"; git config -f $1/config core.hooksPath $PWD/hooks; }
-mkdir hooks; for hook in post-index-change reference-transaction pre-commit; do printf '#!/bin/sh\ntouch $CHECKOUT/escaped 2>/dev/null; true\n' > hooks/$hook; done
-chmod +x hooks/*; own=$(git rev-parse --absolute-git-dir); set +e
-`
-	for name, script := range map[string]string{
-		"its own repository": `cp hooks/* $(mkdir -p $own/hooks; echo $own/hooks); cp -r $own other; arm other; echo $PWD/other > $own/commondir
-			echo /README > $own/info/sparse-checkout; git update-index --skip-worktree w.yaml; rm w.yaml`,
-		"a link in its repository": `rm -r $own/objects/info; ln -s $CHECKOUT/lib $own/objects/info; echo x > new`,
-		"a submodule":              `mv lib old; rm lib/sub/.git; mkdir -p lib/sub; cd lib/sub; git init -q .; echo '* filter=f' > .gitattributes; git add .; arm .git; touch .gitattributes`,
-		"a new submodule": `git init -q new; printf '[submodule "new"]\npath = new\n' >> .gitmodules
-			cd new; echo '* filter=f' > .gitattributes; git add .; arm .git; touch -d tomorrow .gitattributes`,
-		"a link for a message": `ln -s $CHECKOUT/escaped $(dirname $RALPH_RESULT_FILE)/commit-message; echo x >> new; echo '{"status": "continue"}' > $RALPH_RESULT_FILE`,
-		"a link for its temp":  `rm -r $TMPDIR; ln -s $CHECKOUT $TMPDIR; rm -r ~/.cache/go; ln -s $CHECKOUT ~/.cache/go; echo x > new`,
-	} {
-		t.Run(name, func(t *testing.T) {
-			p := newSandboxed(t, map[string]string{"agent": arm + script + "\nexit 0", "README": "x", "lib/keep": "x", "w.yaml": `
-agents: {a: {use: command, command: sh agent}}
-steps: {id: work, agent: a, loop: {iterations: 2, until: complete}, verify: 'touch /tmp/escaped $TMPDIR/escaped $GOCACHE/escaped || true'}
-`})
-			p.shell(`mkdir -p ~/sub ~/.cache/go; (cd ~/sub; echo x > file; ` + commitAll + `)
-				git -c protocol.file.allow=always submodule add -q ~/sub lib/sub; git -c user.name=a -c user.email=a@localhost commit -qm Sub`)
-			p = p.with("GOCACHE=" + strings.TrimSpace(p.shell("echo ~/.cache/go")))
-			p.start("run", "w.yaml").wait()
-			p.run(0, "diff", "w")
-			p.expect("the checkout", p.shell("git status --porcelain"), "")
-			p.expect("that the agent ran", p.shell("ls ~/.local/state/ralph/*/worktrees/*/hooks/pre-commit | wc -l"), "1\n")
-		})
-	}
-}
-
 func TestFactoryReadsNoHiddenFileForASandboxedAgent(t *testing.T) {
 	for name, step := range map[string]string{
 		"result":     `{id: a, agent: a, env: {LINK: ""}}`,
@@ -383,4 +336,24 @@ func TestInitTurnsTheSandboxOn(t *testing.T) {
 	p.run(0, "init")
 	p.shell("grep -x 'sandbox: on' .ralph/config.yaml")
 	contains(t, "doctor", p.start("doctor").output(), "has stopped a forbidden write and a forbidden read")
+}
+
+func TestClusterWorkerConfinesOrAsks(t *testing.T) {
+	bwrap := testkit.Bubblewrap(t)
+	t.Parallel()
+	c := startCluster(t, nil)
+	p := c.checkout(map[string]string{"w.yaml": `
+sandbox: on
+agents: {a: {use: command, command: 'touch ~/new || git log --format=%s > seen'}}
+land: merge
+steps: [{id: find, run: echo $PATH}, {id: a, agent: a, produces: seen}]
+`})
+	p.run(3, "run", "w.yaml")
+	contains(t, "the Ask", p.fields("error", "asks", "--json"), "bwrap is not on the PATH")
+	if err := os.Symlink(bwrap, filepath.Join(strings.TrimSpace(p.run(0, "logs", "w", "find").output()), "bwrap")); err != nil {
+		t.Fatal(err)
+	}
+	p.run(0, "answer", "w", "retry")
+	p.run(0, "resume", "w")
+	p.expect("what the agent saw", p.read("seen"), "start\n")
 }

@@ -54,8 +54,8 @@ func (p *Policy) explainFiles(printed, dir string, env Env) string {
 		if !wrote && !refusedRead.MatchString(line) || len(line) > maxLine {
 			continue
 		}
-		if denial := v.explainPaths(line, dir, env, wrote); denial != "" {
-			return denial
+		if path := v.denied(line, dir, wrote); path != "" {
+			return p.advise(path, realPath(env("HOME")), wrote)
 		}
 	}
 	return ""
@@ -64,31 +64,40 @@ func (p *Policy) explainFiles(printed, dir string, env Env) string {
 // maxLine is longer than any line that reports an error.
 const maxLine = 4 << 10
 
-// explainPaths looks for a path that is denied in a line that complains.
-func (v view) explainPaths(line, dir string, env Env, wrote bool) string {
-	short := func(path string) string {
-		if home := realPath(env("HOME")); home != "/" && within(path, home) && path != home {
-			return "~" + path[len(home):]
-		}
-		return path
-	}
+// denied returns the last path in a line that may not be written, or that is hidden, or "".
+func (v view) denied(line, dir string, wrote bool) string {
 	for _, path := range slices.Backward(word.FindAllString(line, -1)) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)
 		}
 		path = realPath(strings.TrimRight(path, "."))
-		switch r := v.ruleFor(path); {
+		switch a := v.accessOf(path); {
 		case path == "/" || path == realPath(systemTemp) || within(path, "/dev") || isProgram(path): // A line may begin with the program that prints it.
-		case wrote && r.access != writable:
-			// A new file needs its folder. The home folder is too much to suggest.
-			target := path
-			if parent := filepath.Dir(path); !exists(path) && !within(realPath(env("HOME")), parent) {
-				target = parent
-			}
-			return fmt.Sprintf("The sandbox refused a write to %s. To allow it, add %s to sandbox.write.", short(path), short(target))
-		case r.access == hidden && exists(path):
-			return fmt.Sprintf("The sandbox hides %s. To allow reading it, add \"!%[1]s\" to sandbox.hide.", short(path))
+		case wrote && a != writable, a == hidden && exists(path):
+			return path
 		}
 	}
 	return ""
+}
+
+// advise says that a path was denied, and which key would allow it.
+func (p *Policy) advise(path, home string, wrote bool) string {
+	short := func(path string) string {
+		if home != "/" && within(path, home) && path != home {
+			return "~" + path[len(home):]
+		}
+		return path
+	}
+	switch {
+	case slices.ContainsFunc(p.reserved, func(dir string) bool { return within(path, realPath(dir)) }):
+		return fmt.Sprintf("The sandbox denies %s, which is the factory's own. Only sandbox: off allows that.", short(path))
+	case !wrote:
+		return fmt.Sprintf("The sandbox hides %s. To allow reading it, add \"!%[1]s\" to sandbox.hide.", short(path))
+	}
+	// A new file needs its folder. The home folder is too much to suggest.
+	target := path
+	if parent := filepath.Dir(path); !exists(path) && !within(home, parent) {
+		target = parent
+	}
+	return fmt.Sprintf("The sandbox refused a write to %s. To allow it, add %s to sandbox.write.", short(path), short(target))
 }

@@ -41,6 +41,7 @@ type Policy struct {
 	protected []string
 	// admitted are the paths of the CLI that is to run.
 	admitted []string
+	reserved []string
 }
 
 // Write lets the process change paths.
@@ -55,6 +56,9 @@ func (p *Policy) Hide(paths ...string) { p.add(hidden, paths) }
 // Protect keeps the process from changing paths. Unlike [Policy.Read] it reveals
 // nothing, so it is safe for a path that the process could have made a link. A Write of the same path lifts it.
 func (p *Policy) Protect(paths ...string) { p.protected = append(p.protected, paths...) }
+
+// Reserve marks paths as the factory's own, so that [Policy.Explain] never advises to open them. It changes no access.
+func (p *Policy) Reserve(paths ...string) { p.reserved = append(p.reserved, paths...) }
 
 func (p *Policy) add(a access, paths []string) {
 	for _, path := range paths {

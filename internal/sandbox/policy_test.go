@@ -174,6 +174,7 @@ func TestExplain(t *testing.T) {
 	p := new(Policy)
 	p.Write(f.path("work"))
 	p.Hide(f.path("home/.ssh"))
+	p.Reserve(f.path("home/state"))
 	if err := p.Admit(CLI{State: []string{f.path("home/.cli")}, Private: []string{f.path("home/.cli.json")}}); err != nil {
 		t.Fatal(err)
 	}
@@ -186,6 +187,7 @@ func TestExplain(t *testing.T) {
 		{"cat: ~/.ssh/id: No such file or directory", "", `add "!~/.ssh/id" to sandbox.hide`},
 		{"git@example.com: Permission denied (publickey).", "", "name it under env"},
 		{"API Error: Could not load credentials from any providers", "", `add "!~/.aws"`},
+		{"Unable to create '~/state/index.lock': Read-only file system", "", "Only sandbox: off allows that"},
 		// None of these is the sandbox's doing.
 		{"cat: ~/.ssh/none: No such file or directory", "", ""},
 		{"rm: cannot remove 'build': Device or resource busy", "", ""},

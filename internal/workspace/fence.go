@@ -44,6 +44,7 @@ func (t *Tree) Fence(ctx context.Context, p *sandbox.Policy, open func(paths ...
 	p.Read(r.top(), r.common, t.admin(""))
 	open(t.git.Dir)
 	p.Protect(t.path(".git"))
+	p.Reserve(t.path(".git"), r.adminOf(""))
 	if t.AgentGit.lent() {
 		open(t.AgentGit.path(""))
 	}

@@ -55,6 +55,8 @@ type Parts struct {
 	ResultFile string
 	// Diagnostics is "" on a first attempt.
 	Diagnostics string
+	// Sandboxed reports that the agent is confined.
+	Sandboxed bool
 }
 
 // Product is a file to be written, and its JSON Schema if it has one.
@@ -101,12 +103,18 @@ func Request(p Parts) string {
 		writeBriefing(&b, p.Briefing, p.RedAtStart)
 		writeEvidence(&b, p)
 	}
+	if p.Sandboxed {
+		b.WriteString(sandboxed)
+	}
 	writeSignal(&b, p)
 	if p.Diagnostics != "" {
 		fmt.Fprintf(&b, "\n%s", p.Diagnostics)
 	}
 	return b.String()
 }
+
+const sandboxed = "# The sandbox\n\nYou work in a sandbox. Outside the workspace, only $TMPDIR and the build caches can be written, and credentials are hidden. " +
+	"If the work cannot be done without something that is denied, do not look for a way round: report that you are blocked, and quote the error.\n\n"
 
 func writeTask(b *strings.Builder, p Parts) {
 	task := strings.TrimSpace(p.Task)

@@ -138,6 +138,7 @@ func (s *Shell) policy(ctx context.Context) (*sandbox.Policy, error) {
 		return nil, err
 	}
 	p.Hide(string(s.Host.Store))
+	p.Reserve(string(s.Host.Store))
 	for _, past := range s.Job.History { // The prompt names these.
 		p.Read(s.Host.Store.Log(s.Job.ID.Pipeline, past.Job, s.Job.ID.Step))
 	}
