@@ -23,7 +23,7 @@ const (
 	PipelinePaused    EventType = "pipeline.paused"    // By
 	PipelineResumed   EventType = "pipeline.resumed"   // By
 	PipelineUnblocked EventType = "pipeline.unblocked" // Commits: the last commit of each pipeline that it came after; or Result: the starting run of the one that it was behind
-	PipelineCompleted EventType = "pipeline.completed" // Fate, if its task's work was skipped; By, Text: why, if its merge was given up
+	PipelineCompleted EventType = "pipeline.completed" // Fate, if its task's work was skipped; By, Text: why, if its merge was given up; Feedback, if a merge has cut a revision short
 	PipelineAborted   EventType = "pipeline.aborted"   // By, Text: why
 	PipelineReopened  EventType = "pipeline.reopened"  // By, Worker, Effects; Merge, or else Text: the note of a revision, with Token or with Feedback and its Decision
 	PipelineSettled   EventType = "pipeline.settled"   // Landing, Result; By and Text: the ref that keeps the work, unless it was done with git; or Feedback
@@ -59,7 +59,7 @@ const (
 // The rungs of the ladder. The last four are journalled together, in this order.
 const (
 	LadderRetry   EventType = "ladder.retry"   // Decision, Effects
-	LadderAsk     EventType = "ladder.ask"     // Ask, Decision
+	LadderAsk     EventType = "ladder.ask"     // Ask, Decision; Attempt: how many pushes failed, if it is for a pull request's checks
 	LadderLog     EventType = "ladder.log"     // Decision; Ask unless the step is advisory
 	LadderPause   EventType = "ladder.pause"   // Ask
 	LadderHandoff EventType = "ladder.handoff" // Ask

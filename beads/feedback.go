@@ -1,6 +1,10 @@
 package beads
 
-import "github.com/ralphfactory/ralph-factory/escalation"
+import (
+	"time"
+
+	"github.com/ralphfactory/ralph-factory/escalation"
+)
 
 // Feedback is something that has happened to a pipeline's pull request, and that the pipeline has to answer.
 type Feedback struct {
@@ -8,6 +12,8 @@ type Feedback struct {
 	// Head was the pull request's last commit then, and Base that of the branch which it goes to.
 	Head string `json:"head,omitempty"`
 	Base string `json:"base,omitempty"`
+	// Ended is when it was merged or closed, by the forge's clock.
+	Ended time.Time `json:"ended,omitzero"`
 	// Failure goes with [ChecksFailed], and Reviews with [ChangesRequested].
 	Failure *escalation.Failure `json:"failure,omitempty"`
 	Reviews []Review            `json:"reviews,omitempty"`

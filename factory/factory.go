@@ -22,7 +22,6 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/admin"
 	"github.com/ralphfactory/ralph-factory/internal/driver"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
-	"github.com/ralphfactory/ralph-factory/internal/forge"
 	"github.com/ralphfactory/ralph-factory/internal/forge/github"
 	"github.com/ralphfactory/ralph-factory/internal/operator/forgesync"
 	"github.com/ralphfactory/ralph-factory/internal/project"
@@ -114,10 +113,10 @@ func Open(ctx context.Context, opts Options) (*Factory, error) {
 	agents := loader.Agents{Project: root, Getenv: runner.Getenv, OpenModel: opts.OpenModel}
 	runner.Adapter = agents.New
 	host := site.Host{Project: root, Store: dir, Env: opts.Env, Runner: runner, Logger: opts.Logger}
-	openForge := func(lock *os.File) forge.Forge { return &github.Client{Dir: string(root), Env: opts.Env, Lock: lock} }
+	openForge := github.In(string(root), opts.Env)
 	f := &Factory{
 		opts:   opts,
-		loader: loader.Loader{Project: root, Dir: opts.Dir, Store: dir, Env: opts.Env, Agents: agents, OnCluster: opts.Cluster != nil, Forge: openForge(nil)},
+		loader: loader.Loader{Project: root, Dir: opts.Dir, Store: dir, Env: opts.Env, Agents: agents, OnCluster: opts.Cluster != nil, Forge: openForge},
 		hurry:  sync.OnceFunc(func() { close(hurry) }),
 	}
 	if c := opts.Cluster; c != nil {

@@ -112,10 +112,7 @@ func (f *Factory) Serve(ctx context.Context) error {
 	}
 	d, err := f.driver.Start(ctx, true)
 	if err == nil {
-		defer f.every(ctx, func(ctx context.Context) {
-			_, _ = f.catchUp(ctx, nil) // What keeps the journal from being read ends Serve too.
-			f.sync.Tell(ctx)
-		})()
+		defer f.keepInStep(ctx, func() []string { return nil }, nil)()
 		err = d.Serve(ctx)
 	}
 	if ctx.Err() != nil {

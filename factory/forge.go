@@ -20,13 +20,28 @@ func (f *Factory) poll() time.Duration {
 	return config.Poll
 }
 
-// every calls do at once, and again after each poll, until stop is called or ctx ends.
-func (f *Factory) every(ctx context.Context, do func(context.Context)) (stop func()) {
+// pullsPerPoll spares the login's rate limit: with more pull requests than this, each is looked at less often.
+const pullsPerPoll = 5
+
+// keepInStep keeps issues' comments up to date until stop is called or ctx ends. If among is set, it also follows the pull
+// requests of the pipelines that that returns, or with none of all. Looked gets a value after each look, if it has room.
+//
+// It drops errors in reading the journal, since its caller reads that too.
+func (f *Factory) keepInStep(ctx context.Context, among func() []string, looked chan<- struct{}) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		for ctx.Err() == nil {
-			do(ctx)
+		for turn := 0; ctx.Err() == nil; turn-- {
+			if among != nil && turn <= 0 {
+				_, _ = f.catchUp(ctx, among())
+				open, _ := f.sync.Followed(ctx, among())
+				turn = (len(open) + pullsPerPoll - 1) / pullsPerPoll
+			}
+			select {
+			case looked <- struct{}{}:
+			default:
+			}
+			f.sync.Tell(ctx)
 			select {
 			case <-time.After(f.poll()):
 			case <-ctx.Done():
@@ -68,16 +83,11 @@ func (f *Factory) followWithForge(ctx context.Context, d *driver.Driver, opts Fo
 		return d.Follow(ctx, opts.Wait, listener) // It meets the same error, if that lasts.
 	}
 	looked := make(chan struct{}, 1)
-	stop := f.every(ctx, func(ctx context.Context) {
-		if opts.PullRequests {
-			_, _ = f.catchUp(ctx, d.Pipelines()) // What keeps the journal from being read ends Follow too.
-		}
-		select {
-		case looked <- struct{}{}:
-		default:
-		}
-		f.sync.Tell(ctx)
-	})
+	var among func() []string
+	if opts.PullRequests {
+		among = d.Pipelines
+	}
+	stop := f.keepInStep(ctx, among, looked)
 	defer f.sync.Tell(ctx)
 	defer stop()
 	for {

@@ -60,6 +60,7 @@ func (f *Factory) Submit(ctx context.Context, s Submission) ([]Pipeline, error) 
 		if _, err := f.sync.Look(ctx, nil, nil); err != nil {
 			return nil, err
 		}
+		f.sync.Tell(ctx)
 	}
 	return f.submit(ctx, request, f.unlessTurnedDown(request))
 }
@@ -71,9 +72,7 @@ func (f *Factory) unlessTurnedDown(r loader.Request) chooser {
 		return nil
 	}
 	return func(state *fold.State, all []protocol.Submission) []protocol.Submission {
-		return leaveOut(state, all, r, func(sub protocol.Submission, last *fold.Pipeline) bool {
-			return last.URL != "" && !renewed(sub.Definition.Task, last)
-		})
+		return leaveOut(state, all, r, func(last *fold.Pipeline) bool { return last.URL != "" })
 	}
 }
 
@@ -119,7 +118,7 @@ func (f *Factory) submitted(ctx context.Context, request loader.Request, d *driv
 		case p.State == beads.PipelineIsCompleted && issues && p.Landing.Open():
 			request.Notify(fmt.Sprintf("The issue %s has its work already, from the pipeline %s.", p.Task, p.ID))
 		case p.State == beads.PipelineIsCompleted && issues:
-			request.Warn(fmt.Sprintf("the issue %s is open, but the pipeline %s has completed it; to run it again, discard that pipeline or, if it is merged, label the issue again", p.Task, p.ID))
+			request.Warn(fmt.Sprintf("the issue %s is open, but the pipeline %s has completed it; to run it again, label it again", p.Task, p.ID))
 		case p.State == beads.PipelineIsCompleted:
 			request.Warn(fmt.Sprintf("the task %s is open in its list, but the pipeline %s has completed it; to run it again, change its id or title", p.Task, p.ID))
 		case !d.Drives(p.ID):

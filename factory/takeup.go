@@ -67,7 +67,7 @@ func (f *Factory) takeUp(ctx context.Context, r loader.Request, first bool) ([]P
 		return nil, protocol.Invalid(err)
 	}
 	choose := func(state *fold.State, all []protocol.Submission) []protocol.Submission {
-		fresh := leaveOut(state, all, r, func(sub protocol.Submission, last *fold.Pipeline) bool { return !renewed(sub.Definition.Task, last) })
+		fresh := leaveOut(state, all, r, func(*fold.Pipeline) bool { return true })
 		fresh = slices.DeleteFunc(fresh, func(sub protocol.Submission) bool { return state.Having(sub.Definition.Task, sub.Alias) != nil })
 		if len(fresh) > 0 && dailySpent(state, fresh[0].Definition.Workflow) {
 			r.Warn("the daily budget is spent, so new tasks wait")
@@ -92,15 +92,15 @@ func (f *Factory) takeUp(ctx context.Context, r loader.Request, first bool) ([]P
 // chooser picks the tasks to start, each of which comes after those that it depends on.
 type chooser func(*fold.State, []protocol.Submission) []protocol.Submission
 
-// leaveOut drops each task whose last pipeline came to nothing, if it is to stay so, and all that depend on such a task.
-func leaveOut(state *fold.State, all []protocol.Submission, r loader.Request, stays func(sub protocol.Submission, last *fold.Pipeline) bool) []protocol.Submission {
+// leaveOut drops each task whose last pipeline came to nothing, if it is to stay so and is not renewed, and all that depend on such a task.
+func leaveOut(state *fold.State, all []protocol.Submission, r loader.Request, stays func(last *fold.Pipeline) bool) []protocol.Submission {
 	dropped := map[string]bool{}
 	return slices.DeleteFunc(all, func(sub protocol.Submission) bool {
 		task := sub.Definition.Task
 		if task == nil || state.Having(task, sub.Alias) != nil {
 			return false
 		}
-		if last := state.Latest(task); last != nil && stays(sub, last) {
+		if last := state.Latest(task); last != nil && stays(last) && !last.Renewed(task) {
 			dropped[task.ID] = true
 			r.Warn(fmt.Sprintf("the task %s is not started again, since its pipeline %s was given up; %s", task.ID, last.ID, howToRenew(task)))
 		} else if i := slices.IndexFunc(sub.Depends, func(id string) bool { return dropped[id] }); i >= 0 {
@@ -109,14 +109,6 @@ func leaveOut(state *fold.State, all []protocol.Submission, r loader.Request, st
 		}
 		return dropped[task.ID]
 	})
-}
-
-// renewed reports whether someone has asked for a task again since its last pipeline ended.
-func renewed(task *beads.Task, last *fold.Pipeline) bool {
-	if task.URL != "" {
-		return task.Vouched.After(last.Ended)
-	}
-	return task.Title != last.Task.Title
 }
 
 func howToRenew(task *beads.Task) string {

@@ -54,7 +54,7 @@ func (c *core) conclude(p *fold.Pipeline, r protocol.Feedback) {
 	end := beads.Event{Type: beads.PipelineAborted, Text: "its pull request was closed"}
 	if r.Feedback.Kind == beads.PullMerged {
 		e.Landing, e.Result = beads.Merged, &beads.Result{Commit: r.Feedback.Head, Squashed: r.Squashed}
-		end = beads.Event{Type: beads.PipelineCompleted}
+		end = beads.Event{Type: beads.PipelineCompleted, Feedback: &r.Feedback}
 	}
 	if p.Outcome == "" {
 		c.end(p, end)
@@ -67,7 +67,9 @@ func (c *core) conclude(p *fold.Pipeline, r protocol.Feedback) {
 // code. Each push that fails them is one attempt. An Ask opens on that step, before it runs again.
 func (c *core) failChecks(p *fold.Pipeline, worker string, e beads.Event) {
 	b, failure := p.Bead(lastWriter(p)), e.Feedback.Failure
-	decision := b.Step.Ladder.Decide(currentRound(p.Pull.Strikes), *failure, escalation.Means{Stronger: p.Workflow.Agents[b.Agent()].Stronger})
+	round := currentRound(p.Pull.Strikes)
+	decision := b.Step.Ladder.Decide(round, *failure, escalation.Means{Stronger: p.Workflow.Agents[b.Agent()].Stronger})
+	decision.Delay = 0 // The checks have taken their time.
 	e.Decision, e.Effects = &decision, afterRevision(p, b.Step.ID)
 	own := &e.Effects[slices.IndexFunc(e.Effects, func(effect beads.Effect) bool { return effect.Step == b.Step.ID })]
 	own.Findings, own.Agent = true, decision.Agent
@@ -75,7 +77,7 @@ func (c *core) failChecks(p *fold.Pipeline, worker string, e beads.Event) {
 	c.reopen(p, worker, e)
 	if decision.Response == escalation.Escalate { // Nothing starts before the batch ends.
 		c.emit(p, b, beads.Event{Type: beads.AttemptRefused, Agent: b.Agent(), Result: &beads.Result{Failure: failure}, Decision: &decision})
-		c.ask(p, b, &decision)
+		c.ask(p, b, &decision, len(round)+1)
 		c.advance(p)
 	}
 }

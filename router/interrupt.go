@@ -80,7 +80,7 @@ func (c *core) interrupted(p *fold.Pipeline, b *fold.Bead, e beads.Event) {
 	e.Type, e.Decision, e.Effects = beads.AttemptFailed, decision, afterFailure(b, failure, *decision)
 	c.emit(p, b, e)
 	if decision.Response == escalation.Escalate {
-		c.ask(p, b, decision)
+		c.ask(p, b, decision, 0)
 	} else {
 		c.climb(p, b, decision)
 	}

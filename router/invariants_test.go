@@ -66,7 +66,7 @@ func violation(state *fold.State, from []beads.Event) string {
 			return "its reworks were used up"
 		}
 	case beads.PipelineCompleted:
-		givenUp := p.Merge != nil && e.Text != ""
+		givenUp := p.Merge != nil && e.Text != "" || e.Feedback != nil // A merge on the forge gives up a revision.
 		if !givenUp && slices.ContainsFunc(p.Beads, func(b *fold.Bead) bool { return !b.State.Final() || b.Active != nil }) {
 			return "a step had not ended"
 		}

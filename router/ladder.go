@@ -199,14 +199,14 @@ func (c *core) climb(p *fold.Pipeline, b *fold.Bead, decision *escalation.Decisi
 		c.emit(p, b, beads.Event{Type: beads.LadderLog, Decision: decision})
 		c.giveUp(p, b, beads.Failed, "")
 	default:
-		c.ask(p, b, decision)
+		c.ask(p, b, decision, 0)
 	}
 }
 
-// ask journals the last four rungs.
-func (c *core) ask(p *fold.Pipeline, b *fold.Bead, decision *escalation.Decision) {
+// ask journals the last four rungs. Pushes counts the round's attempts if those were pushes to a pull request, and is otherwise 0.
+func (c *core) ask(p *fold.Pipeline, b *fold.Bead, decision *escalation.Decision, pushes int) {
 	ask := nextAskID(p)
-	c.emit(p, b, beads.Event{Type: beads.LadderAsk, Ask: ask, Decision: decision})
+	c.emit(p, b, beads.Event{Type: beads.LadderAsk, Ask: ask, Attempt: pushes, Decision: decision})
 	c.emit(p, b, beads.Event{Type: beads.LadderLog, Ask: ask, Decision: decision})
 	c.emit(p, b, beads.Event{Type: beads.LadderPause, Ask: ask})
 	c.emit(p, b, beads.Event{Type: beads.LadderHandoff, Ask: ask})

@@ -73,6 +73,9 @@ func narrateEvent(e beads.Event) string {
 		p.add("to merge into %s", e.Merge.Target)
 		p.add("after %v", e.Merge.After)
 	}
+	if e.Feedback != nil {
+		p.add("%s", e.Feedback.Kind)
+	}
 	p.add("%v", e.Commits)
 	if e.Hold != nil {
 		p.add("%s", e.Agent)
@@ -125,6 +128,12 @@ func narrateOrder(o protocol.Order) string {
 	p.add("iteration %v", job.Iteration)
 	p.add("notes %q", job.Notes)
 	p.add("revisions %q", job.Revisions)
+	if job.Place != nil && job.Place.Proposal != nil {
+		p.add("to %s", job.Place.Proposal.URL)
+		p.add("on %v", job.Place.Proposal.Under)
+		p.add("catching up", job.Place.Proposal.CatchUp)
+		p.add("answering %v", job.Place.Proposal.Reviews)
+	}
 	p.add("findings %v", job.Findings)
 	p.add("leaves the task open", job.Unticked)
 	p.add("orphans %v", job.Orphans)

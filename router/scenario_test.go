@@ -16,6 +16,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
+	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/testkit"
 	"github.com/ralphfactory/ralph-factory/meter"
@@ -182,7 +183,7 @@ func (s *scenario) job(step string) (worker string, id protocol.JobID) {
 
 func (s *scenario) complete(l line) {
 	done := completion{Skip: l.options["skip"], Result: beads.Result{
-		Output: l.options["output"], Commit: l.options["commit"], Findings: l.options["findings"], Chunks: l.list("chunks"),
+		Output: l.options["output"], Commit: l.options["commit"], URL: l.options["url"], Landed: l.options["url"] != "", Findings: l.options["findings"], Chunks: l.list("chunks"),
 		Dirty: l.has("dirty"), Unmet: l.has("unmet"), Changed: l.has("changed"), Checks: l.options["checks"], Usage: s.usage(l),
 	}}
 	done.Worker, done.Job = s.job(l.words[0])
@@ -244,10 +245,28 @@ func (s *scenario) request(l line) protocol.Request {
 		r.Discard = &protocol.Discard{Pipelines: l.words[:1], Cascade: l.has("cascade")}
 	case "settle":
 		r.Settle = settleRequest(s.core.state.Pipeline(l.words[0]), beads.Landing(l.words[1]), beads.Result{Commit: l.options["commit"], Squashed: l.options["as"]})
+	case "feedback":
+		r.Feedback = feedbackRequest(s.core.state.Pipeline(l.words[0]), s.owner(worker), l)
 	case "sync":
 		r.Sync = &protocol.Sync{}
 	default:
 		s.t.Fatalf("%q is no input", l.verb)
+	}
+	return r
+}
+
+func feedbackRequest(p *fold.Pipeline, worker string, l line) *protocol.Feedback {
+	f := beads.Feedback{Kind: beads.FeedbackKind(l.words[1]), Head: l.option("head", p.Pull.Pushed), Base: l.options["base"]}
+	said := l.options["text"]
+	if f.Kind == beads.ChecksFailed {
+		f.Failure = &escalation.Failure{Type: escalation.Error, Error: said, Fingerprint: said}
+	}
+	for _, id := range l.list("reviews") {
+		f.Reviews = append(f.Reviews, beads.Review{ID: id})
+	}
+	r := &protocol.Feedback{Worker: worker, Pipeline: p.ID, URL: p.URL, EndSeq: p.EndSeq, Feedback: f, Text: said, Squashed: l.options["as"]}
+	if l.has("late") {
+		r.EndSeq--
 	}
 	return r
 }

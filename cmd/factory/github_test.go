@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -88,7 +89,9 @@ func (h hosted) await(what string, condition func() bool) {
 
 // background starts a command, and starts it again as resume --wait whenever it is killed. Its process id is in $OUT/pid.
 func (h hosted) background(args ...string) {
-	go func() {
+	var running sync.WaitGroup
+	h.t.Cleanup(running.Wait)
+	running.Go(func() {
 		for ; ; args = []string{"resume", "--wait"} {
 			cmd := h.command()
 			cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `echo $$ >> "$OUT/pids"; echo $$ > "$OUT/pid"; exec "$@" >> "$OUT/transcript" 2>&1`, "sh", factoryPath()}, args...)
@@ -97,7 +100,7 @@ func (h hosted) background(args ...string) {
 				return
 			}
 		}
-	}()
+	})
 }
 
 // succeeds waits for the command in the background, and returns what it has printed.

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ralphfactory/ralph-factory/internal/adapter"
+	"github.com/ralphfactory/ralph-factory/internal/forge"
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/project/loader"
 	"github.com/ralphfactory/ralph-factory/internal/site"
@@ -45,8 +46,8 @@ func (a Admin) Diagnose(ctx context.Context) []Finding {
 
 	config, _ := workflows.LoadConfig(a.site.Project.ConfigFile()) // Its errors are in files.
 	findings = append(findings, a.diagnoseSleep(config), a.diagnoseSandbox(ctx, config, definitions))
-	if slices.ContainsFunc(definitions, func(w *workflows.Workflow) bool { return w.Land == workflows.LandPR }) {
-		findings = append(findings, a.diagnoseForge(ctx))
+	if i := slices.IndexFunc(definitions, func(w *workflows.Workflow) bool { return w.Land == workflows.LandPR }); i >= 0 {
+		findings = append(findings, a.diagnoseForge(ctx, definitions[i]))
 	}
 	known, needed := map[string]workflows.Agent{}, map[string]bool{}
 	maps.Copy(known, config.Agents)
@@ -148,8 +149,8 @@ func (a Admin) diagnoseGit(ctx context.Context) Finding {
 	return Finding{Subject: "git", Detail: version}
 }
 
-func (a Admin) diagnoseForge(ctx context.Context) Finding {
-	repository, err := a.loader.Forge.Repository(ctx)
+func (a Admin) diagnoseForge(ctx context.Context, w *workflows.Workflow) Finding {
+	repository, err := a.loader.Forge(forge.Options{Env: w.Env}).Repository(ctx)
 	if err != nil {
 		return Finding{Subject: "gh", Detail: text.Line(err.Error()), Problem: true, Advice: "a workflow that has land: pr needs it"}
 	}

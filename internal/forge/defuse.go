@@ -26,4 +26,4 @@ func Defuse(s string) string {
 }
 
 // Quote returns the start of s, defused, as a block that nothing in s can reach out of.
-func Quote(s string, limit int) string { return text.Indent(Defuse(text.Head(s, limit)), "> ") }
+func Quote(s string, limit int) string { return text.Head(text.Indent(Defuse(s), "> "), limit) }

@@ -3,6 +3,7 @@ package forge
 
 import (
 	"context"
+	"os"
 	"time"
 )
 
@@ -20,7 +21,7 @@ type Forge interface {
 	// Comment sees to it that an issue or a pull request has one comment of the factory's under a key, with that body.
 	Comment(ctx context.Context, subject, key, body string) error
 
-	// Find returns the pull requests that a branch has had, newest first. They have only URL, State and Base.
+	// Find returns the pull requests that a branch has had, newest first. They have only ID, URL, State and Base.
 	Find(ctx context.Context, branch string) ([]Pull, error)
 	// Open opens a pull request, unless one is open for that head and base, and returns its address.
 	Open(ctx context.Context, p Proposal) (string, error)
@@ -34,6 +35,17 @@ type Forge interface {
 	Checks(ctx context.Context, pull Pull, commit string) ([]Check, error)
 	// Log returns what a check that failed has to say of its failure. That may be nothing.
 	Log(ctx context.Context, pull Pull, check Check) (string, error)
+}
+
+// Opener returns a project's forge.
+type Opener func(Options) Forge
+
+// Options say how the forge's requests are made.
+type Options struct {
+	// Env is a workflow's env key, which may hold a login.
+	Env map[string]string
+	// Lock, if set, is a locked file that a request keeps locked if this process is killed.
+	Lock *os.File
 }
 
 // Query selects issues.

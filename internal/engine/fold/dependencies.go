@@ -1,6 +1,10 @@
 package fold
 
-import "github.com/ralphfactory/ralph-factory/beads"
+import (
+	"cmp"
+
+	"github.com/ralphfactory/ralph-factory/beads"
+)
 
 // Dependants returns the pipelines that come after p, oldest first. Those that have ended may not be loaded.
 func (s *State) Dependants(p *Pipeline) []*Pipeline { return s.dependants[p.ID] }
@@ -50,7 +54,7 @@ func (s *State) Having(task *beads.Task, alias string) *Pipeline {
 		return nil
 	}
 	p := s.Doing(task.Source, task.ID)
-	if p != nil && p.Outcome != "" && p.superseded(task) {
+	if p != nil && p.Outcome != "" && p.Renewed(task) {
 		p = nil
 	}
 	if p == nil && alias != "" {
@@ -59,13 +63,13 @@ func (s *State) Having(task *beads.Task, alias string) *Pipeline {
 	return p
 }
 
-// superseded reports that a task is new, although an ended pipeline has had its id. A new list may
-// use the ids of an old one, and an issue may be opened and labelled again after its work was merged.
-func (p *Pipeline) superseded(task *beads.Task) bool {
+// Renewed reports whether someone has asked anew for the task of an ended pipeline: a new
+// list has given its id to another title, or its issue has been labelled again since.
+func (p *Pipeline) Renewed(task *beads.Task) bool {
 	if task.URL == "" {
 		return p.Task.Title != task.Title
 	}
-	return p.Landed == beads.Merged && task.Vouched.After(p.Merged.At)
+	return !p.Landed.Open() && task.Vouched.After(cmp.Or(p.Pull.Ended, p.Ended))
 }
 
 // Latest returns the last pipeline that was started for a task, whatever has become of it, or nil.

@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
@@ -50,7 +51,7 @@ func (p *Pipeline) climb(b *Bead, e beads.Event) error {
 		last := round[len(round)-1]
 		ask := &Ask{
 			Kind: beads.FailureAsk, Text: last.Failure.Error, Fingerprint: last.Failure.Fingerprint,
-			FailureType: last.Failure.Type, Reason: last.Decision.Reason, Attempts: b.Executed - b.ExecutedBefore,
+			FailureType: last.Failure.Type, Reason: last.Decision.Reason, Attempts: cmp.Or(e.Attempt, b.Executed-b.ExecutedBefore),
 		}
 		if ask.FailureType == escalation.Blocked {
 			ask.Kind = beads.QuestionAsk

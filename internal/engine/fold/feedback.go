@@ -2,6 +2,7 @@ package fold
 
 import (
 	"slices"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
@@ -11,6 +12,8 @@ import (
 type Pull struct {
 	// Pushed is the commit that the last landing gave it.
 	Pushed string
+	// Ended is as in [beads.Feedback], once the pipeline has been told.
+	Ended time.Time
 	// Former holds the addresses of the pipeline's earlier pull requests.
 	Former []string
 	// Feedback is all that the pipeline was reopened for, oldest first. It has landed since the first Answered of those.
@@ -57,7 +60,8 @@ func (p *Pipeline) notePush(r beads.Result) {
 // retirePull has the next landing open a new pull request.
 func (p *Pipeline) retirePull() {
 	if p.URL != "" {
-		p.Pull.Former, p.URL = append(p.Pull.Former, p.URL), ""
+		p.Pull.Former, p.Pull.Ended, p.URL = append(p.Pull.Former, p.URL), time.Time{}, ""
+		p.Pull.Answered = len(p.Pull.Feedback)
 	}
 }
 

@@ -100,6 +100,9 @@ func (p *Pipeline) settle(e beads.Event) error {
 	if e.Landing == beads.Merged {
 		p.noteMerged(e.Result.Squashed, e)
 	}
+	if e.Feedback != nil {
+		p.Pull.Ended = e.Feedback.Ended
+	}
 	p.keep(e.Result.Checkpoints)
 	return nil
 }

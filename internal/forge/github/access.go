@@ -52,7 +52,7 @@ type accessFinding struct {
 
 // accessOf finds out whether someone can push to a repository. A comment's authorAssociation
 // cannot tell that: a member or a collaborator may have no more than read access.
-func (c *Client) accessOf(ctx context.Context, at place, who actor) (access, error) {
+func (c *client) accessOf(ctx context.Context, at place, who actor) (access, error) {
 	switch {
 	case who.Type != "User": // A bot's login may also be some user's.
 		return stranger, nil
@@ -69,14 +69,11 @@ func (c *Client) accessOf(ctx context.Context, at place, who actor) (access, err
 	if err != nil {
 		return stranger, err
 	}
-	if c.access.known == nil {
-		c.access.known = map[string]accessFinding{}
-	}
 	c.access.known[at.host+path] = accessFinding{found, time.Now()}
 	return found, nil
 }
 
-func (c *Client) askAccess(ctx context.Context, host, path string) (access, error) {
+func (c *client) askAccess(ctx context.Context, host, path string) (access, error) {
 	r, err := c.api(ctx, host, "", path)
 	switch {
 	case r.status == http.StatusNotFound:
@@ -99,7 +96,7 @@ type gate struct {
 	err error
 }
 
-func (c *Client) gate(ctx context.Context, at place) *gate {
+func (c *client) gate(ctx context.Context, at place) *gate {
 	return &gate{ask: func(who actor) (access, error) { return c.accessOf(ctx, at, who) }}
 }
 

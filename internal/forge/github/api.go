@@ -23,7 +23,7 @@ type response struct {
 }
 
 // api calls the REST or the GraphQL API. An outage gets the time that GitHub has named for its end.
-func (c *Client) api(ctx context.Context, host, stdin string, args ...string) (response, error) {
+func (c *client) api(ctx context.Context, host, stdin string, args ...string) (response, error) {
 	printed, err := c.run(ctx, host, stdin, append(append([]string{"api"}, args...), "--include")...)
 	reader := textproto.NewReader(bufio.NewReader(strings.NewReader(printed)))
 	// Without an answer there is nothing to read, and err says why.
@@ -57,7 +57,7 @@ func resumes(header textproto.MIMEHeader) time.Time {
 type variables map[string]any
 
 // graphql sends a query or a mutation, and reads its data into result, which may be nil.
-func (c *Client) graphql(ctx context.Context, host, document string, vars variables, result any) error {
+func (c *client) graphql(ctx context.Context, host, document string, vars variables, result any) error {
 	request, err := json.Marshal(map[string]any{"query": document, "variables": vars})
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (c *Client) graphql(ctx context.Context, host, document string, vars variab
 }
 
 // inRepository asks for some fields of a repository. Parameters declares the variables that they use.
-func (c *Client) inRepository(ctx context.Context, at place, parameters, fields string, vars variables, result any) error {
+func (c *client) inRepository(ctx context.Context, at place, parameters, fields string, vars variables, result any) error {
 	all := variables{"owner": at.owner, "name": at.name}
 	maps.Copy(all, vars)
 	document := fmt.Sprintf(`query($owner: String!, $name: String!, %s) {repository(owner: $owner, name: $name) {%s}}`, parameters, fields)
@@ -81,7 +81,7 @@ func (c *Client) inRepository(ctx context.Context, at place, parameters, fields 
 }
 
 // mutate runs the named mutation, whose input has the type that GitHub names after it.
-func (c *Client) mutate(ctx context.Context, address, name string, input variables) error {
+func (c *client) mutate(ctx context.Context, address, name string, input variables) error {
 	at, err := parse(address)
 	if err != nil {
 		return err
@@ -115,7 +115,7 @@ func (n connection[T]) selection(more string) string {
 }
 
 // all returns the nodes of the first page, and of all that follow it in the object with that id.
-func (n connection[T]) all(ctx context.Context, c *Client, host, id string, last page[T]) ([]T, error) {
+func (n connection[T]) all(ctx context.Context, c *client, host, id string, last page[T]) ([]T, error) {
 	document := fmt.Sprintf(`query($id: ID!, $after: String!) {node(id: $id) {... on %s {page: %s}}}`, n.within, n.selection(", after: $after"))
 	nodes := last.Nodes
 	for last.PageInfo.HasNextPage {

@@ -31,7 +31,7 @@ var rollupContexts = connection[checkContext]{"StatusCheckRollup", "contexts", "
 	... on StatusContext {context state description targetUrl}`}
 
 // Checks implements [forge.Forge].
-func (c *Client) Checks(ctx context.Context, p forge.Pull, commit string) (checks []forge.Check, _ error) {
+func (c *client) Checks(ctx context.Context, p forge.Pull, commit string) (checks []forge.Check, _ error) {
 	at, err := parse(p.URL)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ func (c comment) trusted(people *gate) bool {
 }
 
 // Comment implements [forge.Forge]. Only a comment by gh's login counts, since anyone can copy a marker.
-func (c *Client) Comment(ctx context.Context, subject, key, body string) error {
+func (c *client) Comment(ctx context.Context, subject, key, body string) error {
 	at, err := parse(subject)
 	if err != nil {
 		return err

@@ -20,19 +20,24 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/git"
 	"github.com/ralphfactory/ralph-factory/internal/proc"
 	"github.com/ralphfactory/ralph-factory/internal/text"
+	"github.com/ralphfactory/ralph-factory/internal/text/envref"
 )
 
-// Client runs gh in one project. It is safe for concurrent use.
-type Client struct {
-	Dir string
-	Env []string
-	// Lock, if set, is a locked file that gh keeps locked if this process is killed.
-	Lock *os.File
-
-	access accessCache
+// client runs gh in one project. It is safe for concurrent use.
+type client struct {
+	dir    string
+	env    []string
+	lock   *os.File
+	access *accessCache
 }
 
-var _ forge.Forge = (*Client)(nil)
+// In returns the way to GitHub from a project's folder, with an environment.
+func In(dir string, env []string) forge.Opener {
+	access := &accessCache{known: map[string]accessFinding{}}
+	return func(opts forge.Options) forge.Forge {
+		return &client{dir: dir, env: envref.Overlay(env, opts.Env), lock: opts.Lock, access: access}
+	}
+}
 
 // callTimeout bounds one run of gh.
 const callTimeout = 2 * time.Minute
@@ -49,10 +54,10 @@ const (
 )
 
 // run returns what gh has printed, even with an error. If host is "", gh chooses one. It runs as git does, among a job's processes.
-func (c *Client) run(ctx context.Context, host, stdin string, args ...string) (string, error) {
+func (c *client) run(ctx context.Context, host, stdin string, args ...string) (string, error) {
 	bounded, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	env := slices.Concat(c.Env, plainly)
+	env := slices.Concat(c.env, plainly)
 	if host != "" { // Unlike --hostname, this takes a port.
 		env = append(env, "GH_HOST="+host)
 	}
@@ -60,7 +65,7 @@ func (c *Client) run(ctx context.Context, host, stdin string, args ...string) (s
 	by := git.CallerOf(ctx)
 	exit, err := proc.Run(bounded, proc.Command{
 		Owner: by.Owner, Peers: by.Peers, Hurry: by.Hurry, Script: `exec gh "$@"`, Args: args,
-		Dir: c.Dir, Env: env, Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr, Inherit: c.Lock,
+		Dir: c.dir, Env: env, Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr, Inherit: c.lock,
 	})
 	said := text.Head(strings.TrimPrefix(strings.TrimSpace(stderr.String()), "gh: "), 1000)
 	switch {
@@ -80,11 +85,11 @@ func (c *Client) run(ctx context.Context, host, stdin string, args ...string) (s
 }
 
 // Repository implements [forge.Forge]. It is the one that gh itself would choose.
-func (c *Client) Repository(ctx context.Context) (string, error) { return c.locate(ctx, "") }
+func (c *client) Repository(ctx context.Context) (string, error) { return c.locate(ctx, "") }
 
 // locate returns the address of [HOST/]OWNER/NAME, as GitHub spells it, or for "" of the project's repository.
-func (c *Client) locate(ctx context.Context, name string) (string, error) {
-	name = cmp.Or(name, git.Git{Env: c.Env}.Getenv("GH_REPO")) // gh pr heeds it, and gh repo does not.
+func (c *client) locate(ctx context.Context, name string) (string, error) {
+	name = cmp.Or(name, git.Git{Env: c.env}.Getenv("GH_REPO")) // gh pr heeds it, and gh repo does not.
 	args := []string{"repo", "view", "--json", "url", "--jq", ".url"}
 	if name != "" {
 		args = append(args, "--", name)

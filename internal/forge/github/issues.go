@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -58,7 +57,7 @@ var (
 )
 
 // Issues implements [forge.Forge].
-func (c *Client) Issues(ctx context.Context, q forge.Query) (backlog forge.Backlog, _ error) {
+func (c *client) Issues(ctx context.Context, q forge.Query) (backlog forge.Backlog, _ error) {
 	address, err := c.locate(ctx, q.Repository)
 	if err != nil {
 		return backlog, err
@@ -89,7 +88,7 @@ func (c *Client) Issues(ctx context.Context, q forge.Query) (backlog forge.Backl
 	return backlog, people.err
 }
 
-func (c *Client) openIssues(ctx context.Context, at place, q forge.Query) (all []issue, _ error) {
+func (c *client) openIssues(ctx context.Context, at place, q forge.Query) (all []issue, _ error) {
 	listing := connection[issue]{
 		field: "issues", arguments: "first: 50, after: $after, states: OPEN, labels: $labels, orderBy: {field: CREATED_AT, direction: ASC}", nodes: issueFields,
 	}
@@ -110,7 +109,7 @@ func (c *Client) openIssues(ctx context.Context, at place, q forge.Query) (all [
 	}
 }
 
-func (c *Client) numberedIssues(ctx context.Context, at place, q forge.Query) (all []issue, _ error) {
+func (c *client) numberedIssues(ctx context.Context, at place, q forge.Query) (all []issue, _ error) {
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(q.Numbers))) {
 		var found struct{ Issue issue }
 		if err := c.inRepository(ctx, at, "$number: Int!", "issue(number: $number) {"+issueFields+"}", variables{"number": number}, &found); err != nil {
@@ -124,7 +123,7 @@ func (c *Client) numberedIssues(ctx context.Context, at place, q forge.Query) (a
 }
 
 // readRest reads the later pages of an issue's lists.
-func (c *Client) readRest(ctx context.Context, at place, i *issue) (err error) {
+func (c *client) readRest(ctx context.Context, at place, i *issue) (err error) {
 	i.Labels.Nodes, err = issueLabels.all(ctx, c, at.host, i.ID, i.Labels)
 	if err == nil {
 		i.TimelineItems.Nodes, err = issueChanges.all(ctx, c, at.host, i.ID, i.TimelineItems)
@@ -224,21 +223,8 @@ func (i issue) tampered(people *gate, since time.Time) string {
 	return ""
 }
 
-// codeOrComment matches a block or a span of code, in which a comment is shown, or else a comment, which is not.
-var codeOrComment = regexp.MustCompile("(?s)(?m:^```[^`\n]*\n.*?^```)|`[^`\n<]*(?:<!--[^`\n]*-->[^`\n<]*)?`|<!--.*?(?:-->|$)")
-
-// visible returns Markdown without its HTML comments, which whoever vouched for it has not seen.
-func visible(markdown string) string {
-	return strings.TrimSpace(codeOrComment.ReplaceAllStringFunc(strings.ReplaceAll(markdown, "\r\n", "\n"), func(match string) string {
-		if strings.HasPrefix(match, "<!--") {
-			return ""
-		}
-		return match
-	}))
-}
-
 // CloseIssue implements [forge.Forge].
-func (c *Client) CloseIssue(ctx context.Context, address string) error {
+func (c *client) CloseIssue(ctx context.Context, address string) error {
 	at, err := parse(address)
 	if err != nil {
 		return err

@@ -13,7 +13,7 @@ import (
 const escapesFlag = "--allow-escape-sequences"
 
 // Log implements [forge.Forge]. Only GitHub Actions has logs, and they expire.
-func (c *Client) Log(ctx context.Context, p forge.Pull, check forge.Check) (string, error) {
+func (c *client) Log(ctx context.Context, p forge.Pull, check forge.Check) (string, error) {
 	at, err := parse(p.URL)
 	if err != nil || check.Job == "" {
 		return check.Summary, err

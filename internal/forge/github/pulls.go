@@ -41,7 +41,7 @@ func (p pull) plain() forge.Pull {
 }
 
 // Pull implements [forge.Forge].
-func (c *Client) Pull(ctx context.Context, address string) (forge.Pull, error) {
+func (c *client) Pull(ctx context.Context, address string) (forge.Pull, error) {
 	at, err := parse(address)
 	if err != nil {
 		return forge.Pull{}, err
@@ -58,8 +58,8 @@ func (c *Client) Pull(ctx context.Context, address string) (forge.Pull, error) {
 }
 
 // Find implements [forge.Forge].
-func (c *Client) Find(ctx context.Context, branch string) (all []forge.Pull, _ error) {
-	printed, err := c.run(ctx, "", "", "pr", "list", "--head", branch, "--state", "all", "--json", "url,state,baseRefName")
+func (c *client) Find(ctx context.Context, branch string) (all []forge.Pull, _ error) {
+	printed, err := c.run(ctx, "", "", "pr", "list", "--head", branch, "--state", "all", "--json", "id,url,state,baseRefName")
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (c *Client) Find(ctx context.Context, branch string) (all []forge.Pull, _ e
 var webAddress = regexp.MustCompile(`https?://[^\s"]+`)
 
 // Open implements [forge.Forge]. With --head, gh pushes nothing itself.
-func (c *Client) Open(ctx context.Context, p forge.Proposal) (string, error) {
+func (c *client) Open(ctx context.Context, p forge.Proposal) (string, error) {
 	args := []string{"pr", "create", "--head", strings.TrimPrefix(p.Owner+":"+p.Branch, ":"), "--base", p.Base, "--title", p.Title, "--body-file", "-"}
 	if p.Draft {
 		args = append(args, "--draft")
@@ -104,12 +104,12 @@ func noDrafts(err error) bool {
 }
 
 // Retarget implements [forge.Forge].
-func (c *Client) Retarget(ctx context.Context, p forge.Pull, base string) error {
+func (c *client) Retarget(ctx context.Context, p forge.Pull, base string) error {
 	return c.mutate(ctx, p.URL, "updatePullRequest", variables{"pullRequestId": p.ID, "baseRefName": base})
 }
 
 // MarkDraft implements [forge.Forge].
-func (c *Client) MarkDraft(ctx context.Context, p forge.Pull) error {
+func (c *client) MarkDraft(ctx context.Context, p forge.Pull) error {
 	if err := c.mutate(ctx, p.URL, "convertPullRequestToDraft", variables{"pullRequestId": p.ID}); !noDrafts(err) {
 		return err
 	}
@@ -117,7 +117,7 @@ func (c *Client) MarkDraft(ctx context.Context, p forge.Pull) error {
 }
 
 // Merge implements [forge.Forge]. A draft is made ready first, and the repository's rules hold as for anyone.
-func (c *Client) Merge(ctx context.Context, p forge.Pull, head string, squash bool) (string, error) {
+func (c *client) Merge(ctx context.Context, p forge.Pull, head string, squash bool) (string, error) {
 	p, err := c.Pull(ctx, p.URL)
 	if err != nil || p.State == forge.Merged {
 		return p.MergeCommit, err

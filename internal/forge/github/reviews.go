@@ -29,7 +29,7 @@ var (
 
 // requests returns the reviews that ask for changes, less those that are dismissed, or whose authors have approved since.
 // Only people with write access can edit others' reviews.
-func (c *Client) requests(ctx context.Context, at place, p pull) (standing []forge.Review, _ error) {
+func (c *client) requests(ctx context.Context, at place, p pull) (standing []forge.Review, _ error) {
 	reviews, err := pullReviews.all(ctx, c, at.host, p.ID, p.Reviews)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ package forgesync
 import (
 	"context"
 	"errors"
-	"os"
 	"sync"
 	"time"
 
@@ -19,8 +18,7 @@ import (
 // Syncer is safe for concurrent use. Its methods log what goes wrong, and the next call tries again.
 type Syncer struct {
 	Site *site.Site
-	// Open returns the project's forge. Lock, if set, is a locked file which the forge's requests keep locked if this process is killed.
-	Open func(lock *os.File) forge.Forge
+	Open forge.Opener
 
 	mu sync.Mutex
 	// outages counts those in a row, and the forge is left alone until resume.

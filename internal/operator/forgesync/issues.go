@@ -11,6 +11,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
+	"github.com/ralphfactory/ralph-factory/internal/forge"
 	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/internal/site/store"
 )
@@ -24,7 +25,10 @@ const (
 )
 
 // status is what an issue's comment is to say.
-type status struct{ pipeline, issue, text string }
+type status struct {
+	pipeline, issue, text string
+	env                   map[string]string
+}
 
 // Tell brings up to date the comment on each issue that has a pipeline.
 func (s *Syncer) Tell(ctx context.Context) {
@@ -44,7 +48,7 @@ func (s *Syncer) Tell(ctx context.Context) {
 			if err := os.RemoveAll(note); err != nil { // If this is cut short, nobody knows what the comment says.
 				return err
 			}
-			if err := s.Open(lock).Comment(ctx, st.issue, statusKey, st.text); err != nil {
+			if err := s.Open(forge.Options{Env: st.env, Lock: lock}).Comment(ctx, st.issue, statusKey, st.text); err != nil {
 				return err
 			}
 			return store.WriteFile(note, []byte(st.text))
@@ -77,7 +81,7 @@ func (s *Syncer) stale(ctx context.Context) ([]status, error) {
 				continue
 			}
 			if _, here := s.Site.Transport.Checkout(p); here {
-				all = append(all, status{p.ID, p.Task.URL, fmt.Sprintf("%s\n\nRALPH Factory, pipeline %s.", standing(p), p.ID)})
+				all = append(all, status{p.ID, p.Task.URL, fmt.Sprintf("%s\n\nRALPH Factory, pipeline %s.", standing(p), p.ID), p.Workflow.Env})
 			}
 		}
 		return all, nil

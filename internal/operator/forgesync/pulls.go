@@ -74,7 +74,7 @@ type looking struct {
 func (s *Syncer) look(ctx context.Context, id string, owner operator.Owner) (reopened bool, _ error) {
 	l, err := site.Read(ctx, s.Site.Client, func(v site.View) (l looking, err error) {
 		p := v.Pipeline(id)
-		l = looking{site: s.Site, forge: s.Open(nil), under: map[string]string{}}
+		l = looking{site: s.Site, forge: s.Open(forge.Options{Env: p.Workflow.Env}), under: map[string]string{}}
 		for _, earlier := range v.Foundations(p) {
 			l.under[earlier.Branch()] = earlier.URL
 		}
@@ -98,7 +98,7 @@ func (s *Syncer) look(ctx context.Context, id string, owner operator.Owner) (reo
 	case l.pull.State == forge.Merged:
 		return false, l.merged(ctx)
 	case l.pull.State == forge.Closed && !stranded:
-		return l.report(ctx, protocol.Feedback{Feedback: beads.Feedback{Kind: beads.PullClosed}})
+		return l.report(ctx, protocol.Feedback{Feedback: beads.Feedback{Kind: beads.PullClosed, Ended: l.pull.Ended}})
 	case l.p.Outcome == "" || l.p.Undone || owner == nil:
 		return false, nil
 	}
@@ -133,7 +133,7 @@ func (l looking) merged(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	news := protocol.Feedback{Feedback: beads.Feedback{Kind: beads.PullMerged, Head: l.pull.Head}}
+	news := protocol.Feedback{Feedback: beads.Feedback{Kind: beads.PullMerged, Head: l.pull.Head, Ended: l.pull.Ended}}
 	news.Squashed, err = remotes.Squashed(ctx, l.pull.Base, l.pull.MergeCommit, l.pull.Head)
 	if err != nil {
 		return err

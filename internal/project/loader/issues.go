@@ -40,7 +40,7 @@ func (l Loader) issues(ctx context.Context, r Request) (source string, _ *tasks.
 	q.Labels = r.Labels
 	var backlog forge.Backlog
 	err = l.ask(ctx, r, func() (err error) {
-		backlog, err = l.Forge.Issues(ctx, q)
+		backlog, err = l.Forge(forge.Options{}).Issues(ctx, q)
 		return err
 	})
 	if err != nil {
@@ -67,7 +67,7 @@ func (l Loader) Approach(ctx context.Context, r Request, definitions []beads.Def
 	if i < 0 {
 		return nil
 	}
-	repository, err := l.Forge.Repository(ctx)
+	repository, err := l.Forge(forge.Options{Env: definitions[i].Workflow.Env}).Repository(ctx)
 	switch {
 	case forge.IsOutage(err):
 		r.Warn("the forge does not answer, and a landing will wait for it: " + text.Line(err.Error()))

@@ -38,7 +38,7 @@ type Loader struct {
 	// OnCluster says that the steps will run on other hosts.
 	OnCluster bool
 	// Forge has the project's issues. Patient has its limits and outages waited out.
-	Forge   forge.Forge
+	Forge   forge.Opener
 	Patient bool
 }
 

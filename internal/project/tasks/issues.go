@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -58,8 +59,7 @@ func FromIssues(issues []forge.Issue) (*List, error) {
 // discussion returns an issue's text, followed by its comments.
 func discussion(issue forge.Issue) string {
 	var comments string
-	for i := len(issue.Comments) - 1; i >= 0; i-- {
-		c := issue.Comments[i]
+	for i, c := range slices.Backward(issue.Comments) {
 		comment := fmt.Sprintf("\n\n%s has commented:\n\n%s", c.Author, text.Indent(text.Head(c.Body, maxDiscussion/2), "> "))
 		if len(comments)+len(comment) > maxDiscussion {
 			comments = fmt.Sprintf("\n\n(Left out for their length: the first %s.)", text.Count(i+1, "comment")) + comments

@@ -203,3 +203,14 @@ func Log(lines ...string) string {
 	}
 	return "\ufeff" + b.String()
 }
+
+// Branches gives an empty repository some branches, each one empty commit ahead of the last.
+func (s *Server) Branches(names ...string) {
+	tree, _ := s.git("mktree")
+	var parent []string
+	for _, name := range names {
+		commit, _ := s.git(append([]string{"commit-tree", tree, "-m", name}, parent...)...)
+		s.git("update-ref", "refs/heads/"+name, commit)
+		parent = []string{"-p", commit}
+	}
+}

@@ -6,6 +6,7 @@ package envref
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -42,4 +43,24 @@ func Expand(value string, lookup func(name string) (string, bool)) (string, erro
 		return found
 	})
 	return filled, err
+}
+
+// Overlay returns an environment with some variables added, whose values may refer to it. It leaves out one that cannot be expanded.
+func Overlay(env []string, declared map[string]string) []string {
+	own := map[string]string{}
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		own[name] = value
+	}
+	env = slices.Clone(env)
+	for name, value := range declared {
+		expanded, err := Expand(value, func(name string) (string, bool) {
+			value, set := own[name]
+			return value, set
+		})
+		if err == nil {
+			env = append(env, name+"="+expanded)
+		}
+	}
+	return env
 }

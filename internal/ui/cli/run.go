@@ -41,6 +41,9 @@ one in .ralph/workflows or built in: build, plan, task, loop, product.`,
 				if err == nil && len(pipelines) == 0 {
 					fmt.Fprintf(a.Err, "No task in %s can be started: each is done or blocked, or under way.\n", text.Line(given.Tasks))
 				}
+				if err == nil && given.Follow && !opts.wait {
+					a.notice("Pull requests are followed while run --wait or serve is up, and once at each resume.")
+				}
 				if err == nil && opts.wait && given.Tasks != "" && len(pipelines) > 0 { // An earlier run may have opened their pull requests.
 					_, err = f.FollowPullRequests(ctx, ids(pipelines)...)
 				}

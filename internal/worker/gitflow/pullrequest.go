@@ -3,6 +3,7 @@ package gitflow
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,15 +59,19 @@ func propose(ctx context.Context, w *Workspace, commit string, resolver Resolver
 }
 
 func forgeOf(w *Workspace) forge.Forge {
-	return &github.Client{Dir: w.Shell.Outside().Dir, Env: w.Shell.Environ()}
+	return github.In(w.Shell.Outside().Dir, w.Shell.Environ())(forge.Options{})
 }
 
 // patiently does something that can be done again, and waits out the forge's limits and outages.
 func (p *proposer) patiently(ctx context.Context, do func(context.Context) error) *escalation.Failure {
 	sh := p.w.Shell
-	return sh.Fail(ctx, forge.Patiently(ctx, func(cause error, wait time.Duration) {
+	err := forge.Patiently(ctx, func(cause error, wait time.Duration) {
 		sh.Announce(sh.Masker.String(fmt.Sprintf("trying again in %v: %s", wait, text.Line(cause.Error()))))
-	}, func() error { return do(ctx) }))
+	}, func() error { return do(ctx) })
+	if errors.Is(err, forge.ErrAccess) {
+		return sh.FailAs(escalation.Setup, err)
+	}
+	return sh.Fail(ctx, err)
 }
 
 // survey finds the remotes, the pull request if there is one, and its base.
@@ -121,8 +126,8 @@ func (p *proposer) find(ctx context.Context) error {
 	return err
 }
 
-// chooseBase keeps a base that a person has chosen. Otherwise it takes the branch of the nearest dependency whose
-// pull request is open, or else the target. A pull request cannot go to a branch in a fork.
+// chooseBase keeps a base that is no pipeline's branch, since a person may have chosen it. Otherwise it takes the branch of the
+// nearest dependency whose pull request is open, or else the target. A pull request cannot go to a branch in a fork.
 func (p *proposer) chooseBase(ctx context.Context) (err error) {
 	p.base = p.w.Job.Place.Target
 	if p.URL == "" && len(p.Under) == 0 {
@@ -134,7 +139,7 @@ func (p *proposer) chooseBase(ctx context.Context) (err error) {
 			candidates = append(candidates, under.Branch)
 		}
 	}
-	if own := p.pull.Base; own != "" && own != p.base && !isPipelines(own) {
+	if own := p.pull.Base; own != "" && !isPipelines(own) {
 		candidates = append(candidates, own)
 	}
 	for _, p.base = range slices.Backward(candidates) {
@@ -159,11 +164,8 @@ func (p *proposer) update(ctx context.Context) *escalation.Failure {
 	if failure := p.push(ctx); failure != nil {
 		return failure
 	}
-	if p.pull.ID != "" {
-		return p.patiently(ctx, p.amend)
-	}
 	if p.pull.URL != "" {
-		return nil
+		return p.patiently(ctx, p.amend)
 	}
 	if err := p.w.Notes.SetProposing(); err != nil {
 		return p.w.Shell.Fail(ctx, err)
@@ -248,7 +250,7 @@ func (p *proposer) doubted() bool { return p.Proof != nil && p.Proof.Verdict == 
 
 // amend tells a pull request of a push. It leaves the title and the body alone, which people may have edited.
 func (p *proposer) amend(ctx context.Context) error {
-	if p.pull.Base != p.base {
+	if p.pull.State == forge.Open && isPipelines(p.pull.Base) && p.pull.Base != p.base {
 		if err := p.forge.Retarget(ctx, p.pull, p.base); err != nil {
 			return err
 		}
@@ -256,7 +258,7 @@ func (p *proposer) amend(ctx context.Context) error {
 	say := func(key, body string) error {
 		return p.forge.Comment(ctx, p.pull.URL, key, p.w.Shell.Masker.String(body))
 	}
-	if p.Reworked && p.doubted() {
+	if p.URL != "" && p.Reworked && p.doubted() { // A new pull request has its doubts in its body.
 		if err := say("doubts "+p.intake.head, writeup.Doubts(p.Proposal, p.intake.head)); err != nil {
 			return err
 		}
