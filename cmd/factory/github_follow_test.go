@@ -53,6 +53,7 @@ func TestOnGitHubTheSameFailureTwiceIsAnAsk(t *testing.T) {
 		contains(t, "the warning", h.run(0, followIssues...).stderr.String(), "the task 1 is not started again")
 		h.expect("landings", h.fields("landing", "status", "--json"), "discarded\n")
 		h.says(issue, "Discarded")
+		contains(t, "the refusal", h.run(1, "merge", "1").stderr.String(), "it was discarded\n")
 		h.Label(issue, mockgithub.Maintainer, "ralph")
 		h.run(0, followIssues...)
 		h.says(issue, "/pull/3")

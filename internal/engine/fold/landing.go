@@ -96,7 +96,7 @@ func (p *Pipeline) settle(e beads.Event) error {
 		return errIncomplete
 	}
 	p.Landed, p.Commit = e.Landing, cmp.Or(e.Result.Commit, p.Commit)
-	p.Deleted = e.Landing == beads.Discarded && e.Text == ""
+	p.Deleted = e.Landing == beads.Discarded && e.Text == "" && e.Feedback == nil
 	if e.Landing == beads.Merged {
 		p.noteMerged(e.Result.Squashed, e)
 	}

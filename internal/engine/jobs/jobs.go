@@ -67,7 +67,7 @@ func New(p *fold.Pipeline, b *fold.Bead) *protocol.Job {
 			job.Chunks = append(job.Chunks, *member.Chunk)
 		}
 	}
-	job.Earned = p.Merge != nil || p.Merged.Commit != ""
+	job.Earned = p.Merge != nil || p.Merged.Commit != "" || len(p.Pull.Feedback) > 0
 	if job.Agent != nil {
 		job.Checks, job.Scrutiny, job.RedAtStart, job.Briefing = p.Workflow.Checks, scrutiny(p, b), p.RedAtStart(), briefing(p, b)
 	}

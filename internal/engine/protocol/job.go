@@ -79,7 +79,7 @@ type Job struct {
 	IterationNotes []IterationNote `json:",omitempty"`
 	// Revisions holds the latest notes that the pipeline was reopened with, oldest first.
 	Revisions []string `json:",omitempty"`
-	// Earned keeps the task's tick from being taken back: its work is being merged, or has been.
+	// Earned keeps the task's tick from being taken back: its work is being merged, has been, or is in a pull request that is followed.
 	Earned bool `json:",omitempty"`
 	// Unticked keeps a landing from ticking the task, whose work was skipped.
 	Unticked bool `json:",omitempty"`
