@@ -94,16 +94,16 @@ func isOwnClone(g git.Git, dir string) bool {
 // disarm removes what would lead the factory's git, or its own writes, out of the agent's repository: links, and the
 // file that names another folder for the configuration.
 func (a AgentGit) disarm() error {
-	return filepath.WalkDir(a.path(""), func(path string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case path == a.path(modulesFolder):
-			return nil
-		case path == a.path("commondir"), !d.IsDir() && !d.Type().IsRegular():
-			return os.Remove(path)
+	root, err := os.OpenRoot(a.path(""))
+	if err != nil {
+		return err
+	}
+	defer root.Close() //nolint:errcheck // A folder has nothing to flush.
+	return fs.WalkDir(root.FS(), ".", func(name string, d fs.DirEntry, err error) error {
+		if err == nil && name != modulesFolder && (name == "commondir" || !d.IsDir() && !d.Type().IsRegular()) {
+			return root.Remove(name)
 		}
-		return nil
+		return err
 	})
 }
 

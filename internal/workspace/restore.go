@@ -27,7 +27,7 @@ func (f *Files) Restore(ctx context.Context, commit string, paths []string) erro
 		}
 	}
 	reset := exactly("--literal-pathspecs", "reset", "--quiet", commit, "--pathspec-from-file=-", "--pathspec-file-nul")
-	if agents := t.AgentGit.path("index"); exists(agents) {
+	if agents := t.AgentGit.path("index"); exists(agents) && !isLink(agents) {
 		g := t.git
 		g.Index = agents
 		_ = g.With(full).Run(ctx, reset...) // An index that cannot be written holds no wish either.
