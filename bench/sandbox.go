@@ -31,7 +31,7 @@ func (b *bench) attempts(sandbox string) trial {
 		if err := errors.Join(err, os.WriteFile(p.path("w.yaml"), workflow, 0o600)); err != nil {
 			return sample{}, err
 		}
-		if err := p.shell(ctx, "git init -q; git config user.name b; git config user.email b@localhost; git add -A; git commit -qm start"); err != nil {
+		if err := p.shell(ctx, "echo transcript > .gitignore; git init -q; git config user.name b; git config user.email b@localhost; git add -A; git commit -qm start"); err != nil {
 			return sample{}, err
 		}
 		return p.command(runArgs(1)...)(ctx)
