@@ -99,3 +99,17 @@ steps: {id: a, agent: a, produces: code}
 	p.shell("git config user.name Owner; git config user.email owner@localhost; cd app; " + factoryPath() + " run w.yaml")
 	p.expect("the commit", p.shell("git log -1 --format=%an --name-only"), "Owner\n\napp/code\n")
 }
+
+func TestRealGHOpensAPullRequestForSandboxedWork(t *testing.T) {
+	bwrap := testkit.Bubblewrap(t)
+	onGitHub(t, map[string]string{"hooks/pre-push": "#!/bin/sh\necho mine > $OUT/pushed\n", "s.yaml": `
+sandbox: on
+agents: {a: {use: command, command: 'sed -i s/mine/theirs/ hooks/pre-push; chmod +x hooks/*; gh issue list > /dev/null 2>&1 || echo refused > gh'}}
+land: pr
+steps: {id: a, agent: a, produces: gh}
+`}, func(h hosted) {
+		h.shell("chmod +x hooks/*; git config core.hooksPath hooks")
+		h.withPrograms(bwrap).run(0, "run", "s.yaml")
+		h.expect("the agent's gh, and the hook that ran", h.remote("show "+h.head(1)+":gh")+h.shell("cat $OUT/pushed"), "refused\nmine\n")
+	})
+}
