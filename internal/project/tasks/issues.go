@@ -39,7 +39,7 @@ func FromIssues(issues []forge.Issue) (*List, error) {
 			case earlier != nil:
 			case !blocker.Closed:
 				e.Status = Blocked
-				r.doubt(issue.URL, 0, "its dependency on "+blocker.URL, "that issue is open, and is not among the tasks")
+				r.doubt(issue.URL, 0, "the issue "+e.ID, "it is blocked by "+blocker.URL+", which is open and is not among the tasks")
 				continue
 			case !neighbour:
 				continue
