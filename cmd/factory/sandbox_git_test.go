@@ -37,19 +37,19 @@ steps: {id: work, agent: a, produces: code}
 
 // Each agent leaves something that the factory's own git would run, were it to trust the workspace.
 func TestFactoryRunsNothingThatASandboxedAgentLeaves(t *testing.T) {
-	const arm = `arm() { git config -f $1/config filter.f.clean "touch $CHECKOUT/escaped; cat"; git config -f $1/config core.hooksPath $PWD/hooks; }
+	const arm = `arm() { for way in clean smudge; do git config -f $1/config filter.f.$way "touch $CHECKOUT/escaped; cat"; done; git config -f $1/config core.hooksPath $PWD/hooks; }
 mkdir hooks; for hook in post-index-change reference-transaction pre-commit; do printf '#!/bin/sh\ntouch $CHECKOUT/escaped 2>/dev/null; true\n' > hooks/$hook; done
 chmod +x hooks/*; own=$(git rev-parse --absolute-git-dir); set +e
 `
 	for name, script := range map[string]string{
 		"its own repository": `cp hooks/* $(mkdir -p $own/hooks; echo $own/hooks); cp -r $own other; arm other; echo $PWD/other > $own/commondir
-			echo /README > $own/info/sparse-checkout; git update-index --skip-worktree w.yaml; rm w.yaml`,
+			echo /README > $own/info/sparse-checkout; git update-index --skip-worktree w.yaml; echo '* filter=f' > other/info/attributes; rm w.yaml`,
 		"a link in its repository": `rm -r $own/objects/info; ln -s $CHECKOUT/lib $own/objects/info; echo x > new`,
 		"a submodule":              `mv lib old; rm lib/sub/.git; mkdir -p lib/sub; cd lib/sub; git init -q .; echo '* filter=f' > .gitattributes; git add .; arm .git; touch .gitattributes`,
 		"a new submodule": `git init -q new; printf '[submodule "new"]\npath = new\n' >> .gitmodules
 			cd new; echo '* filter=f' > .gitattributes; git add .; arm .git; touch -d tomorrow .gitattributes`,
 		"a link for a message": `ln -s $CHECKOUT/escaped $(dirname $RALPH_RESULT_FILE)/commit-message; echo x >> new; echo '{"status": "continue"}' > $RALPH_RESULT_FILE`,
-		"a link for its temp":  `rm -r $TMPDIR; ln -s $CHECKOUT $TMPDIR; rm -r ~/.cache/go; ln -s $CHECKOUT ~/.cache/go; echo x > new`,
+		"a link for a cache":   `rm -r $TMPDIR; ln -s $CHECKOUT $TMPDIR; rm -r ~/.cache/go; ln -s $CHECKOUT/lib ~/.cache/go; echo x > new`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newSandboxed(t, map[string]string{"agent": arm + script + "\nexit 0", "README": "x", "lib/keep": "x", "w.yaml": `
