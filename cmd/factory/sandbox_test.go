@@ -216,7 +216,7 @@ func TestAskNamesTheKeyThatWouldAllowADenial(t *testing.T) {
 	for name, c := range map[string]struct{ script, denying, says, allowing string }{
 		"write":   {"mkdir -p ~/tool; echo x > ~/tool/state", "on", "refused a write to ~/tool. To allow it, add ~/tool to sandbox.write.", "{write: ~/tool}"},
 		"read":    {"cat ~/.ssh/id", "on", `hides ~/.ssh/id. To allow reading it, add "!~/.ssh/id" to sandbox.hide.`, `{hide: "!~/.ssh/id"}`},
-		"hide":    {"cat notes", "{hide: notes}", "The sandbox hides", "on"},
+		"hide":    {"cat notes", "{hide: notes}", `add "!notes" to sandbox.hide`, `{hide: [notes, "!notes"]}`},
 		"network": {reach, "{network: false}", "To allow it, set sandbox.network to true.", "{network: true}"},
 		"token":   {`test -n "$GH_TOKEN" || { echo Set GH_TOKEN.; exit 4; }`, "on", "name it under env", "on\nenv: {GH_TOKEN: \"${GH_TOKEN}\"}"},
 	} {

@@ -55,7 +55,7 @@ func (p *Policy) explainFiles(printed, dir string, env Env) string {
 			continue
 		}
 		if path := v.denied(line, dir, wrote); path != "" {
-			return p.advise(path, realPath(env("HOME")), wrote)
+			return p.advise(path, realPath(dir), realPath(env("HOME")), wrote)
 		}
 	}
 	return ""
@@ -81,7 +81,7 @@ func (v view) denied(line, dir string, wrote bool) string {
 }
 
 // advise says that a path was denied, and which key would allow it.
-func (p *Policy) advise(path, home string, wrote bool) string {
+func (p *Policy) advise(path, dir, home string, wrote bool) string {
 	short := func(path string) string {
 		if home != "/" && within(path, home) && path != home {
 			return "~" + path[len(home):]
@@ -92,7 +92,7 @@ func (p *Policy) advise(path, home string, wrote bool) string {
 	case slices.ContainsFunc(p.reserved, func(dir string) bool { return within(path, realPath(dir)) }):
 		return fmt.Sprintf("The sandbox denies %s, which is the factory's own. Only sandbox: off allows that.", short(path))
 	case !wrote:
-		return fmt.Sprintf("The sandbox hides %s. To allow reading it, add \"!%[1]s\" to sandbox.hide.", short(path))
+		return fmt.Sprintf("The sandbox hides %s. To allow reading it, add \"!%[1]s\" to sandbox.hide.", short(strings.TrimPrefix(path, dir+"/")))
 	}
 	// A new file needs its folder. The home folder is too much to suggest.
 	target := path
