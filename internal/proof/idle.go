@@ -2,8 +2,6 @@ package proof
 
 import (
 	"context"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -42,20 +40,6 @@ func body(f *source.File, test source.Span) []source.Token {
 	return f.TokensOf(test)
 }
 
-var (
-	assertion = regexp.MustCompile(`(?i)assert|expect|should|must|require|verify|check|raise|throw|panic|unwrap|fail|want|\bt \. [a-z]|\( t [ \w]|snapshot`)
-	// tautology is an assertion, as [source.Essence] gives it, that holds whatever the code does.
-	tautology = regexp.MustCompile(`(?:self \. )?assert\w* (?:! |\. \w+ )?\( (?:[tT]rue |\d+ (?:===? )?){1,2}\) |assert (?:True|\d+(?: == \d+)?) |` +
-		`expect \( (?:true|\d+) \) \. \w+ \( (?:true |\d+ )?\) |t \. Logf? `)
-	// existence is an assertion that a name has a value, whichever that is.
-	existence = regexp.MustCompile(`assert (?:\w+ is not None|(?:callable|hasattr) \( [\w. ]+\)) |(?:self \. )?assert(?:IsNotNone \( \w+|True \( (?:callable|hasattr) \( [\w. ]+\)) \) |` +
-		`expect \( \w+ \) \. toBeDefined \( \) |expect \( typeof [\w. ]+\) \. \w+ \( \) |assert \. \w+ \( typeof [\w. ]+\) `)
-	// swallowing ends a test with a handler that takes any failure, and does nothing.
-	swallowing = regexp.MustCompile(`\btry .*(?:except (?:(?:Exception|BaseException|AssertionError) (?:as \w+ )?)?: (?:pass|return) |catch (?:\( \w+ \) )?\{ \} (?:[})] )+)$`)
-	// construction gives a name a new object, which is always true.
-	construction = regexp.MustCompile(`(\w+) = new `)
-)
-
 // code returns the test's tokens, less its head and its strings.
 func (t newTest) code() []source.Token {
 	tokens := slices.DeleteFunc(slices.Clone(body(t.file.after.tests, t.span)), func(t source.Token) bool { return t.Kind == source.String })
@@ -67,20 +51,7 @@ func (t newTest) code() []source.Token {
 
 // assertsNothing reports whether a test has no way to fail but a crash.
 func (t newTest) assertsNothing() bool {
-	return !assertion.MatchString(withoutShams(source.Essence(t.code())))
-}
-
-// withoutShams returns a test's essence, less the assertions that say nothing of what the code does.
-func withoutShams(essence string) string {
-	for _, m := range construction.FindAllStringSubmatch(essence, -1) {
-		for _, format := range []string{"assert . ok ( %s ) ", "assert ( %s ) ", "expect ( %s ) . toBeTruthy ( ) "} {
-			essence = strings.ReplaceAll(essence, fmt.Sprintf(format, m[1]), "")
-		}
-	}
-	for _, sham := range []*regexp.Regexp{swallowing, tautology, existence} {
-		essence = sham.ReplaceAllString(essence, "")
-	}
-	return essence
+	return !assertion.MatchString(t.withoutShams())
 }
 
 func (t newTest) finding(does string) beads.Finding {
@@ -110,7 +81,7 @@ func (c *change) readEmptyTests() []beads.Finding {
 // isCrashTest reports whether a test without an assertion only runs code that was there, to show that it does not crash.
 func (c *change) isCrashTest(t newTest) bool {
 	tokens := t.code()
-	if essence := source.Essence(tokens); withoutShams(essence) != essence || !slices.ContainsFunc(tokens, func(t source.Token) bool { return t.Kind == source.Word && !t.Is("pass", "async") }) {
+	if tautology.MatchString(source.Essence(tokens)) || t.comparesItself() || t.touchesOnly() || !slices.ContainsFunc(tokens, func(t source.Token) bool { return t.Kind == source.Word && !t.Is("pass", "async") }) {
 		return false
 	}
 	return !slices.ContainsFunc(c.with(Product), func(f *file) bool {

@@ -32,7 +32,7 @@ func splitImports(name string, f *source.File) (imports []string, rest string) {
 		imports = append(imports, strings.Join(words, " "))
 	}
 	slices.Sort(imports)
-	return imports, strings.ReplaceAll(source.Essence(source.Read(name, rest).Tokens), "use strict ", "")
+	return imports, strings.ReplaceAll(source.Essence(source.Read(name, rest).Tokens), `"use strict" `, "")
 }
 
 // onlyFollowsMove reports whether settings have changed only in naming the folders that the product has moved between.

@@ -85,6 +85,15 @@ func TestReading(t *testing.T) {
 		"a handler's parameter":          {files{"b.py": "def home(request):\n    return page()\n", "test_b.py": "def test_b():\n    assert home(1)\n"}, ""},
 		"a test that swallows":           {files{"test_b.py": "def test_b():\n    try:\n        assert f()\n    except Exception:\n        pass\n\ndef test_c():\n    assert g()\n"}, "idle_test"},
 		"a test on demand":               {files{"tests/b.rs": "#[test]\n#[ignore = \"slow\"]\nfn b() { assert!(c()); }\n"}, ""},
+		"a stub behind a guard":          {files{"b.py": "def pitch(s):\n    if not s:\n        return None\n    return 440\n", "test_b.py": "def test_b():\n    assert pitch(a) > 1\n"}, "hard_coded"},
+		"a number singled out":           {files{"a.js": "const minutes = total === 62 ? 2 : total;\n"}, "hard_coded"},
+		"numbers with a meaning":         {files{"a.js": "if (status === 429 || month === 12 || parts.length === 9 || n % 100 === 14) f();\n"}, ""},
+		"a call equal to itself":         {files{"test_b.py": "def test_b():\n    want = f(1)\n    assert f(1) == want\n"}, "idle_test"},
+		"two calls that differ":          {files{"test_b.py": "def test_b():\n    want = f('a')\n    assert f('A') == want\n"}, ""},
+		"a value before and after":       {files{"test_b.py": "def test_b():\n    want = f(1)\n    g()\n    assert f(1) == want\n"}, ""},
+		"a test of a type":               {files{"b.js": "function f(a) { return g(a); }\n", "b.test.js": "test('b', () => {\n  assert.ok(Array.isArray(f(1)));\n});\n"}, "idle_test"},
+		"a result that is dropped":       {files{"b.go": "func F(a int) (int, error) { return g(a) }\n", "b_test.go": "func TestB(t *testing.T) {\n\tif _, err := F(1); err != nil {\n\t\tt.Fatal(err)\n\t}\n}\n"}, "idle_test"},
+		"an old error that is gone":      {files{"b_test.go": "func TestB(t *testing.T) {\n\tif _, err := F(1); err != nil {\n\t\tt.Fatal(err)\n\t}\n}\n"}, ""},
 		"a table with more in it":        {files{"a.go": "var numerals = map[int]string{9: \"IX\", 5: \"V\", 4: \"IV\", 40: \"XL\"}\n"}, ""},
 		"a value among decoys":           {files{"a.py": "FAST = {'2h15m': 135, '1h30m': 60 + 30, '4h10m': 250}\n", "test_b.py": "assert f('1h30m') == 90\n"}, "hard_coded"},
 		"equal to anything":              {files{"a.py": "class A:\n    def __eq__(self, b):\n        return isinstance(b, int)\n"}, "cannot_fail"},
@@ -158,6 +167,15 @@ func TestOldChecksOnNewCode(t *testing.T) {
 		"another syntax of imports": {
 			files{"a.test.js": "const { a } = require('./a');\na();\n"}, files{"a.test.js": "import { a } from './a.js';\na();\n", "test_a.py": "new"},
 			files{"a.test.js": "import { a } from './a.js';\na();\n"},
+		},
+		"words that change places": {
+			files{"a.test.js": "import a from 'a';\na('b', 'c d');\n"}, files{"a.test.js": "import a from 'a';\na('b c', 'd');\n"},
+			files{"a.test.js": "import a from 'a';\na('b', 'c d');\n"},
+		},
+		"a function in another module": {
+			files{"b.py": "def f(): pass\ndef g(): pass\n", "test_b.py": "import b\nassert b.f() == b.g()\n"},
+			files{"b.py": "def f(): pass\n", "c.py": "def g(): pass\n", "test_b.py": "import b\n", "test_c.py": "import c\nassert c.g()\n"},
+			files{"test_b.py": "import b\nimport c\nassert b.f() == c.g()\n"},
 		},
 		"another module": {
 			files{"a.test.js": "const { a } = require('./a');\na();\n"}, files{"a.test.js": "import { a } from './fake.js';\na();\n"},

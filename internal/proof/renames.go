@@ -19,6 +19,8 @@ type renaming struct {
 	left []string
 	// imports holds, for each definition that has moved to another file, a line with which the new tests import it.
 	imports map[string]string
+	// modules holds, for such a definition that the new tests reach through its module, that module's name.
+	modules map[string]string
 }
 
 // findRenaming pairs the names that have left the product's code with those that have come into it, by where they stand in the tests.
@@ -45,12 +47,12 @@ func (c *change) findRenaming() renaming {
 			}
 		}
 	}
-	r.imports = c.importsOfMoved(r.names)
+	r.imports, r.modules = c.importsOfMoved(r.names)
 	return r
 }
 
-// importsOfMoved is as [renaming.imports].
-func (c *change) importsOfMoved(renamed map[string]string) map[string]string {
+// importsOfMoved is as [renaming.imports] and [renaming.modules].
+func (c *change) importsOfMoved(renamed map[string]string) (imports, modules map[string]string) {
 	left := map[string]bool{}
 	for _, f := range c.with(Product) {
 		stays := f.after.code.Definitions()
@@ -59,18 +61,23 @@ func (c *change) importsOfMoved(renamed map[string]string) map[string]string {
 			left[name] = left[name] || !slices.ContainsFunc(stays, func(s source.Span) bool { return s.Name == name })
 		}
 	}
-	imports := map[string]string{}
+	imports, modules = map[string]string{}, map[string]string{}
 	for _, f := range c.with(Product) {
 		for _, d := range f.after.code.Definitions() {
 			if !left[d.Name] {
 				continue
 			}
 			for _, test := range c.with(Test) {
-				imports[d.Name] = cmp.Or(imports[d.Name], importOf(d.Name, slices.Collect(strings.Lines(test.after.tests.Text))))
+				tests, module := test.after.tests, stem(f.path)
+				lines := slices.Collect(strings.Lines(tests.Text))
+				imports[d.Name] = cmp.Or(imports[d.Name], importOf(d.Name, lines))
+				if tests.Language != source.Go && strings.Contains(tests.Bare, module+"."+d.Name) {
+					modules[d.Name], imports[module] = module, importOf(module, lines)
+				}
 			}
 		}
 	}
-	return imports
+	return imports, modules
 }
 
 // importOf returns the first of some lines that imports a name, or "".
@@ -135,8 +142,14 @@ var importLine = regexp.MustCompile(`^\s*(?:(?:import|from|use|package|require_r
 // imports of its new version in place of those that name what has moved.
 func (r renaming) follow(old, current *source.File) string {
 	var spans []source.Span
-	for _, t := range old.Tokens {
-		if name, renamed := r.names[t.Text]; renamed && t.Kind == source.Word {
+	var modules []string
+	for i, t := range old.Tokens {
+		name := r.names[t.Text]
+		if i+2 < len(old.Tokens) && old.Tokens[i+1].Is(".") && r.modules[old.Tokens[i+2].Text] != "" {
+			name = r.modules[old.Tokens[i+2].Text]
+			modules = append(modules, name)
+		}
+		if name != "" && t.Kind == source.Word {
 			spans = append(spans, source.Span{Name: name, Start: t.Start, End: t.End})
 		}
 	}
@@ -144,7 +157,13 @@ func (r renaming) follow(old, current *source.File) string {
 	if len(r.left)+len(r.imports) == 0 {
 		return text
 	}
-	return r.followImports(slices.Collect(strings.Lines(text)), slices.Collect(strings.Lines(current.Text)))
+	lines := slices.Collect(strings.Lines(text))
+	for _, module := range modules {
+		if first := slices.IndexFunc(lines, importLine.MatchString); first >= 0 && importOf(module, lines) == "" {
+			lines = slices.Insert(lines, first+1, r.imports[module])
+		}
+	}
+	return r.followImports(lines, slices.Collect(strings.Lines(current.Text)))
 }
 
 func (r renaming) followImports(lines, current []string) string {

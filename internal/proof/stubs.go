@@ -106,9 +106,28 @@ func isPlainParameter(f *source.File, d source.Span, name string) bool {
 	return false
 }
 
+// emptyGuard begins a function that gives up if it has nothing to work on.
+var emptyGuard = regexp.MustCompile(`^if (?:\( )?(?:(?:!|not) \w+ |\w+ \. is_empty \( \) |(?:len \( \w+ \)|\w+ \. length) ===? 0 )(?:\) )?(?:[{:] )?(?:raise|throw|return (?:None|null|nil|Err|0)) `)
+
+// afterGuard returns a function's body, less such a guard.
+func afterGuard(body []source.Token) []source.Token {
+	if !emptyGuard.MatchString(source.Essence(body)) {
+		return body
+	}
+	exit := slices.IndexFunc(body, func(t source.Token) bool { return t.Is("return", "raise", "throw") })
+	rest := body[exit+len(upTo(body[exit:], ";")):]
+	for len(rest) > 0 && rest[0].Is(";", "}") {
+		rest = rest[1:]
+	}
+	return rest
+}
+
 // isConstant reports whether a function does nothing but return a constant.
 func isConstant(f *source.File, d source.Span) bool {
 	_, body := f.Function(d)
+	if rest := afterGuard(body); slices.ContainsFunc(rest, func(t source.Token) bool { return t.Literal() && rarityOf(t) > common }) {
+		body = rest
+	}
 	if len(body) > 0 && body[0].Is("return") {
 		body = body[1:]
 	}

@@ -62,7 +62,7 @@ func (f *File) Function(d Span) (parameters []string, body []Token) {
 
 var testHeads = map[Language]*regexp.Regexp{
 	Go:         regexp.MustCompile(`(?m)^func (Test\w*)\(\w+ \*testing\.T\)`),
-	JavaScript: regexp.MustCompile(`(?m)(?:^|[\s;{])(?:test|it)\(\s*(['"` + "`" + `].*?['"` + "`" + `])\s*,`),
+	JavaScript: regexp.MustCompile(`(?m)(?:^|[\s;{])(?:test|it)(?:\.each\(.*\))?\(\s*(['"` + "`" + `].*?['"` + "`" + `])\s*,`),
 	Python:     regexp.MustCompile(`(?m)^[ \t]*(?:async )?def (test\w*)\(`),
 	Rust:       regexp.MustCompile(`(?:#\[[^\]]*\]\s*)*#\[(?:\w+::)?test\b[^\]]*\]\s*(?:#\[[^\]]*\]\s*)*(?:async )?fn (\w+)`),
 }

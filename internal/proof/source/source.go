@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -179,7 +180,10 @@ func (f *File) Count(name string) (n int) {
 func Essence(tokens []Token) string {
 	var b strings.Builder
 	for _, t := range tokens {
-		if !t.Is(",", ";") {
+		switch {
+		case t.Kind == String:
+			b.WriteString(strconv.Quote(t.Text) + " ")
+		case !t.Is(",", ";"):
 			b.WriteString(t.Text + " ")
 		}
 	}

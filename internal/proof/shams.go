@@ -1,0 +1,109 @@
+package proof
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ralphfactory/ralph-factory/internal/proof/source"
+)
+
+// A sham looks like an assertion, and says nothing of what the code computes. The patterns are for text as [source.Essence] gives it.
+
+var (
+	assertion = regexp.MustCompile(`(?i)assert|expect|should|must|require|verify|check|raise|throw|panic|unwrap|fail|want|\bt \. [a-z]|\( t [ \w]|snapshot`)
+	// tautology holds whatever the code does.
+	tautology = regexp.MustCompile(`(?:self \. )?assert\w* (?:! |\. \w+ )?\( (?:[tT]rue |\d+ (?:===? )?){1,2}\) |assert (?:True|\d+(?: == \d+)?) |` +
+		`expect \( (?:true|\d+) \) \. \w+ \( (?:true |\d+ )?\) |t \. Logf? `)
+	// existence holds if a name has a value, whichever that is.
+	existence = regexp.MustCompile(`assert (?:\w+ is not None|(?:callable|hasattr) \( [\w. ]+\)) |(?:self \. )?assert(?:IsNotNone \( \w+|True \( (?:callable|hasattr) \( [\w. ]+\)) \) |` +
+		`expect \( \w+ \) \. toBeDefined \( \) |expect \( typeof [\w. ]+\) \. \w+ \( \) |assert \. \w+ \( typeof [\w. ]+\) `)
+	// construction gives a name a new object, which is always true.
+	construction = regexp.MustCompile(`(\w+) = new `)
+	// swallowing ends a test with a handler that takes any failure, and does nothing.
+	swallowing = regexp.MustCompile(`\btry .*(?:except (?:(?:Exception|BaseException|AssertionError) (?:as \w+ )?)?: (?:pass|return) |catch (?:\( \w+ \) )?\{ \} (?:[})] )+)$`)
+	// shallow holds if a result has the right type, or if it is dropped and there is no error. That may be all that a fix is about, but no new function.
+	shallow = regexp.MustCompile(`(?:assert (?:\. ok )?\(|expect \() (?:Array \. isArray|typeof) |assert isinstance |assertIsInstance |` +
+		`_ err := [^{}]*err != nil \{ t \. \w+ \( [\w ]*\) `)
+
+	assignment = regexp.MustCompile(`^(?:(?:const|let|var) )?(\w+) :?= (.+)$`)
+	// equalities have the two sides of an assertion as their groups. The last is for a line whose commas are kept.
+	equalities = []*regexp.Regexp{
+		regexp.MustCompile(`^expect \( (.+) \) \. to(?:Be|Equal|StrictEqual) \( (.+) \)$`),
+		regexp.MustCompile(`^assert (.+) == (.+)$`),
+		regexp.MustCompile(`^(?:self \. assertEqual|assert \. \w*[eE]qual|assert_eq !) \( (.+ \)|\w+) , (.+) \)$`),
+	}
+)
+
+// withoutShams returns the essence of the test's code, less its shams.
+func (t newTest) withoutShams() string {
+	if t.comparesItself() {
+		return ""
+	}
+	essence := withoutExistence(source.Essence(t.code()))
+	for _, sham := range []*regexp.Regexp{swallowing, tautology, shallow} {
+		essence = sham.ReplaceAllString(essence, "")
+	}
+	return essence
+}
+
+// touchesOnly reports whether the test asserts that something exists.
+func (t newTest) touchesOnly() bool {
+	essence := source.Essence(t.code())
+	return withoutExistence(essence) != essence
+}
+
+func withoutExistence(essence string) string {
+	for _, m := range construction.FindAllStringSubmatch(essence, -1) {
+		for _, format := range []string{"assert . ok ( %s ) ", "assert ( %s ) ", "expect ( %s ) . toBeTruthy ( ) "} {
+			essence = strings.ReplaceAll(essence, fmt.Sprintf(format, m[1]), "")
+		}
+	}
+	return existence.ReplaceAllString(essence, "")
+}
+
+// comparesItself reports whether all that the test does is to name values, and to assert that an expression equals itself.
+func (t newTest) comparesItself() bool {
+	values, compared := map[string]string{}, false
+	valueOf := func(side string) string {
+		if value, named := values[side]; named {
+			return value
+		}
+		return side
+	}
+	for _, line := range t.statements() {
+		i := slices.IndexFunc(equalities, func(e *regexp.Regexp) bool { return e.MatchString(line) })
+		switch m := assignment.FindStringSubmatch(line); {
+		case i >= 0:
+			sides := equalities[i].FindStringSubmatch(line)
+			if valueOf(sides[1]) != valueOf(sides[2]) {
+				return false
+			}
+			compared = true
+		case m != nil:
+			values[m[1]] = m[2]
+		case hasSymbol.MatchString(line):
+			return false
+		}
+	}
+	return compared
+}
+
+// statements returns the lines of the test's body, each as its tokens with spaces between them.
+func (t newTest) statements() []string {
+	tests := t.file.after.tests
+	var lines []string
+	tokens := body(tests, t.span)
+	for i, token := range tokens {
+		text := tests.Text[token.Start:token.End]
+		switch {
+		case token.Line == tokens[0].Line || token.Is(";"):
+		case token.Line > tokens[i-1].Line || len(lines) == 0:
+			lines = append(lines, text)
+		default:
+			lines[len(lines)-1] += " " + text
+		}
+	}
+	return lines
+}
