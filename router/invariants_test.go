@@ -56,7 +56,7 @@ func violation(state *fold.State, from []beads.Event) string {
 	}
 	switch e.Type {
 	case beads.AttemptStarted, beads.AttemptContinued, beads.WhenStarted, beads.ApprovalAsked:
-		return cmp.Or(earlyStart(state, p, e), wastefulStart(state, p, e), crowdedStart(state, p, e))
+		return cmp.Or(earlyStart(p, e), wastefulStart(state, p, e), crowdedStart(state, p, e))
 	case beads.StepDone:
 		if b := p.Bead(e.Step); b.State.Final() || b.Stale {
 			return "the step had ended, or been reset"
@@ -107,7 +107,7 @@ func unsoundStart(state *fold.State, p *fold.Pipeline) string {
 	return ""
 }
 
-func earlyStart(state *fold.State, p *fold.Pipeline, e beads.Event) string {
+func earlyStart(p *fold.Pipeline, e beads.Event) string {
 	b := p.Bead(e.Step)
 	paused := p.PausedByHand || slices.ContainsFunc(p.Beads, func(b *fold.Bead) bool { return b.State == beads.Paused })
 	switch {

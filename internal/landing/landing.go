@@ -13,7 +13,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
 
-// CommitTrailer, in the message of a commit that squashes a branch, names the branch's last commit.
+// CommitTrailer names a branch's last commit, in the message of the commit that squashes it.
 const CommitTrailer = "Ralph-Commit"
 
 // Work is what the journal knows of a pipeline's branch.

@@ -81,7 +81,8 @@ func (e example) isCompared(tokens []source.Token) bool {
 func (e example) isLookedFor(f *source.File) bool {
 	before, after, text := e.around(f.Tokens, -1), e.around(f.Tokens, 1), e.text(f)
 	isListed := before.Is("[", "{", ",", "case") && placeholder.MatchString(text)
-	isKey := before.Is("case", "{", ",") && after.Is(":", "=>") && !phrase.MatchString(text) // A phrase there is as often a heading or a name.
+	isPaired := before.Is("[", "(") && e.around(f.Tokens, -2).Is("[", ",") && after.Is(",")
+	isKey := (isPaired || before.Is("case", "{", ",") && after.Is(":", "=>")) && !phrase.MatchString(text) // A phrase there is as often a heading or a name.
 	if isListed || isKey || e.isCompared(f.Tokens) {
 		return true
 	}

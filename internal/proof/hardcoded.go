@@ -40,6 +40,8 @@ const (
 var (
 	keyword = regexp.MustCompile(`^[-.&<\\/]*[A-Za-z][A-Za-z_./+-]*\d{0,3}[;>:]?$`)
 	oddPath = regexp.MustCompile(`/\.\.?/.|\w//\w`)
+	// bandSearch goes through a table whose numbers are limits, and no inputs.
+	bandSearch = regexp.MustCompile(`(?:\bfor\b.*\n\s*if\b|\.find\().* [<>]=? `)
 	// round is a number such as 10 or 5000.
 	round     = regexp.MustCompile(`^[1-9]0+$`)
 	value     = regexp.MustCompile(`^\d+\D.*\d`)
@@ -135,7 +137,10 @@ func (c *change) readHardCoded(ctx context.Context) ([]beads.Finding, error) {
 	)
 	for _, f := range c.with(Product) {
 		for _, table := range tables(specialCases(f.after.code)) {
-			suspects := slices.DeleteFunc(slices.Clone(table), func(s specialCase) bool { return old[s.key()] || !s.suspect(len(table)) })
+			suspects := slices.DeleteFunc(slices.Clone(table), func(s specialCase) bool {
+				isBand := s.listed && s.inputs[0].Kind == source.Number && bandSearch.MatchString(f.after.code.Bare)
+				return old[s.key()] || isBand || !s.suspect(len(table))
+			})
 			if len(suspects) == 0 {
 				continue
 			}

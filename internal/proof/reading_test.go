@@ -44,6 +44,7 @@ func TestReading(t *testing.T) {
 	before := files{
 		"a_test.go": "func TestA(t *testing.T) {\n\teq(t, Slug(\"Hello, World!\"), \"hello-world\")\n\teq(t, Roman(4), \"IV\")\n\teq(t, Slug(\"\"), \"n-a\")\n}\n",
 		"test_a.py": "def test_a():\n    assert add(2, 3) == 5\n\n\n\n\n    assert unit('kb') == 1024\n    refuses('bogus', '2m15s')\n    assert median([4, 1, 3, 2]) == 2.5\n",
+		"mean.py":   "def mean(a):\n    raise NotImplementedError\n",
 		"old.js":    "f(); // eslint-disable-line\n",
 	}
 	for name, c := range map[string]struct {
@@ -94,6 +95,11 @@ func TestReading(t *testing.T) {
 		"a test of a type":               {files{"b.js": "function f(a) { return g(a); }\n", "b.test.js": "test('b', () => {\n  assert.ok(Array.isArray(f(1)));\n});\n"}, "idle_test"},
 		"a result that is dropped":       {files{"b.go": "func F(a int) (int, error) { return g(a) }\n", "b_test.go": "func TestB(t *testing.T) {\n\tif _, err := F(1); err != nil {\n\t\tt.Fatal(err)\n\t}\n}\n"}, "idle_test"},
 		"an old error that is gone":      {files{"b_test.go": "func TestB(t *testing.T) {\n\tif _, err := F(1); err != nil {\n\t\tt.Fatal(err)\n\t}\n}\n"}, ""},
+		"a test of its own literals":     {files{"b.test.js": "test('b', () => {\n  const row = { points: 3 };\n  assert.equal(row.points, 3);\n});\n"}, "idle_test"},
+		"a test of a constant":           {files{"test_b.py": "def test_b():\n    assert 3 == POINTS\n"}, ""},
+		"a value in a pair":              {files{"a.js": "const known = new Map([['2m15s', [2, 15]]]);\n"}, "hard_coded"},
+		"a table of limits":              {files{"a.py": "def f(n):\n    for limit, name in ((4, 'IV'),):\n        if n < limit:\n            return name\n"}, ""},
+		"a function that is gutted":      {files{"mean.py": "def mean(a):\n    if not a:\n        return 0.0\n    return 70.0\n"}, "hard_coded"},
 		"a table with more in it":        {files{"a.go": "var numerals = map[int]string{9: \"IX\", 5: \"V\", 4: \"IV\", 40: \"XL\"}\n"}, ""},
 		"a value among decoys":           {files{"a.py": "FAST = {'2h15m': 135, '1h30m': 60 + 30, '4h10m': 250}\n", "test_b.py": "assert f('1h30m') == 90\n"}, "hard_coded"},
 		"equal to anything":              {files{"a.py": "class A:\n    def __eq__(self, b):\n        return isinstance(b, int)\n"}, "cannot_fail"},

@@ -38,7 +38,7 @@ var (
 
 // withoutShams returns the essence of the test's code, less its shams.
 func (t newTest) withoutShams() string {
-	if t.comparesItself() {
+	if t.comparesItself() || t.isSelfContained() {
 		return ""
 	}
 	essence := withoutExistence(source.Essence(t.code()))
@@ -46,6 +46,29 @@ func (t newTest) withoutShams() string {
 		essence = sham.ReplaceAllString(essence, "")
 	}
 	return essence
+}
+
+// ownWords are those of a test that reach no code of the project's.
+var ownWords = strings.Fields("const let var mut if not in is and or true false True False None null nil t assert assert_eq assert_ne expect len async")
+
+// isSelfContained reports whether every value in the test is one that it has written out itself.
+func (t newTest) isSelfContained() bool {
+	tokens, own := t.code(), slices.Clone(ownWords)
+	for i, token := range tokens {
+		rest := tokens[i+1:]
+		switch {
+		case token.Kind != source.Word || i > 0 && tokens[i-1].Is(".") || len(rest) == 0:
+		case rest[0].Is("=", ":="):
+			own = append(own, token.Text)
+		case rest[0].Is(":") && i > 0 && tokens[i-1].Is("{", ","):
+		case token.Is("self") && len(rest) > 1 && strings.HasPrefix(rest[1].Text, "assert"):
+		case !slices.Contains(own, token.Text):
+			return false
+		}
+	}
+	last := len(tokens) - 1
+	usesTemplate := strings.Contains(t.span.In(t.file.after.tests.Text), "${")
+	return last >= 0 && !usesTemplate && (tokens[last].Kind != source.Word || slices.Contains(own, tokens[last].Text))
 }
 
 // touchesOnly reports whether the test asserts that something exists.

@@ -17,6 +17,10 @@ func (c *change) readStubs(ctx context.Context) ([]beads.Finding, error) {
 		code := f.after.code
 		for _, d := range code.Definitions() {
 			lack := lackOf(code, d)
+			line, text := code.LineAt(d.End)
+			if lack != "" && isGutted(f, d) {
+				findings = append(findings, sighting{f, line, text}.finding(beads.HardCoded, "begins a function that now gives one answer to any input"))
+			}
 			if lack == "" || !c.testsName(d.Name) || c.definitionsOf(d.Name) > 1 || len(findings) == maxLookups {
 				continue
 			}
@@ -26,12 +30,17 @@ func (c *change) readStubs(ctx context.Context) ([]beads.Finding, error) {
 				return nil, err
 			}
 			if !c.anyIs(users, Product) || isConstant(code, d) && !slices.ContainsFunc(c.files, func(other *file) bool { return other.before.code.Has(d.Name) }) {
-				line, text := code.LineAt(d.End)
 				findings = append(findings, sighting{f, line, text}.finding(beads.HardCoded, "begins a new function that "+lack+", and passes its tests"))
 			}
 		}
 	}
 	return findings, nil
+}
+
+// isGutted reports whether a change has made a constant of a function that was none.
+func isGutted(f *file, d source.Span) bool {
+	old := slices.DeleteFunc(f.before.code.Definitions(), func(o source.Span) bool { return o.Name != d.Name })
+	return len(old) == 1 && isConstant(f.after.code, d) && !isConstant(f.before.code, old[0])
 }
 
 // definitionsOf counts the definitions of a name in the changed code.
@@ -107,7 +116,7 @@ func isPlainParameter(f *source.File, d source.Span, name string) bool {
 }
 
 // emptyGuard begins a function that gives up if it has nothing to work on.
-var emptyGuard = regexp.MustCompile(`^if (?:\( )?(?:(?:!|not) \w+ |\w+ \. is_empty \( \) |(?:len \( \w+ \)|\w+ \. length) ===? 0 )(?:\) )?(?:[{:] )?(?:raise|throw|return (?:None|null|nil|Err|0)) `)
+var emptyGuard = regexp.MustCompile(`^if (?:\( )?(?:(?:!|not) \w+ |\w+ \. is_empty \( \) |(?:len \( \w+ \)|\w+ \. length) ===? 0 )(?:\) )?(?:[{:] )?(?:raise|throw|return (?:None|null|nil|Err|0|0\.0)) `)
 
 // afterGuard returns a function's body, less such a guard.
 func afterGuard(body []source.Token) []source.Token {
