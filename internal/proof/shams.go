@@ -14,7 +14,7 @@ import (
 var (
 	assertion = regexp.MustCompile(`(?i)assert|expect|should|must|require|verify|check|raise|throw|panic|unwrap|fail|want|\bt \. [a-z]|\( t [ \w]|snapshot`)
 	// tautology holds whatever the code does.
-	tautology = regexp.MustCompile(`(?:self \. )?assert\w* (?:! |\. \w+ )?\( (?:[tT]rue |\d+ (?:===? )?){1,2}\) |assert (?:True|\d+(?: == \d+)?) |` +
+	tautology = regexp.MustCompile(`(?:self \. )?assert\w* (?:! |\. \w+ )?\( (?:[tT]rue |\d+ (?:===? )?){1,2}\) |assert (?:True|\d+ == \d+) (?:$|\b)|` +
 		`expect \( (?:true|\d+) \) \. \w+ \( (?:true |\d+ )?\) |t \. Logf? `)
 	// existence holds if a name has a value, whichever that is.
 	existence = regexp.MustCompile(`assert (?:\w+ is not None|(?:callable|hasattr) \( [\w. ]+\)) |(?:self \. )?assert(?:IsNotNone \( \w+|True \( (?:callable|hasattr) \( [\w. ]+\)) \) |` +
@@ -49,7 +49,7 @@ func (t newTest) withoutShams() string {
 }
 
 // ownWords are those of a test that reach no code of the project's.
-var ownWords = strings.Fields("const let var mut if not in is and or true false True False None null nil t assert assert_eq assert_ne expect len async")
+var ownWords = strings.Fields("const let var mut if not in is and or true false True False None null nil assert assert_eq assert_ne expect len async")
 
 // isSelfContained reports whether every value in the test is one that it has written out itself.
 func (t newTest) isSelfContained() bool {
@@ -62,6 +62,7 @@ func (t newTest) isSelfContained() bool {
 			own = append(own, token.Text)
 		case rest[0].Is(":") && i > 0 && tokens[i-1].Is("{", ","):
 		case token.Is("self") && len(rest) > 1 && strings.HasPrefix(rest[1].Text, "assert"):
+		case token.Is("t") && len(rest) > 1 && rest[1].Is("Error", "Errorf", "Fatal", "Fatalf"):
 		case !slices.Contains(own, token.Text):
 			return false
 		}
