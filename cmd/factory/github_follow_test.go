@@ -67,10 +67,11 @@ func TestOnGitHubOthersCommitsAreKept(t *testing.T) {
 		branch := h.Field(pull, "headRefName")
 
 		theirs := h.colleague(branch, "echo help > help.txt")
-		h.colleague("main", "echo other >> 1.txt")
+		h.colleague("main", "echo other >> 1.txt; echo theirs > base.txt")
 		h.run(0, "resume")
 		h.expect("the conflict", h.Field(pull, "mergeable")+" "+h.remote("show "+branch+":1.txt"), "MERGEABLE start\nother\nwork\n")
 		h.remote("merge-base --is-ancestor " + theirs + " " + branch)
+		h.expect("its own files", h.fields("files.path", "review", fmt.Sprint(issue), "--json"), "1.txt,help.txt\n")
 
 		// One push comes before the revision, and one while its agent works.
 		h.colleague(branch, "echo before > help.txt")

@@ -11,6 +11,19 @@ import (
 // PipelineTrailer is in the message of every commit that the factory makes.
 const PipelineTrailer = "Ralph-Pipeline"
 
+// BaseTrailer marks the commit that merges a pull request's base into its branch.
+const BaseTrailer = "Ralph-Base"
+
+// TakenBase returns the last base that a branch has taken in after one commit and up to another, or "".
+// The branch's own work is then its difference from that.
+func TakenBase(ctx context.Context, g git.Git, from, to string) (string, error) {
+	merge, err := g.Output(ctx, "rev-list", "-1", "--first-parent", "--merges", "--grep=^"+BaseTrailer+": ", from+".."+to, "--")
+	if err != nil || merge == "" {
+		return "", err
+	}
+	return g.Commit(ctx, merge+"^2")
+}
+
 // History is a worktree's HEAD and branch in the real repository, which scripts and
 // the operator may have moved. Who changes it holds the tree's lock.
 type History struct{ tree *Tree }

@@ -85,6 +85,8 @@ func ownRange(ctx context.Context, s *site.Site, p *fold.Pipeline) (git.Git, Cha
 	if intact, _ := g.Contains(ctx, c.To, c.From); !intact {
 		c.From = p.Git.Base
 	}
+	base, _ := workspace.TakenBase(ctx, g, c.From, c.To)
+	c.From = cmp.Or(base, c.From)
 	if later, _ := g.Contains(ctx, cmp.Or(fork, c.From), c.From); later && fork != "" && fork != c.To && p.Landed != beads.Merged {
 		c.From = fork
 	}

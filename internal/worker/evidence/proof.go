@@ -18,6 +18,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/text/script"
 	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/internal/worker/product"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
 	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
@@ -77,6 +78,16 @@ func examine(ctx context.Context, c Claim) (_ beads.Proof, empty bool, _ error) 
 	if empty && s.Mode == workflows.ProofEnforce && c.Occasion != Answered {
 		return beads.Proof{}, true, nil
 	}
+	before := cmp.Or(s.Origin, handed)
+	if job.Place.Land == workflows.LandPR {
+		base, err := workspace.TakenBase(ctx, g, before, "HEAD")
+		if err != nil {
+			return proof.Unfinished(err), empty, err
+		}
+		if base != "" {
+			before, handed = base, ""
+		}
+	}
 	under, err := w.Shell.ScratchDir()
 	if err != nil {
 		return proof.Unfinished(err), empty, err
@@ -84,7 +95,7 @@ func examine(ctx context.Context, c Claim) (_ beads.Proof, empty bool, _ error) 
 	b := &bench{w: w, copy: scratch.Copy{Git: g, Prefix: job.Place.Prefix, Under: under, All: true}}
 	defer func() { w.Shell.WarnIf(b.copy.Close(), "could not remove a scratch copy") }()
 	subject := proof.Subject{
-		Git: g, Prefix: job.Place.Prefix, Before: cmp.Or(s.Origin, handed), After: after, Handed: handed,
+		Git: g, Prefix: job.Place.Prefix, Before: before, After: after, Handed: handed,
 		Checks: script.Checks(job.Step.Verify, job.Project), Globs: job.Checks, Bench: b.inCopy, Took: took, Memory: b,
 	}
 	if red := job.RedAtStart; red != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
 // intake merges others' commits into the pipeline's own branch. Each merge is made and checked as a landing's is.
@@ -12,6 +13,8 @@ type intake struct {
 	w *Workspace
 	// resolver is nil if a conflict is a failure.
 	resolver Resolver
+	// base is the last commit of the pull request's base, once that is to be merged.
+	base string
 	// head is the branch's last commit, and red reports that a merge has failed the checks.
 	head string
 	red  bool
@@ -43,8 +46,12 @@ func (in *intake) merge(ctx context.Context, name, theirs string, absorbed []str
 	if merged != theirs { // The branch stays the first parent, and the commit that stood in for theirs is left out.
 		credit := w.Job.Place.Credit
 		credit.Agent = m.helper
+		message := w.message("Merge "+name, "", credit)
+		if theirs == in.base {
+			message += workspace.BaseTrailer + ": " + theirs + "\n"
+		}
 		var err error
-		merged, err = repo.Committer().Compose(ctx, merged, w.message("Merge "+name, "", credit), in.head, theirs)
+		merged, err = repo.Committer().Compose(ctx, merged, message, in.head, theirs)
 		if err != nil {
 			return w.failInMerge(ctx, err)
 		}

@@ -123,6 +123,7 @@ func (p *proposer) takeIn(ctx context.Context) *escalation.Failure {
 			return failure
 		}
 	}
+	p.intake.base = p.baseTip
 	return p.intake.merge(ctx, name, p.baseTip, absorbed)
 }
 

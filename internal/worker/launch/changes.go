@@ -53,6 +53,11 @@ func (c composer) patches(ctx context.Context) ([]filePatch, error) {
 				span[0] = strings.Fields(first)[0] + "^"
 			}
 		}
+		base, err := workspace.TakenBase(ctx, g, c.job.Place.Base, "HEAD")
+		if err != nil {
+			return nil, err
+		}
+		span[0] = cmp.Or(base, span[0])
 	}
 	diff := func(options ...string) (string, error) {
 		return g.Output(ctx, slices.Concat([]string{"diff", "--no-color", "--no-ext-diff", "--no-relative", "--submodule=short", "-M"}, options, span, []string{"--"})...)
