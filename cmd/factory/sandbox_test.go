@@ -240,9 +240,13 @@ func TestSandboxInTheProjectsOwnFolder(t *testing.T) {
 		{"write a hook", "echo x > .git/hooks/new"}, {"read the state", "cat .git/ralph/server.json"},
 	}, "cannot")
 	p := newSandboxed(t, map[string]string{"docs/prompts/rules.md": "Be good.", "agent": script + "git log --format=%s",
-		"w.yaml": "workspace: shared\nagents: {a: {use: command, command: sh agent > docs/tried}}\nsteps: {id: a, agent: a, produces: docs/tried}"})
+		"plant.yaml": "workspace: shared\nsteps: {id: a, sandbox: on, run: mkdir .ralph/workflows && touch .ralph/workflows/task.yaml}",
+		"w.yaml":     "workspace: shared\nagents: {a: {use: command, command: sh agent > docs/tried}}\nsteps: {id: a, agent: a, produces: docs/tried}"})
 	p.run(0, "run", "w.yaml")
 	p.expect("the tries", p.read("docs/tried"), said+"start\n")
+
+	p.run(0, "run", "plant.yaml")
+	p.shell("test ! -e .ralph/workflows; test -e .ralph/workflows.refused-*/task.yaml")
 }
 
 func TestBuiltInAgentsFileToolsObeyTheSandbox(t *testing.T) {

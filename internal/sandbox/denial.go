@@ -66,7 +66,7 @@ const maxLine = 4 << 10
 
 // denied returns the last path in a line that may not be written, or that is hidden, or "".
 func (v view) denied(line, dir string, wrote bool) string {
-	for _, path := range slices.Backward(word.FindAllString(line, -1)) {
+	for _, path := range slices.Backward(word.FindAllString(refusedWrite.ReplaceAllString(line, ""), -1)) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)
 		}
@@ -94,10 +94,28 @@ func (p *Policy) advise(path, dir, home string, wrote bool) string {
 	case !wrote:
 		return fmt.Sprintf("The sandbox hides %s. To allow reading it, add \"!%[1]s\" to sandbox.hide.", short(strings.TrimPrefix(path, dir+"/")))
 	}
-	// A new file needs its folder. The home folder is too much to suggest.
-	target := path
-	if parent := filepath.Dir(path); !exists(path) && !within(home, parent) {
+	refusal := fmt.Sprintf("The sandbox refused a write to %s. ", short(path))
+	if p.view().accessOf(path) == hidden {
+		return refusal + "That place is hidden, and sandbox.write would let it be read too. Have the program write elsewhere if you can."
+	}
+	// A new file needs its folder, unless that holds much else.
+	target, note := path, ""
+	switch parent := filepath.Dir(path); {
+	case exists(path):
+	case within(home, parent) || sharedFolder.MatchString(parent):
+		note = " If it is a file, create it first."
+	default:
 		target = parent
 	}
-	return fmt.Sprintf("The sandbox refused a write to %s. To allow it, add %s to sandbox.write.", short(path), short(target))
+	if runsLater.MatchString(target) {
+		note += " Beware that what is written there can run outside the sandbox."
+	}
+	return refusal + fmt.Sprintf("To allow it, add %s to sandbox.write.", short(target)) + note
 }
+
+var (
+	// sharedFolder holds the files of many programs.
+	sharedFolder = regexp.MustCompile(`(?:/\.config|/\.local(?:/share|/state)?|/Library(?:/Application Support)?|^/(?:etc|opt|usr|usr/local|var|var/lib))$`)
+	// runsLater is a path from which the user's shell, git or system takes commands.
+	runsLater = regexp.MustCompile(`/(?:\.git|s?bin|\.(?:\w*sh(?:rc|env)|\w*profile|gitconfig)|\.config/(?:git|fish|systemd|autostart)|LaunchAgents)(?:/|$)|^/etc/`)
+)

@@ -188,6 +188,9 @@ func TestExplain(t *testing.T) {
 		{"git@example.com: Permission denied (publickey).", "", "name it under env"},
 		{"API Error: Could not load credentials from any providers", "", `add "!~/.aws"`},
 		{"Unable to create '~/state/index.lock': Read-only file system", "", "Only sandbox: off allows that"},
+		{"cannot create ~/.config/foo: Read-only file system", "", "add ~/.config/foo to sandbox.write. If it is a file, create it first"},
+		{"cannot create ~/.bashrc: Read-only file system", "", "can run outside the sandbox"},
+		{"cannot create ~/.ssh/known_hosts: Read-only file system", "", "would let it be read too"},
 		// None of these is the sandbox's doing.
 		{"cat: ~/.ssh/none: No such file or directory", "", ""},
 		{"rm: cannot remove 'build': Device or resource busy", "", ""},

@@ -3,6 +3,7 @@ package prompt
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
@@ -55,8 +56,8 @@ type Parts struct {
 	ResultFile string
 	// Diagnostics is "" on a first attempt.
 	Diagnostics string
-	// Sandboxed reports that the agent is confined.
-	Sandboxed bool
+	// Sandbox is nil unless the agent is confined.
+	Sandbox *workflows.Sandbox
 }
 
 // Product is a file to be written, and its JSON Schema if it has one.
@@ -103,8 +104,8 @@ func Request(p Parts) string {
 		writeBriefing(&b, p.Briefing, p.RedAtStart)
 		writeEvidence(&b, p)
 	}
-	if p.Sandboxed {
-		b.WriteString(sandboxed)
+	if p.Sandbox != nil {
+		writeSandbox(&b, *p.Sandbox)
 	}
 	writeSignal(&b, p)
 	if p.Diagnostics != "" {
@@ -113,8 +114,17 @@ func Request(p Parts) string {
 	return b.String()
 }
 
-const sandboxed = "# The sandbox\n\nYou work in a sandbox. Outside the workspace, only $TMPDIR and the build caches can be written, and credentials are hidden. " +
-	"If the work cannot be done without something that is denied, do not look for a way round: report that you are blocked, and quote the error.\n\n"
+func writeSandbox(b *strings.Builder, s workflows.Sandbox) {
+	open := slices.Concat([]string{"$TMPDIR", "the build caches"}, s.Write)
+	fmt.Fprintf(b, "# The sandbox\n\nYou work in a sandbox. Credentials are hidden, and outside the workspace only these can be written: %s. ", text.List(open))
+	if s.Offline {
+		b.WriteString("There is no network. ")
+	}
+	if hidden := slices.DeleteFunc(slices.Clone(s.Hide), func(path string) bool { return strings.HasPrefix(path, "!") }); len(hidden) > 0 {
+		fmt.Fprintf(b, "These are hidden too, so if git shows them as changed or cannot read them, leave them out of its commands: %s. ", text.List(hidden))
+	}
+	b.WriteString("If the work cannot be done without something that is denied, do not look for a way round: report that you are blocked, and quote the error.\n\n")
+}
 
 func writeTask(b *strings.Builder, p Parts) {
 	task := strings.TrimSpace(p.Task)

@@ -53,11 +53,34 @@ func (a *app) printWorkflow(p factory.Planned) {
 	}
 	table(a.Out, rows)
 	fmt.Fprintf(a.Out, "\nLanding: %s\n", text.Line(landingOf(p)))
+	fmt.Fprintf(a.Out, "Sandbox: %s\n", confinedSteps(w))
 	fmt.Fprintf(a.Out, "Caps:    %s for each pipeline", cmp.Or(text.List(caps(w.Budget)), "none"))
 	if w.DailyUSD > 0 {
 		fmt.Fprintf(a.Out, ", and $%g a day for all", w.DailyUSD)
 	}
 	fmt.Fprint(a.Out, "\n\n")
+}
+
+// confinedSteps says whether a workflow's steps run in the sandbox, and names those that do not.
+func confinedSteps(w *workflows.Workflow) string {
+	var confined, free []string
+	for _, step := range w.Steps {
+		switch {
+		case step.Agent == "" && step.Run == "":
+		case step.Sandbox != nil && (step.Agent != "" || step.Sandbox.Script):
+			confined = append(confined, step.ID)
+		default:
+			free = append(free, step.ID)
+		}
+	}
+	switch {
+	case len(confined) == 0:
+		return "off"
+	case len(free) == 0:
+		return "on"
+	default:
+		return "on, but not for " + text.List(free)
+	}
 }
 
 // brief returns a duration without its zero minutes and seconds.

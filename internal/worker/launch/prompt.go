@@ -86,7 +86,7 @@ func (c composer) requirements() prompt.Parts {
 	parts := prompt.Parts{
 		Unit: job.Unit, Chunks: job.Chunks, Split: job.Mode == beads.Split, Conflicts: c.Conflicts, Red: c.Red,
 		Joined: step.FansOut(), Verify: script.Checks(step.Verify, job.Project), Protect: job.Protect, ResultFile: c.shell.env[resultVariable],
-		Briefing: job.Briefing, RedAtStart: job.RedAtStart, Proved: job.Scrutiny != nil, Sandboxed: step.Sandbox != nil,
+		Briefing: job.Briefing, RedAtStart: job.RedAtStart, Proved: job.Scrutiny != nil, Sandbox: step.Sandbox,
 	}
 	parts.Iterates = step.MustSignal && job.Iteration > 0
 	parts.Memory = prompt.Memory{Groundwork: job.Groundwork, Iterations: job.IterationNotes}

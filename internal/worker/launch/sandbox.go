@@ -165,11 +165,12 @@ func (s *Shell) admitAgent(p *sandbox.Policy) error {
 	return p.Admit(agent.Files(s.Getenv))
 }
 
-// ownFiles are what the factory and the agents' CLIs obey in a project's folder.
-var ownFiles = []string{
-	".ralph/config.yaml", ".ralph/config.yml", ".ralph/AGENTS.md", ".ralph/agents", ".ralph/workflows", "docs/prompts",
-	".claude", ".codex", ".gemini", ".opencode/plugin", ".opencode/plugins", ".mcp.json", "opencode.json", "opencode.jsonc",
-}
+var (
+	// ownFiles are what the factory obeys in a project's folder. One that is missing may not be made.
+	ownFiles = []string{".git", ".ralph/config.yaml", ".ralph/config.yml", ".ralph/AGENTS.md", ".ralph/agents", ".ralph/workflows", "docs/prompts"}
+	// cliFiles are what the agents' CLIs obey there, and may make for themselves.
+	cliFiles = []string{".claude", ".codex", ".gemini", ".opencode/plugin", ".opencode/plugins", ".mcp.json", "opencode.json", "opencode.jsonc"}
+)
 
 func (s *Shell) openWorkspace(ctx context.Context, p *sandbox.Policy) error {
 	open := p.Write
@@ -179,8 +180,10 @@ func (s *Shell) openWorkspace(ctx context.Context, p *sandbox.Policy) error {
 	p.Read(s.Project)
 	if len(s.confined.trees) == 0 {
 		open(s.Project)
-		p.Protect(filepath.Join(s.Project, ".git"))
 		for _, name := range ownFiles {
+			p.Protect(filepath.Join(s.Project, name))
+		}
+		for _, name := range cliFiles {
 			if _, err := os.Lstat(filepath.Join(s.Project, name)); err == nil {
 				p.Protect(filepath.Join(s.Project, name))
 			}
