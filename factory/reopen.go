@@ -35,6 +35,9 @@ type Merging struct {
 // that they began on. It drives them as [Factory.Resume] does, and returns once they are queued.
 // Each completes again, with the Landing [beads.Merged] unless its merge was given up.
 func (f *Factory) Merge(ctx context.Context, opts MergeOptions) (merging Merging, _ error) {
+	if err := f.sync.BeforeMerge(ctx, opts.Pipelines); err != nil {
+		return merging, err
+	}
 	started, err := operator.Merge(opts).Start(ctx, f.site, f.driver.Owner(ctx))
 	if err != nil {
 		return merging, err
@@ -72,6 +75,9 @@ type Revision struct {
 
 // Revise reopens an ended pipeline, with the same id and branch, and drives it as [Factory.Resume] does.
 func (f *Factory) Revise(ctx context.Context, r Revision) (Pipeline, error) {
+	if err := f.sync.BeforeRevision(ctx, r.Pipeline); err != nil {
+		return Pipeline{}, err
+	}
 	id, err := operator.Revision(r).Start(ctx, f.site, f.driver.Owner(ctx))
 	if err == nil {
 		_, err = f.driver.TakeOn(ctx, id)

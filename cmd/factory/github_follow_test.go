@@ -104,6 +104,48 @@ func TestOnGitHubOthersCommitsAreKept(t *testing.T) {
 	})
 }
 
+func TestOnGitHubWhatOthersHaveDroppedStaysOut(t *testing.T) {
+	onGitHub(t, nil, func(h hosted) {
+		issue, pull := fmt.Sprint(h.labelled("Add a basket", "")), 2
+		h.run(0, followIssues...)
+		branch := h.Field(pull, "headRefName")
+		files := func(name string) string { return h.remote("ls-tree --name-only " + name + " -- 1.txt a b c") }
+
+		h.colleague(branch, "git reset -q --hard origin/main; touch a")
+		h.act("cp a b")
+		h.run(0, "revise", issue, "--note", "Copy it.")
+		h.expect("the revision", files(branch), "a\nb\n")
+
+		h.act(`touch c; git -C "$REMOTE" update-ref refs/heads/` + branch + " " + branch + "^")
+		h.run(3, "revise", issue, "--note", "More.")
+		contains(t, "the Ask", h.fields("error", "asks", "--json"), "someone has rewritten")
+		h.shell(`cd "$(factory shell 1 --path)"; git reset -q --hard HEAD~2`)
+		h.run(0, "answer", issue, "retry")
+		h.run(0, "resume")
+
+		h.Check(h.colleague(branch, "git reset -q --hard origin/main; touch c"), "test", "FAILURE", "")
+		contains(t, "the warning", h.run(0, "merge", issue).stderr.String(), "failed checks: ")
+		h.expect("main", files("main"), "c\n")
+	})
+}
+
+func TestOnGitHubADependantOfClosedWorkIsStranded(t *testing.T) {
+	onGitHub(t, nil, func(h hosted) {
+		first, second := h.labelled("First", ""), h.labelled("Second", "")
+		h.Block(second, first)
+		h.run(0, followIssues...)
+
+		h.Review(3, mockgithub.Maintainer, "COMMENTED", "", mockgithub.Line{Path: "1.txt", Line: 1, Body: "Mind this line."})
+		h.Review(3, mockgithub.Maintainer, "CHANGES_REQUESTED", "See above.")
+		h.run(0, "resume")
+		contains(t, "the revision", h.fields("revisions", "review", "1", "--json"), "Mind this line.")
+
+		h.Close(3)
+		h.run(0, "resume")
+		h.says(second, "Stranded")
+	})
+}
+
 func TestOnGitHubAStackIsMerged(t *testing.T) {
 	onGitHub(t, nil, func(h hosted) {
 		for n := 1; n <= 3; n++ {

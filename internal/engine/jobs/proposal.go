@@ -21,7 +21,7 @@ const (
 
 // proposal describes the pull request of a pipeline that is landing.
 func proposal(s *fold.State, p *fold.Pipeline) *protocol.Proposal {
-	pr := &protocol.Proposal{URL: p.URL, Former: p.Pull.Former, Proof: p.Proof()}
+	pr := &protocol.Proposal{URL: p.URL, Pushed: p.Pull.Pushed, Former: p.Pull.Former, Proof: p.Proof()}
 	for _, earlier := range append(s.Foundations(p), p) {
 		under := protocol.Foundation{Branch: earlier.Branch(), Commit: earlier.Merged.Commit, As: earlier.Merged.As}
 		if earlier != p && earlier.Landed != beads.Merged {

@@ -4,6 +4,8 @@ import "github.com/ralphfactory/ralph-factory/beads"
 
 // Proposal is what a landing needs to open a pull request, or to bring one up to date.
 type Proposal struct {
+	// Pushed is the commit that the last landing gave the pull request, or "".
+	Pushed string `json:",omitempty"`
 	// URL is "" until there is one. Former holds the addresses of those that the pipeline is done with.
 	URL    string   `json:",omitempty"`
 	Former []string `json:",omitempty"`

@@ -28,23 +28,24 @@ var (
 )
 
 // requests returns the reviews that ask for changes, less those that are dismissed, or whose authors have approved since.
-// Only people with write access can edit others' reviews.
+// Each also gets the comments on lines that were made since the one before. Only people with write access can edit others' reviews.
 func (c *client) requests(ctx context.Context, at place, p pull) (standing []forge.Review, _ error) {
 	reviews, err := pullReviews.all(ctx, c, at.host, p.ID, p.Reviews)
 	if err != nil {
 		return nil, err
 	}
+	var remarks []forge.Comment
 	for i, r := range reviews {
 		approved := slices.ContainsFunc(reviews[i:], func(later review) bool { return later.Author == r.Author && later.State == "APPROVED" })
-		// GitHub lets the login that opened a pull request only comment on it.
-		own := r.State == "COMMENTED" && r.ViewerDidAuthor
-		if r.State != "CHANGES_REQUESTED" && !own || approved || r.IsMinimized || r.Author.Type != "User" || !r.AuthorCanPushToRepository {
+		if r.State != "CHANGES_REQUESTED" && r.State != "COMMENTED" || approved || r.IsMinimized || r.Author.Type != "User" || !r.AuthorCanPushToRepository {
 			continue
 		}
 		lines, err := reviewComments.all(ctx, c, at.host, r.ID, r.Comments)
 		if err != nil {
 			return nil, err
 		}
+		// GitHub lets the login that opened a pull request only comment on it.
+		own := r.State == "COMMENTED" && r.ViewerDidAuthor
 		request := forge.Review{ID: r.ID, URL: r.URL, Author: r.Author.Login, Body: visible(r.Body)}
 		for _, l := range lines {
 			if !l.IsMinimized && (!own || l.ReplyTo == nil) { // Every reply in a thread makes a review of its own.
@@ -53,7 +54,10 @@ func (c *client) requests(ctx context.Context, at place, p pull) (standing []for
 				})
 			}
 		}
-		if request.Body != "" || len(request.Comments) > 0 {
+		if r.State == "COMMENTED" && !own {
+			remarks = append(remarks, request.Comments...)
+		} else if request.Body != "" || len(request.Comments)+len(remarks) > 0 {
+			request.Comments, remarks = append(remarks, request.Comments...), nil
 			standing = append(standing, request)
 		}
 	}

@@ -81,7 +81,7 @@ func (s *Syncer) stale(ctx context.Context) ([]status, error) {
 				continue
 			}
 			if _, here := s.Site.Transport.Checkout(p); here {
-				all = append(all, status{p.ID, p.Task.URL, fmt.Sprintf("%s\n\nRALPH Factory, pipeline %s.", standing(p), p.ID), p.Workflow.Env})
+				all = append(all, status{p.ID, p.Task.URL, fmt.Sprintf("%s\n\nRALPH Factory, pipeline %s.", standing(v.State, p), p.ID), p.Workflow.Env})
 			}
 		}
 		return all, nil
@@ -93,12 +93,15 @@ func (s *Syncer) stale(ctx context.Context) ([]status, error) {
 }
 
 // standing says where an issue's work stands. Anyone may read it, so it has no word of an agent's, and no error.
-func standing(p *fold.Pipeline) string {
+func standing(s *fold.State, p *fold.Pipeline) string {
 	var pull string
 	if p.URL != "" {
 		pull = " The pull request is " + p.URL
 	}
+	stranded := func(earlier *fold.Pipeline) bool { return earlier.Landed == beads.Discarded }
 	switch {
+	case (p.Landed == beads.Merged || p.Landed == beads.Proposed) && slices.ContainsFunc(s.Foundations(p), stranded):
+		return "**Stranded.** The work is built on that of another issue, which was discarded." + pull
 	case p.Landed == beads.Merged:
 		return "**Merged.**" + pull
 	case p.Landed == beads.Discarded:

@@ -71,8 +71,9 @@ type looking struct {
 	pull        forge.Pull
 }
 
-func (s *Syncer) look(ctx context.Context, id string, owner operator.Owner) (reopened bool, _ error) {
-	l, err := site.Read(ctx, s.Site.Client, func(v site.View) (l looking, err error) {
+// begin returns a look at a pipeline, without its pull request.
+func (s *Syncer) begin(ctx context.Context, id string) (looking, error) {
+	return site.Read(ctx, s.Site.Client, func(v site.View) (l looking, err error) {
 		p := v.Pipeline(id)
 		l = looking{site: s.Site, forge: s.Open(forge.Options{Env: p.Workflow.Env}), under: map[string]string{}}
 		for _, earlier := range v.Foundations(p) {
@@ -84,6 +85,10 @@ func (s *Syncer) look(ctx context.Context, id string, owner operator.Owner) (reo
 		l.p, err = replica.Copy(p)
 		return l, err
 	})
+}
+
+func (s *Syncer) look(ctx context.Context, id string, owner operator.Owner) (reopened bool, _ error) {
+	l, err := s.begin(ctx, id)
 	if err != nil || l.p.URL == "" || l.p.Merge != nil {
 		return false, err
 	}

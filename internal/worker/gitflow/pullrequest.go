@@ -106,6 +106,9 @@ func (p *proposer) takeIn(ctx context.Context) *escalation.Failure {
 			return failure
 		}
 	}
+	if err := p.checkNotRewritten(ctx, theirs); err != nil {
+		return p.w.Shell.Fail(ctx, err)
+	}
 	if failure := p.intake.merge(ctx, "the commits that were pushed to the pull request", theirs, nil); failure != nil || p.baseTip == "" {
 		return failure
 	}
@@ -125,6 +128,22 @@ func (p *proposer) takeIn(ctx context.Context) *escalation.Failure {
 	}
 	p.intake.base = p.baseTip
 	return p.intake.merge(ctx, name, p.baseTip, absorbed)
+}
+
+// checkNotRewritten refuses to bring back commits that someone has forced off the pull request since the branch last followed it.
+func (p *proposer) checkNotRewritten(ctx context.Context, theirs string) error {
+	if theirs == "" || p.Pushed == "" || p.URL == "" {
+		return nil
+	}
+	g := p.w.Tree.Git()
+	if ours, _ := g.Contains(ctx, p.intake.head, p.Pushed); !ours { // Git may have lost a commit that the branch has left behind.
+		return nil
+	}
+	if kept, err := g.Contains(ctx, theirs, p.Pushed); err != nil || kept {
+		return err
+	}
+	return fmt.Errorf("someone has rewritten the pull request's branch meanwhile, and a push would bring back what they dropped\n"+
+		"To go on from theirs, run `git rebase --onto %.12s %.12s` in the worktree, and retry", theirs, p.Pushed)
 }
 
 // push sends the branch, once land_check has passed on it.

@@ -20,6 +20,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/text/template"
 	"github.com/ralphfactory/ralph-factory/internal/worker/product"
 	"github.com/ralphfactory/ralph-factory/internal/worker/qa"
+	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // Setting is what a prompt is made from, beside the job itself.
@@ -130,7 +131,10 @@ const WorkRemains = "the agent has not signalled that all of the work is complet
 
 // diagnostics tells a job what has gone wrong before it, or returns "".
 func diagnostics(dir store.Dir, job *protocol.Job) string {
-	past := prompt.Past{Checked: job.Scrutiny != nil, Findings: job.Findings, Unmet: job.Feedback, Notes: job.Notes, Revisions: job.Revisions}
+	past := prompt.Past{Checked: job.Scrutiny != nil, Findings: job.Findings, Unmet: job.Feedback, Notes: job.Notes}
+	if job.Step.Kind() != workflows.LandStep { // A merge's agent is to change nothing else.
+		past.Revisions = job.Revisions
+	}
 	if past.Unmet != nil && strings.HasPrefix(past.Unmet.Error, WorkRemains) {
 		past.Unmet = nil
 	}
