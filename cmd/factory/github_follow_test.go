@@ -119,7 +119,7 @@ func TestOnGitHubWhatOthersHaveDroppedStaysOut(t *testing.T) {
 		h.act(`touch c; git -C "$REMOTE" update-ref refs/heads/` + branch + " " + branch + "^")
 		h.run(3, "revise", issue, "--note", "More.")
 		contains(t, "the Ask", h.fields("error", "asks", "--json"), "someone has rewritten")
-		h.shell(`cd "$(factory shell 1 --path)"; git reset -q --hard HEAD~2`)
+		h.shell("git -C " + strings.TrimSpace(h.run(0, "shell", issue, "--path").stdout.String()) + " reset -q --hard HEAD~2")
 		h.run(0, "answer", issue, "retry")
 		h.run(0, "resume")
 

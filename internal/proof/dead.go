@@ -26,7 +26,7 @@ func (c *change) readDeadTests() []beads.Finding {
 			continue
 		}
 		for _, d := range tests.Definitions() {
-			if c.isNewAndUnused(d.Name) && isWrittenAsTest(tests, d) && !c.isCollected(tests, d) {
+			if c.isNewAndUnused(d.Name) && isWrittenAsTest(tests, d) && !isOfAFake(tests, d) && !c.isCollected(tests, d) {
 				line, text := tests.LineAt(d.End)
 				findings = append(findings, sighting{f, line, text}.finding(beads.IdleTest, "begins a new test that its runner never calls"))
 			}
@@ -52,6 +52,23 @@ func isWrittenAsTest(f *source.File, d source.Span) bool {
 	takesNothing := len(parameters) == 0 || slices.Equal(parameters, []string{"t"}) || strings.HasPrefix(d.Name, "test")
 	return takesNothing && !isShared && !slices.ContainsFunc(body, func(t source.Token) bool { return t.Is("return", "yield") }) &&
 		assertion.MatchString(source.Essence(slices.DeleteFunc(slices.Clone(body), source.Token.Literal)))
+}
+
+// isOfAFake reports whether a function is a method of something other than a class of tests. The product may call it.
+func isOfAFake(f *source.File, d source.Span) bool {
+	head := d.In(f.Bare)
+	switch f.Language {
+	case source.Go:
+		return strings.HasPrefix(head, "func (")
+	case source.Python:
+		classes := pythonClass.FindAllString(f.Bare[:d.Start], -1)
+		inTestClass := len(classes) > 0 && strings.Contains(classes[len(classes)-1], "Test") && !strings.HasPrefix(head, "        ")
+		return strings.HasPrefix(f.Bare[d.End:], "(self") && !strings.HasPrefix(d.Name, "test") && !inTestClass
+	case source.Rust:
+		return strings.HasPrefix(strings.TrimLeft(f.Bare[d.End:], "(&mut "), "self")
+	default:
+		return !strings.Contains(head, "function") && !strings.Contains(head, "const")
+	}
 }
 
 // isCollected reports whether a runner could find a function by its name, or by a mark above it.

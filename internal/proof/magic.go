@@ -42,7 +42,8 @@ func (c *change) readMagicNumbers(context.Context) ([]beads.Finding, error) {
 
 func isMagic(t source.Token) bool {
 	n, err := strconv.Atoi(t.Text)
-	return t.Kind == source.Number && err == nil && n > 7 && n%10 != 0 && n&(n-1) != 0 && n&(n+1) != 0 && !slices.Contains(meaningful, n)
+	isRound := n%100 == 0 || n%30 == 0 || n%10 == 0 && n < 100
+	return t.Kind == source.Number && err == nil && n > 7 && !isRound && n&(n-1) != 0 && n&(n+1) != 0 && !slices.Contains(meaningful, n)
 }
 
 // isSingledOut reports whether the tokens before a number on its line compare a quantity with it.

@@ -12,7 +12,7 @@ import (
 // A sham looks like an assertion, and says nothing of what the code computes. The patterns are for text as [source.Essence] gives it.
 
 var (
-	assertion = regexp.MustCompile(`(?i)assert|expect|should|must|require|verify|check|raise|throw|panic|unwrap|fail|want|\bt \. [a-z]|\( t [ \w]|snapshot`)
+	assertion = regexp.MustCompile(`(?i)assert|expect|should|must|require|verify|check|raise|throw|panic|unwrap|(?:^|[^.] |self \. |pytest \. )fail|want|\bt \. [a-z]|\( t [ \w]|snapshot`)
 	// tautology holds whatever the code does.
 	tautology = regexp.MustCompile(`(?:self \. )?assert\w* (?:! |\. \w+ )?\( (?:[tT]rue |\d+ (?:===? )?){1,2}\) |assert (?:True|\d+ == \d+) (?:$|\b)|` +
 		`expect \( (?:true|\d+) \) \. \w+ \( (?:true |\d+ )?\) |t \. Logf? `)
@@ -21,6 +21,8 @@ var (
 		`expect \( \w+ \) \. toBeDefined \( \) |expect \( typeof [\w. ]+\) \. \w+ \( \) |assert \. \w+ \( typeof [\w. ]+\) `)
 	// construction gives a name a new object, which is always true.
 	construction = regexp.MustCompile(`(\w+) = new `)
+	// mocking tells a name what to answer.
+	mocking = regexp.MustCompile(`(\w+) \. (?:mock(?:Return|Resolved)Value\w*|return_value) `)
 	// swallowing ends a test with a handler that takes any failure, and does nothing.
 	swallowing = regexp.MustCompile(`\btry .*(?:except (?:(?:Exception|BaseException|AssertionError) (?:as \w+ )?)?: (?:pass|return) |catch (?:\( \w+ \) )?\{ \} (?:[})] )+)$`)
 	// shallow holds if a result has the right type, or if it is dropped and there is no error. That may be all that a fix is about, but no new function.
@@ -72,13 +74,16 @@ func (t newTest) isSelfContained() bool {
 	return last >= 0 && !usesTemplate && (tokens[last].Kind != source.Word || slices.Contains(own, tokens[last].Text))
 }
 
-// touchesOnly reports whether the test asserts that something exists.
+// touchesOnly reports whether the test asserts that something exists, or that a mock says what it was told to.
 func (t newTest) touchesOnly() bool {
 	essence := source.Essence(t.code())
 	return withoutExistence(essence) != essence
 }
 
 func withoutExistence(essence string) string {
+	for _, m := range mocking.FindAllStringSubmatch(essence, -1) {
+		essence = strings.NewReplacer("expect ( "+m[1]+" ( ", "", "assert "+m[1]+" ( ", "", "assertEqual ( "+m[1]+" ( ", "").Replace(essence)
+	}
 	for _, m := range construction.FindAllStringSubmatch(essence, -1) {
 		for _, format := range []string{"assert . ok ( %s ) ", "assert ( %s ) ", "expect ( %s ) . toBeTruthy ( ) "} {
 			essence = strings.ReplaceAll(essence, fmt.Sprintf(format, m[1]), "")

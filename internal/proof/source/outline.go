@@ -22,6 +22,12 @@ var definition = regexp.MustCompile(`(?m)^[ \t]*(?:(?:export|default|async|pub(?
 	`(?:func(?:\s*\([^)]*\))?|function\*?|def|class|fn|struct|enum|trait)\s+(\w+)` +
 	`|^(?:export\s+)?const\s+(\w+)\s*=\s*(?:async\s*)?(?:function\b|\([^)]*\)[^=\n]*=>|\w+\s*=>)`)
 
+var (
+	// method is one of a JavaScript class or object, which no keyword announces. Statements of the same shape are notMethods.
+	method     = regexp.MustCompile(`(?m)^[ \t]+(?:(?:static|async|public|private|protected)\s+)*(\w+)\([^()\n]*\)(?::[^{}\n=]+)?\s*\{`)
+	notMethods = strings.Fields("if for while switch catch with function constructor")
+)
+
 // Definitions returns the file's functions and types, each from the start of its first line to the end of its name.
 func (f *File) Definitions() []Span {
 	var found []Span
@@ -29,6 +35,15 @@ func (f *File) Definitions() []Span {
 		start, end := max(m[2], m[4]), max(m[3], m[5])
 		found = append(found, Span{f.Text[start:end], m[0], end})
 	}
+	if f.Language != JavaScript {
+		return found
+	}
+	for _, m := range method.FindAllStringSubmatchIndex(f.Bare, -1) {
+		if name := f.Text[m[2]:m[3]]; !slices.Contains(notMethods, name) {
+			found = append(found, Span{name, m[0], m[3]})
+		}
+	}
+	slices.SortFunc(found, func(a, b Span) int { return a.Start - b.Start })
 	return found
 }
 
