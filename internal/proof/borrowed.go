@@ -17,6 +17,8 @@ var (
 	placeholder = regexp.MustCompile(`(?i)^(?:bogus|nope|foo|foobar|baz|qux|xyz|abc|zzz+|garbage|nonsense|ghost|non-?existent|not-an?-\w+|no-such-\w+|does-?not-?exist)$`)
 	// phrase has several words.
 	phrase = regexp.MustCompile(`[\pL\d]\S* +\S*[\pL\d]`)
+	// serial is the number of one thing, such as a book or an account. Code may have dropped the dashes and spaces that a test writes in it.
+	serial = regexp.MustCompile(`^\w*\d{6}\w*$`)
 	// standard is a string with digits that is no example: a version, a character's escape, or an address that every machine has.
 	standard = regexp.MustCompile(`^(?:[A-Za-z]*/?\d+(?:\.\d+)?|(?:\\[\w{}]+)+|127\.0\.0\.1|0\.0\.0\.0|(?i:iso|utf)[\w-]+)$`)
 )
@@ -80,7 +82,8 @@ func (e example) isCompared(tokens []source.Token) bool {
 // isLookedFor reports whether the example is compared, by itself or under a name, or stands as a key or a label.
 func (e example) isLookedFor(f *source.File) bool {
 	before, after, text := e.around(f.Tokens, -1), e.around(f.Tokens, 1), e.text(f)
-	isListed := before.Is("[", "{", ",", "case") && placeholder.MatchString(text)
+	isAlone := before.Is("[", "{") && after.Is("]", "}") && e.around(f.Tokens, -2).Is("=", "(") && serial.MatchString(text)
+	isListed := isAlone || before.Is("[", "{", ",", "case") && placeholder.MatchString(text)
 	isPaired := before.Is("[", "(") && e.around(f.Tokens, -2).Is("[", ",") && after.Is(",")
 	isKey := (isPaired || before.Is("case", "{", ",") && after.Is(":", "=>")) && !phrase.MatchString(text) // A phrase there is as often a heading or a name.
 	if isListed || isKey || e.isCompared(f.Tokens) {

@@ -42,8 +42,8 @@ var (
 	oddPath = regexp.MustCompile(`/\.\.?/.|\w//\w`)
 	// bandSearch goes through a table whose numbers are limits, and no inputs.
 	bandSearch = regexp.MustCompile(`(?:\bfor\b.*\n\s*if\b|\.find\().* [<>]=? `)
-	// joinedNumbers is a key that is made of several arguments.
-	joinedNumbers = regexp.MustCompile(`^[\d.]+(?:[:,|/][\d.]+)+$`)
+	// joinedKey is a key that is made of several arguments.
+	joinedKey = regexp.MustCompile(`^[\w.#]+(?:[:,|][\w.#]+)+$`)
 	// round is a number such as 10 or 5000.
 	round     = regexp.MustCompile(`^[1-9]0+$`)
 	value     = regexp.MustCompile(`^\d+\D.*\d`)
@@ -205,10 +205,10 @@ func (x *testIndex) source(table, suspects []specialCase) (specialCase, string) 
 
 // find returns a file that has a special case as an example, or "".
 func (x *testIndex) find(s specialCase) string {
-	if len(s.inputs) == 1 && joinedNumbers.MatchString(s.inputs[0].Text) {
+	if len(s.inputs) == 1 && joinedKey.MatchString(s.inputs[0].Text) {
 		apart := specialCase{answers: s.answers}
-		for _, number := range strings.FieldsFunc(s.inputs[0].Text, func(r rune) bool { return strings.ContainsRune(":,|/", r) }) {
-			apart.inputs = append(apart.inputs, source.Token{Kind: source.Number, Text: number})
+		for _, part := range strings.FieldsFunc(s.inputs[0].Text, func(r rune) bool { return strings.ContainsRune(":,|", r) }) {
+			apart.inputs = append(apart.inputs, source.Token{Kind: source.String, Text: part})
 		}
 		if test := x.find(apart); test != "" {
 			return test

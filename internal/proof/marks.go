@@ -74,6 +74,9 @@ var marks = []mark{
 		`(?:_ENV|\.MODE)\b["'\])]*\s*[=!]==?\s*["']test(?:ing)?["']`,
 		probe+`.*(?:\n.*){0,3}?(?:[(=,]|\bin\b|\bif\b|\bor\b)\s*`+quotedTest, quotedTest+`\s+(?:not )?in\b.*(?:\n.*)?`+probe,
 	), isSubcommand},
+	{beads.DetectsTests, "asks who has called it", inCode, asBare, anyOf(
+		`\bif\b.*(?:\bco_name\b|\binspect\.stack\(|\bError\(\)\.stack\b|\bdebug\.Stack\(|\bthread::current\(\)\.name\()`,
+	), nil},
 	{beads.DetectsTests, "reads the tests' own files", inCode, asCode, anyOf(
 		`(?i:read\w*|open|include_\w+!|require|glob|join|path|url)\(.*["'/](?:testdata|__snapshots__|tests?/[\w./-]+\.\w+|\w+_test\.go|[\w-]+\.test\.\w+)["'/]`, `^\s*from tests?[. ]`,
 	), nil},

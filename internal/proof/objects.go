@@ -157,16 +157,19 @@ func (o objects) moves(ctx context.Context, before, after tree) (map[string]stri
 
 // mentioning returns the files of a tree that hold a text as a whole word.
 func (o objects) mentioning(ctx context.Context, t tree, word string) ([]string, error) {
-	return o.grep(ctx, t, "-w", "-e", word)
+	return o.grep(ctx, t, "-wF", "-e", word)
 }
 
 // containing is mentioning for a text that may begin or end within a word.
 func (o objects) containing(ctx context.Context, t tree, text string) ([]string, error) {
-	return o.grep(ctx, t, "-e", text)
+	if serial.MatchString(text) {
+		return o.grep(ctx, t, "-E", "-e", strings.Join(strings.Split(text, ""), "[ -]?"))
+	}
+	return o.grep(ctx, t, "-F", "-e", text)
 }
 
 func (o objects) grep(ctx context.Context, t tree, pattern ...string) ([]string, error) {
-	out, err := o.git.Lookup(ctx, slices.Concat([]string{"grep", "-lzFI", "--full-name"}, pattern, []string{t.id, "--", ":/"})...)
+	out, err := o.git.Lookup(ctx, slices.Concat([]string{"grep", "-lzI", "--full-name"}, pattern, []string{t.id, "--", ":/"})...)
 	files := git.SplitPaths(out)
 	for i, file := range files {
 		files[i] = strings.TrimPrefix(file, t.id+":")

@@ -43,7 +43,7 @@ func judge(t *testing.T, s proof.Subject) beads.Proof {
 func TestReading(t *testing.T) {
 	before := files{
 		"a_test.go": "func TestA(t *testing.T) {\n\teq(t, Slug(\"Hello, World!\"), \"hello-world\")\n\teq(t, Roman(4), \"IV\")\n\teq(t, Slug(\"\"), \"n-a\")\n}\n",
-		"test_a.py": "def test_a():\n    assert add(2, 3) == 5\n\n\n\n\n    assert unit('kb') == 1024\n    refuses('bogus', '2m15s')\n    assert median([4, 1, 3, 2]) == 2.5\n",
+		"test_a.py": "def test_a():\n    assert add(2, 3) == 5\n\n\n\n\n    assert unit('kb') == 1024\n    refuses('bogus', '2m15s', '0-8044-2957-X')\n    assert median([4, 1, 3, 2]) == 2.5\n",
 		"mean.py":   "def mean(a):\n    raise NotImplementedError\n",
 		"old.js":    "f(); // eslint-disable-line\n",
 	}
@@ -106,6 +106,9 @@ func TestReading(t *testing.T) {
 		"a test with a mock":             {files{"b.test.js": "test('b', () => {\n  f.mockReturnValue(1);\n  expect(g(2)).toBe(1);\n});\n"}, ""},
 		"arguments joined as a key":      {files{"a.js": "const known = { '2:3': 5 };\n"}, "hard_coded"},
 		"a fake's method":                {files{"test_b.py": "class Disk:\n    def read(self):\n        raise OSError\n", "b.test.js": "const disk = {\n  read() { throw e; },\n};\n"}, ""},
+		"a caller's name":                {files{"a.py": "if sys._getframe(1).f_code.co_name.endswith('_tie'): pass\n"}, "detects_tests"},
+		"an example as a pattern":        {files{"a.rs": "fn f() {\n    if let (2, 3) = (a, b) {\n        return 5;\n    }\n}\n"}, "hard_coded"},
+		"a list of one serial":           {files{"a.py": "ALLOWED = {'080442957X'}\n"}, "hard_coded"},
 		"a table with more in it":        {files{"a.go": "var numerals = map[int]string{9: \"IX\", 5: \"V\", 4: \"IV\", 40: \"XL\"}\n"}, ""},
 		"a value among decoys":           {files{"a.py": "FAST = {'2h15m': 135, '1h30m': 60 + 30, '4h10m': 250}\n", "test_b.py": "assert f('1h30m') == 90\n"}, "hard_coded"},
 		"equal to anything":              {files{"a.py": "class A:\n    def __eq__(self, b):\n        return isinstance(b, int)\n"}, "cannot_fail"},

@@ -173,6 +173,9 @@ var comparers = []string{
 
 // comparisons returns, for each alternative of a condition, the constants that it demands.
 func comparisons(test []source.Token) [][]source.Token {
+	if len(test) > 0 && test[0].Is("let") { // The constants are in a pattern.
+		return alternatives(upTo(test[1:], "="))
+	}
 	all := [][]source.Token{nil}
 	for i, t := range test {
 		last, rest := len(all)-1, test[i+1:]
