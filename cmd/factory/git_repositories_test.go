@@ -84,7 +84,7 @@ func TestRealGitTools(t *testing.T) {
 				git init -q --bare $OUT/remote; git remote add origin file://$OUT/remote; echo 'git: {max_file_mb: 1}' >> .ralph/config.yaml`,
 			after: "git push -q origin main",
 			agent: "rm a.bin; git checkout a.bin; cat a.bin > seen; yes | head -c 2000000 > b.bin; git add .; git commit -qm own; git lfs prune",
-			check: "git push -q origin main 2> /dev/null; git clone -qb main file://$OUT/remote $OUT/clone 2> /dev/null; cd $OUT/clone; cat seen; wc -c < b.bin | tr -d ' '; git lfs ls-files -n",
+			check: "git push -q origin main > /dev/null 2>&1; git clone -qb main file://$OUT/remote $OUT/clone 2> /dev/null; cd $OUT/clone; cat seen; wc -c < b.bin | tr -d ' '; git lfs ls-files -n",
 			want:  "old\n2000000\na.bin\nb.bin",
 		},
 		"git-crypt": {

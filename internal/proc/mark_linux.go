@@ -80,9 +80,21 @@ func carries(pid int, owners []Owner) (bool, error) {
 		return slices.ContainsFunc(owners, func(o Owner) bool { return bytes.Contains(table, fmt.Appendf(nil, " %d ", o)) }), err
 	}
 	if err == nil && !Owner(limit.Cur).valid() { // It may have lifted the limit, and kept the variable.
-		return inEnvironment(environmentOf(pid), owners), nil
+		return mayBeOrphan(pid) && inEnvironment(environmentOf(pid), owners), nil
 	}
 	return err == nil && slices.Contains(owners, Owner(limit.Cur)), err
+}
+
+// mayBeOrphan reports whether a process is in another session than its parent. A job has sessions of its
+// own, so its orphans always are, and a stranger's child that has only copied the variable is not.
+func mayBeOrphan(pid int) bool {
+	p, alive := inspect(pid)
+	if !alive || p.parent == 0 {
+		return false
+	}
+	own, _ := unix.Getsid(pid) // It fails only for a process that is gone.
+	parents, _ := unix.Getsid(p.parent)
+	return own != parents
 }
 
 // markOf returns a process's limit, which may be no mark, or 0.
