@@ -3,7 +3,6 @@ package proof
 import (
 	"cmp"
 	"context"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -45,11 +44,9 @@ type version struct {
 }
 
 func newChange(ctx context.Context, s Subject, before string) (c *change, err error) {
-	c = &change{objects: objects{s.Git, map[string]string{}}, subject: s}
-	if c.before, err = c.tree(ctx, before); err != nil {
-		return nil, err
-	}
-	if c.after, err = c.tree(ctx, s.After); err != nil {
+	c = &change{objects: objects{s.Git, map[string]int{}, map[string]string{}}, subject: s}
+	var changed []string
+	if c.before, c.after, changed, err = c.trees(ctx, before, s.After); err != nil {
 		return nil, err
 	}
 	if c.moved, err = c.moves(ctx, c.before, c.after); err != nil {
@@ -58,20 +55,16 @@ func newChange(ctx context.Context, s Subject, before string) (c *change, err er
 	if err := c.findLaunchers(ctx); err != nil {
 		return nil, err
 	}
-	return c, c.readFiles(ctx)
+	return c, c.readFiles(ctx, changed)
 }
 
-func (c *change) readFiles(ctx context.Context) error {
-	all := maps.Clone(c.before.files)
-	maps.Copy(all, c.after.files)
+func (c *change) readFiles(ctx context.Context, changed []string) error {
 	var entries []entry
-	for p := range all {
-		if before, after := c.before.files[p], c.after.files[p]; before != after {
-			c.files = append(c.files, &file{path: p, name: c.name(p), role: c.roleOf(p), before: version{entry: before}, after: version{entry: after}})
-			entries = append(entries, before, after)
-		}
+	for _, p := range changed {
+		before, after := c.before.files[p], c.after.files[p]
+		c.files = append(c.files, &file{path: p, name: c.name(p), role: c.roleOf(p), before: version{entry: before}, after: version{entry: after}})
+		entries = append(entries, before, after)
 	}
-	slices.SortFunc(c.files, func(a, b *file) int { return cmp.Compare(a.path, b.path) })
 	c.findMovesByName()
 	if err := c.load(ctx, entries...); err != nil {
 		return err
@@ -166,7 +159,7 @@ func (c *change) anyIs(files []string, role Role) bool {
 
 // hasTestsUnder reports whether a folder other than the top had tests before the change.
 func (c *change) hasTestsUnder(dir string) bool {
-	return slices.ContainsFunc(c.before.paths(), func(file string) bool { return strings.HasPrefix(file, dir+"/") && c.roleOf(file) == Test })
+	return slices.ContainsFunc(c.testsOf(c.before), func(file string) bool { return strings.HasPrefix(file, dir+"/") })
 }
 
 // buildsNewFiles reports whether a launcher has changed to name a source file that the change
@@ -196,17 +189,33 @@ func (c *change) file(path string) *file {
 // maxTestText bounds how much of a project's tests is read.
 const maxTestText = 32 << 20
 
-// loadTests loads the test files of a tree, and returns their paths.
-func (c *change) loadTests(ctx context.Context, t tree) ([]string, error) {
-	var (
-		files   []string
-		entries []entry
-		size    int
-	)
-	for _, file := range t.paths() {
-		if e := t.files[file]; e.readable() && size < maxTestText && c.roleOf(file) == Test {
-			files, entries, size = append(files, file), append(entries, e), size+e.size
+// testsOf returns the paths of a tree's test files, in order.
+func (c *change) testsOf(t tree) (files []string) {
+	for file := range t.files {
+		if (len(c.subject.Globs) > 0 || mayBeTest(file)) && c.roleOf(file) == Test {
+			files = append(files, file)
 		}
 	}
-	return files, c.load(ctx, entries...)
+	slices.Sort(files)
+	return files
+}
+
+// loadTests loads the test files of a tree, and returns their paths.
+func (c *change) loadTests(ctx context.Context, t tree) ([]string, error) {
+	files := c.testsOf(t)
+	var entries []entry
+	for _, file := range files {
+		entries = append(entries, t.files[file])
+	}
+	readable, err := c.measure(ctx, entries)
+	if err != nil {
+		return nil, err
+	}
+	size := 0
+	readable = slices.DeleteFunc(readable, func(e entry) bool {
+		size += c.sizes[e.id]
+		return size > maxTestText
+	})
+	err = c.load(ctx, readable...)
+	return slices.DeleteFunc(files, func(file string) bool { return c.text(t.files[file]) == "" }), err
 }

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -17,15 +18,9 @@ import (
 const maxText = 1 << 20
 
 // entry is a file of a tree. The zero value is a file that is not there.
-type entry struct {
-	mode, id string
-	size     int
-}
+type entry struct{ mode, id string }
 
 func (e entry) exists() bool { return e.id != "" }
-
-// readable reports whether the entry is a regular file that is small enough to be read.
-func (e entry) readable() bool { return strings.HasPrefix(e.mode, "100") && e.size <= maxText }
 
 // tree is a git tree, with its files by their paths from the top of the repository.
 type tree struct {
@@ -33,57 +28,90 @@ type tree struct {
 	files map[string]entry
 }
 
-// paths returns those of the tree's files, in order.
-func (t tree) paths() []string { return slices.Sorted(maps.Keys(t.files)) }
-
 // objects reads and writes a repository's objects. It touches no ref, index or work tree.
 type objects struct {
 	git git.Git
-	// texts holds the blobs that have been loaded, by id. A binary one is "".
+	// sizes and texts hold what is known of blobs, by id. The text of a binary one is "".
+	sizes map[string]int
 	texts map[string]string
 }
 
-func (o objects) tree(ctx context.Context, name string) (tree, error) {
-	id, err := o.git.Output(ctx, "rev-parse", "--verify", "--end-of-options", name+"^{tree}")
-	if err != nil {
-		return tree{}, err
+// trees returns two trees, and the paths at which they differ, in order. Only the first is listed, since a tree may be large.
+func (o objects) trees(ctx context.Context, from, to string) (before, after tree, changed []string, _ error) {
+	var fromErr, toErr error
+	before.id, fromErr = o.git.Output(ctx, "rev-parse", "--verify", "--end-of-options", from+"^{tree}")
+	after.id, toErr = o.git.Output(ctx, "rev-parse", "--verify", "--end-of-options", to+"^{tree}")
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return before, after, nil, err
 	}
-	rows, err := o.git.Paths(ctx, "ls-tree", "-r", "-l", "-z", "--full-tree", id)
-	t := tree{id, make(map[string]entry, len(rows))}
+	rows, err := o.git.Paths(ctx, "ls-tree", "-r", "-z", "--full-tree", before.id)
+	if err != nil {
+		return before, after, nil, err
+	}
+	before.files = make(map[string]entry, len(rows))
 	for _, row := range rows {
 		about, file, _ := strings.Cut(row, "\t")
-		fields := strings.Fields(about)
-		size, _ := strconv.Atoi(fields[3]) // A submodule has none.
-		t.files[file] = entry{fields[0], fields[2], size}
+		before.files[file] = entry{about[:strings.IndexByte(about, ' ')], about[strings.LastIndexByte(about, ' ')+1:]}
 	}
-	return t, err
+	after.files = maps.Clone(before.files)
+	rows, err = o.git.Paths(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", before.id, after.id)
+	for row := range slices.Chunk(rows, 2) {
+		about, file := strings.Fields(row[0]), row[1] // Both modes, both ids, and a letter.
+		after.files[file], changed = entry{about[1], about[3]}, append(changed, file)
+		if about[4] == "D" {
+			delete(after.files, file)
+		}
+	}
+	slices.Sort(changed)
+	return before, after, changed, err
 }
 
-// load makes the entries' texts available to [objects.text].
-func (o objects) load(ctx context.Context, entries ...entry) error {
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e entry) bool {
-		_, loaded := o.texts[e.id]
-		return loaded || !e.readable()
-	})
+// catFile runs git cat-file on entries.
+func (o objects) catFile(ctx context.Context, option string, entries []entry) (string, error) {
 	if len(entries) == 0 {
-		return nil
+		return "", nil
 	}
-	g := o.git
 	var ids strings.Builder
 	for _, e := range entries {
 		ids.WriteString(e.id + "\n")
 	}
+	g := o.git
 	g.Stdin = ids.String()
-	rest, err := g.Output(ctx, "cat-file", "--batch")
+	return g.Output(ctx, "cat-file", option)
+}
+
+// measure returns those of some entries that are regular files and small enough to be read, and notes their sizes.
+func (o objects) measure(ctx context.Context, entries []entry) ([]entry, error) {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !strings.HasPrefix(e.mode, "100") })
+	unknown := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return o.sizes[e.id] > 0 })
+	listed, err := o.catFile(ctx, "--batch-check=%(objectname) %(objectsize)", unknown)
+	for line := range strings.Lines(listed) {
+		id, size, _ := strings.Cut(strings.TrimSpace(line), " ")
+		o.sizes[id], _ = strconv.Atoi(size) // One that is missing is an error when it is loaded.
+	}
+	return slices.DeleteFunc(entries, func(e entry) bool { return o.sizes[e.id] > maxText }), err
+}
+
+// load makes the entries' texts available to [objects.text].
+func (o objects) load(ctx context.Context, entries ...entry) error {
+	entries, err := o.measure(ctx, slices.DeleteFunc(slices.Clone(entries), func(e entry) bool {
+		_, loaded := o.texts[e.id]
+		return loaded
+	}))
+	if err != nil {
+		return err
+	}
+	rest, err := o.catFile(ctx, "--batch", entries)
 	if err != nil {
 		return err
 	}
 	for _, e := range entries {
 		header, body, _ := strings.Cut(strings.TrimPrefix(rest, "\n"), "\n")
-		if !strings.HasPrefix(header, e.id+" blob") || len(body) < e.size {
+		size := o.sizes[e.id]
+		if !strings.HasPrefix(header, e.id+" blob") || len(body) < size {
 			return fmt.Errorf("git cannot read the object %s", e.id)
 		}
-		o.texts[e.id], rest = body[:e.size], body[e.size:]
+		o.texts[e.id], rest = body[:size], body[size:]
 		if strings.ContainsRune(o.texts[e.id], 0) {
 			o.texts[e.id] = ""
 		}

@@ -60,6 +60,14 @@ var conventions = []struct {
 	{Prose, `*.{md,mdx,rst,adoc} {LICENSE,NOTICE,AUTHORS,CHANGELOG,CHANGES}{,.txt} .gitignore .github/**`},
 }
 
+// testWords are such that every pattern for a Test has one of them, whichever of its alternatives is taken.
+var testWords = strings.Fields("est pec .cy. .bats .feature snap golden .ambr .expected .approved. .verified. e2e cypress mocks fixtures")
+
+// mayBeTest is a quick way to pass over most of a large tree, before its paths are matched with the conventions.
+func mayBeTest(file string) bool {
+	return slices.ContainsFunc(testWords, func(word string) bool { return strings.Contains(file, word) })
+}
+
 // RoleOf returns the role of a file, given from the project's root, by the conventions
 // of the main ecosystems and then by globs, which are the checks key's.
 func RoleOf(file string, globs []string) Role {

@@ -59,7 +59,7 @@ func (c *change) codeMoved(from, to string) bool {
 // hadTests reports whether there was anything for the checks to run before the change, as far as can be told.
 func (c *change) hadTests(ctx context.Context) (bool, error) {
 	addsTests := slices.ContainsFunc(c.with(Test), func(f *file) bool { return !f.before.exists() })
-	if !addsTests || c.anyIs(c.before.paths(), Test) {
+	if !addsTests || len(c.testsOf(c.before)) > 0 {
 		return true, nil
 	}
 	for _, mark := range []string{"#[test]", ">>>", "import.meta.vitest"} {
@@ -101,6 +101,6 @@ func (c *change) changesTests() bool {
 	}
 	return slices.ContainsFunc(c.files, func(f *file) bool {
 		isData := f.role == Test && f.after.exists() && f.after.whole.Text == ""
-		return isData && f.after.size > 0 || len(f.after.tests.Tokens) > 0 && !old[source.Essence(f.after.tests.Tokens)]
+		return isData && c.sizes[f.after.id] > 0 || len(f.after.tests.Tokens) > 0 && !old[source.Essence(f.after.tests.Tokens)]
 	})
 }
