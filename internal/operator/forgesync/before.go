@@ -50,8 +50,8 @@ func (s *Syncer) catchUp(ctx context.Context, names []string, withFoundations bo
 
 // proposed returns the ids of those of the named pipelines whose work waits in a pull request.
 func (s *Syncer) proposed(ctx context.Context, names []string, withFoundations bool) ([]string, error) {
-	if len(names) == 0 || s.Site.MayChange() != nil { // The action itself refuses.
-		return nil, nil
+	if err := s.Site.MayChange(); err != nil || len(names) == 0 {
+		return nil, err
 	}
 	named, err := s.Site.Client.IDs(ctx, names...)
 	if err != nil {
