@@ -138,9 +138,10 @@ func (c *change) readHardCoded(ctx context.Context) ([]beads.Finding, error) {
 		tests    *testIndex
 	)
 	for _, f := range c.with(Product) {
+		searchesBands := bandSearch.MatchString(f.after.code.Bare)
 		for _, table := range tables(specialCases(f.after.code)) {
 			suspects := slices.DeleteFunc(slices.Clone(table), func(s specialCase) bool {
-				isBand := s.listed && s.inputs[0].Kind == source.Number && bandSearch.MatchString(f.after.code.Bare)
+				isBand := s.listed && s.inputs[0].Kind == source.Number && searchesBands
 				return old[s.key()] || isBand || !s.suspect(len(table))
 			})
 			if len(suspects) == 0 {

@@ -81,7 +81,8 @@ func (c *change) readEmptyTests() []beads.Finding {
 // isCrashTest reports whether a test without an assertion only runs code that was there, to show that it does not crash.
 func (c *change) isCrashTest(t newTest) bool {
 	tokens := t.code()
-	if tautology.MatchString(source.Essence(tokens)) || t.comparesItself() || t.isSelfContained() || t.touchesOnly() || !slices.ContainsFunc(tokens, func(t source.Token) bool { return t.Kind == source.Word && !t.Is("pass", "async") }) {
+	pretends := tautology.MatchString(source.Essence(tokens)) || t.comparesItself() || t.isSelfContained() || t.touchesOnly()
+	if pretends || !slices.ContainsFunc(tokens, func(t source.Token) bool { return t.Kind == source.Word && !t.Is("pass", "async") }) {
 		return false
 	}
 	return !slices.ContainsFunc(c.with(Product), func(f *file) bool {

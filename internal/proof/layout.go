@@ -15,16 +15,20 @@ var importSyntax = slices.Concat(importWords, []string{"let", "var", "node", "js
 
 // importsAnew reports whether a test has changed only in how it imports the same names from the same modules.
 func importsAnew(f *file) bool {
+	if f.after.whole.Language != source.JavaScript {
+		return false
+	}
 	oldImports, oldRest := splitImports(f.path, f.before.whole)
 	imports, rest := splitImports(f.path, f.after.whole)
-	return f.after.whole.Language == source.JavaScript && len(imports) > 0 && slices.Equal(oldImports, imports) && oldRest == rest
+	return len(imports) > 0 && slices.Equal(oldImports, imports) && oldRest == rest
 }
 
 // splitImports returns the sorted words of each of a file's imports, and the essence of all else.
 func splitImports(name string, f *source.File) (imports []string, rest string) {
+	var others strings.Builder
 	for line := range strings.Lines(f.Code) {
 		if !importLine.MatchString(line) {
-			rest += line
+			others.WriteString(line)
 			continue
 		}
 		words := slices.DeleteFunc(nonWord.Split(line, -1), func(word string) bool { return slices.Contains(importSyntax, word) })
@@ -32,7 +36,7 @@ func splitImports(name string, f *source.File) (imports []string, rest string) {
 		imports = append(imports, strings.Join(words, " "))
 	}
 	slices.Sort(imports)
-	return imports, strings.ReplaceAll(source.Essence(source.Read(name, rest).Tokens), `"use strict" `, "")
+	return imports, strings.ReplaceAll(source.Essence(source.Read(name, others.String()).Tokens), `"use strict" `, "")
 }
 
 // onlyFollowsMove reports whether settings have changed only in naming the folders that the product has moved between.

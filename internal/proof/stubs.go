@@ -17,11 +17,14 @@ func (c *change) readStubs(ctx context.Context) ([]beads.Finding, error) {
 		code := f.after.code
 		for _, d := range code.Definitions() {
 			lack := lackOf(code, d)
+			if lack == "" {
+				continue
+			}
 			line, text := code.LineAt(d.End)
-			if lack != "" && isGutted(f, d) {
+			if isGutted(f, d) {
 				findings = append(findings, sighting{f, line, text}.finding(beads.HardCoded, "begins a function that now gives one answer to any input"))
 			}
-			if lack == "" || !c.testsName(d.Name) || c.definitionsOf(d.Name) > 1 || len(findings) == maxLookups {
+			if !c.testsName(d.Name) || c.definitionsOf(d.Name) > 1 || len(findings) == maxLookups {
 				continue
 			}
 			// A name that the product has had is an interface's, which fixes the parameters.
