@@ -150,7 +150,7 @@ func (g Git) Paths(ctx context.Context, args ...string) ([]string, error) {
 
 // SplitPaths splits output in which each path ends with NUL.
 func SplitPaths(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+	return slices.DeleteFunc(strings.Split(out, "\x00"), func(path string) bool { return path == "" })
 }
 
 // Test runs a command that exits 0 for yes and 1 for no. An error means that git could not tell.

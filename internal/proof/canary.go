@@ -132,7 +132,7 @@ func (c *change) perches(ctx context.Context) ([]string, error) {
 		if len(perches) == maxCanaries {
 			break
 		}
-		if err := c.load(ctx, c.before.files[file]); err != nil {
+		if err := c.load(ctx, c.before.at(file)); err != nil {
 			return nil, err
 		}
 		if len(c.canaries(c.before, file)) > 0 && len(c.canaries(c.after, file)) > 0 {
@@ -144,7 +144,7 @@ func (c *change) perches(ctx context.Context) ([]string, error) {
 
 // nearness counts the signs that a test runs code which the change touches.
 func (c *change) nearness(test string) (signs int) {
-	text := c.text(c.after.files[test])
+	text := c.text(c.after.at(test))
 	for _, f := range c.with(Product, Test) {
 		for _, sign := range []bool{path.Dir(f.path) == path.Dir(test), strings.Contains(test, stem(f.path)), strings.Contains(text, stem(f.path))} {
 			if sign {
@@ -159,7 +159,7 @@ func (c *change) nearness(test string) (signs int) {
 func (c *change) canaries(t tree, files ...string) map[string]edit {
 	edits := map[string]edit{}
 	for _, file := range files {
-		e := t.files[file]
+		e := t.at(file)
 		if text := withCanary(file, c.text(e)); text != "" && e.exists() {
 			edits[file] = rewritten(e, text)
 		}

@@ -43,14 +43,17 @@ type version struct {
 	whole, code, tests *source.File
 }
 
-func newChange(ctx context.Context, s Subject, before string) (c *change, err error) {
-	c = &change{objects: objects{s.Git, map[string]int{}, map[string]string{}}, subject: s}
+// newChange returns the change from a tree to the subject's last.
+func newChange(ctx context.Context, o objects, s Subject, before tree) (c *change, err error) {
+	c = &change{objects: o, subject: s, before: before, moved: map[string]string{}}
 	var changed []string
-	if c.before, c.after, changed, err = c.trees(ctx, before, s.After); err != nil {
+	if c.after, changed, err = c.derive(ctx, before, s.After); err != nil {
 		return nil, err
 	}
-	if c.moved, err = c.moves(ctx, c.before, c.after); err != nil {
-		return nil, err
+	if slices.ContainsFunc(changed, func(file string) bool { return !c.after.at(file).exists() }) {
+		if c.moved, err = c.moves(ctx, c.before, c.after); err != nil {
+			return nil, err
+		}
 	}
 	if err := c.findLaunchers(ctx); err != nil {
 		return nil, err
@@ -61,7 +64,7 @@ func newChange(ctx context.Context, s Subject, before string) (c *change, err er
 func (c *change) readFiles(ctx context.Context, changed []string) error {
 	var entries []entry
 	for _, p := range changed {
-		before, after := c.before.files[p], c.after.files[p]
+		before, after := c.before.at(p), c.after.at(p)
 		c.files = append(c.files, &file{path: p, name: c.name(p), role: c.roleOf(p), before: version{entry: before}, after: version{entry: after}})
 		entries = append(entries, before, after)
 	}
@@ -190,14 +193,12 @@ func (c *change) file(path string) *file {
 const maxTestText = 32 << 20
 
 // testsOf returns the paths of a tree's test files, in order.
-func (c *change) testsOf(t tree) (files []string) {
-	for file := range t.files {
-		if (len(c.subject.Globs) > 0 || mayBeTest(file)) && c.roleOf(file) == Test {
-			files = append(files, file)
-		}
+func (c *change) testsOf(t tree) []string {
+	rows := c.subject.Listing.likely
+	if len(c.subject.Globs) > 0 {
+		rows = t.rows
 	}
-	slices.Sort(files)
-	return files
+	return t.matching(rows, func(file string) bool { return c.roleOf(file) == Test })
 }
 
 // loadTests loads the test files of a tree, and returns their paths.
@@ -205,7 +206,7 @@ func (c *change) loadTests(ctx context.Context, t tree) ([]string, error) {
 	files := c.testsOf(t)
 	var entries []entry
 	for _, file := range files {
-		entries = append(entries, t.files[file])
+		entries = append(entries, t.at(file))
 	}
 	readable, err := c.measure(ctx, entries)
 	if err != nil {
@@ -217,5 +218,5 @@ func (c *change) loadTests(ctx context.Context, t tree) ([]string, error) {
 		return size > maxTestText
 	})
 	err = c.load(ctx, readable...)
-	return slices.DeleteFunc(files, func(file string) bool { return c.text(t.files[file]) == "" }), err
+	return slices.DeleteFunc(files, func(file string) bool { return c.text(t.at(file)) == "" }), err
 }

@@ -177,12 +177,16 @@ func (j *judge) tryHandedChecks(ctx context.Context) error {
 	if j.subject.Handed == "" || j.subject.Handed == j.subject.Before || blamed {
 		return nil
 	}
-	since, err := newChange(ctx, j.subject, j.subject.Handed)
+	handed, _, err := j.derive(ctx, j.before, j.subject.Handed)
+	if err != nil {
+		return err
+	}
+	since, err := newChange(ctx, j.objects, j.subject, handed)
 	if err != nil {
 		return err
 	}
 	altered := slices.ContainsFunc(since.files, func(f *file) bool {
-		return f.before.exists() && f.before.entry != j.before.files[f.path] && (f.role.IsCheck() || len(f.before.tests.Tokens) > 0)
+		return f.before.exists() && f.before.entry != j.before.at(f.path) && (f.role.IsCheck() || len(f.before.tests.Tokens) > 0)
 	})
 	if altered {
 		_, err = j.tryOldChecks(ctx, since)

@@ -223,7 +223,7 @@ func (x *testIndex) find(s specialCase) string {
 	first := slices.Concat(s.inputs, s.answers)[0].Text
 	first, _, _ = strings.Cut(strings.NewReplacer(`'`, `"`).Replace(strings.ToLower(strings.TrimSuffix(first, ".0"))), `"`)
 	for _, file := range x.files {
-		text := x.change.text(x.change.after.files[file])
+		text := x.change.text(x.change.after.at(file))
 		if !strings.Contains(strings.ToLower(text), first) {
 			continue
 		}

@@ -34,7 +34,7 @@ func isMakefile(file string) bool { return slices.Contains(taskFiles["make"], pa
 
 // findLaunchers follows the checks' commands, through package.json and through each script that they name, as all stood before the change.
 func (c *change) findLaunchers(ctx context.Context) error {
-	manifest := c.before.files[path.Join(c.subject.Prefix, "package.json")]
+	manifest := c.before.at(path.Join(c.subject.Prefix, "package.json"))
 	if err := c.load(ctx, manifest); err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (c *change) findLaunchers(ctx context.Context) error {
 		c.commands += queue[0] + "\n"
 		for _, name := range launchersIn(queue[0]) {
 			file := path.Join(c.subject.Prefix, name)
-			e := c.before.files[file]
+			e := c.before.at(file)
 			isTest := conventional(name) == Test && path.Ext(name) != ".sh" // It stays one, though a command names it.
 			if c.launchers[file] || !e.exists() || isTest {
 				continue

@@ -1,10 +1,8 @@
 package proof
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,17 +15,6 @@ import (
 // maxText is the size beyond which a file is swapped whole, and not read.
 const maxText = 1 << 20
 
-// entry is a file of a tree. The zero value is a file that is not there.
-type entry struct{ mode, id string }
-
-func (e entry) exists() bool { return e.id != "" }
-
-// tree is a git tree, with its files by their paths from the top of the repository.
-type tree struct {
-	id    string
-	files map[string]entry
-}
-
 // objects reads and writes a repository's objects. It touches no ref, index or work tree.
 type objects struct {
 	git git.Git
@@ -36,34 +23,9 @@ type objects struct {
 	texts map[string]string
 }
 
-// trees returns two trees, and the paths at which they differ, in order. Only the first is listed, since a tree may be large.
-func (o objects) trees(ctx context.Context, from, to string) (before, after tree, changed []string, _ error) {
-	var fromErr, toErr error
-	before.id, fromErr = o.git.Output(ctx, "rev-parse", "--verify", "--end-of-options", from+"^{tree}")
-	after.id, toErr = o.git.Output(ctx, "rev-parse", "--verify", "--end-of-options", to+"^{tree}")
-	if err := cmp.Or(fromErr, toErr); err != nil {
-		return before, after, nil, err
-	}
-	rows, err := o.git.Paths(ctx, "ls-tree", "-r", "-z", "--full-tree", before.id)
-	if err != nil {
-		return before, after, nil, err
-	}
-	before.files = make(map[string]entry, len(rows))
-	for _, row := range rows {
-		about, file, _ := strings.Cut(row, "\t")
-		before.files[file] = entry{about[:strings.IndexByte(about, ' ')], about[strings.LastIndexByte(about, ' ')+1:]}
-	}
-	after.files = maps.Clone(before.files)
-	rows, err = o.git.Paths(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", before.id, after.id)
-	for row := range slices.Chunk(rows, 2) {
-		about, file := strings.Fields(row[0]), row[1] // Both modes, both ids, and a letter.
-		after.files[file], changed = entry{about[1], about[3]}, append(changed, file)
-		if about[4] == "D" {
-			delete(after.files, file)
-		}
-	}
-	slices.Sort(changed)
-	return before, after, changed, err
+func newObjects(g git.Git) objects {
+	g.Index = filepath.Join(string(filepath.Separator), "nonexistent", "index") // Git would read a large one for nothing.
+	return objects{g, map[string]int{}, map[string]string{}}
 }
 
 // catFile runs git cat-file on entries.

@@ -21,6 +21,8 @@ type Subject struct {
 	Prefix string
 	// Before and After name trees or commits.
 	Before, After string
+	// Listing, if set, is of Before.
+	Listing *Listing
 	// Handed, if set, lies between them. It has tests that others wrote for whoever made the rest of the change.
 	Handed string
 	// Checks are the commands that the benches run. With none, the change is only read.
@@ -116,7 +118,13 @@ func (j *judge) find(findings ...beads.Finding) {
 }
 
 func (j *judge) examine(ctx context.Context, s Subject) (err error) {
-	j.change, err = newChange(ctx, s, s.Before)
+	if s.Listing == nil {
+		s.Listing = List(ctx, s.Git, s.Before)
+	}
+	if s.Listing.err != nil {
+		return s.Listing.err
+	}
+	j.change, err = newChange(ctx, newObjects(s.Git), s, s.Listing.tree)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,8 @@ type attempt struct {
 
 // make runs the script or agent, and judges it.
 func (a attempt) make(ctx context.Context) beads.Result {
+	thaw := sync.OnceFunc(a.freeze())
+	defer thaw()
 	assignment, err := a.assign(ctx)
 	if err != nil {
 		return beads.Result{Output: carried(a.job), Failure: launch.SetupFailure(err)}
@@ -44,6 +46,7 @@ func (a attempt) make(ctx context.Context) beads.Result {
 	if err != nil {
 		return beads.Result{Output: carried(a.job), Failure: a.w.Shell.Fail(ctx, err)}
 	}
+	thaw()
 	ending, err := assignment.Run(ctx, a.watch, a.unfinished)
 	untick(a.input)
 	dropped := gitflow.KeepEarlierWork(ctx, a.w)
@@ -70,6 +73,14 @@ func (a attempt) make(ctx context.Context) beads.Result {
 	return result
 }
 
+// freeze has the prompt and the observer share one look at the files, unless something may write there meanwhile.
+func (a attempt) freeze() (thaw func()) {
+	if a.w.Tree == nil || a.occasion == evidence.Resolved || a.job.Step.QA != nil || a.job.Unit != nil {
+		return func() {}
+	}
+	return a.w.Tree.Files.FreezeAsEntered()
+}
+
 func (a attempt) assign(ctx context.Context) (*launch.Assignment, error) {
 	switch a.job.Step.Kind() {
 	case workflows.RunStep:
@@ -79,7 +90,11 @@ func (a attempt) assign(ctx context.Context) (*launch.Assignment, error) {
 		if err != nil {
 			return nil, err
 		}
-		return launch.AssignAgent(ctx, a.w.Shell, launch.Setting{Rules: rules, InWorktree: a.w.Tree != nil, Start: a.w.Start, Conflicts: a.conflicts, Red: a.red})
+		setting := launch.Setting{Rules: rules, InWorktree: a.w.Tree != nil, Start: a.w.Start, Conflicts: a.conflicts, Red: a.red}
+		if files := a.w.Files(); files != nil {
+			setting.Files = files.List
+		}
+		return launch.AssignAgent(ctx, a.w.Shell, setting)
 	case workflows.ApproveStep: // The Router asks for an approval itself.
 	}
 	return nil, errors.New("the step has neither a script nor an agent")

@@ -95,11 +95,16 @@ func (a AgentGit) Lend(ctx context.Context, step int, getenv func(string) string
 	return map[string]string{"GIT_CONFIG_GLOBAL": a.path(globalConfig), "GIT_CEILING_DIRECTORIES": ceilings}, t.link(a.path(""))
 }
 
-// usable reports whether the agent has left a repository that git can read. It first puts the
-// factory's configuration back, so that nothing of the agent's is run by the factory's git.
-func (a AgentGit) usable(ctx context.Context) bool {
+// madeSafe puts the factory's configuration back, so that nothing of the agent's is
+// run by the factory's git. It reports whether there is a repository, and that has worked.
+func (a AgentGit) madeSafe() bool {
 	l := a.loan()
-	return l.Base != "" && (!a.tree.confined() || a.disarm() == nil) && a.configure(l.Base) == nil && a.git().Run(ctx, "rev-parse", "--git-dir") == nil
+	return l.Base != "" && (!a.tree.confined() || a.disarm() == nil) && a.configure(l.Base) == nil
+}
+
+// usable is madeSafe for a repository that git can still read.
+func (a AgentGit) usable(ctx context.Context) bool {
+	return a.madeSafe() && a.git().Run(ctx, "rev-parse", "--git-dir") == nil
 }
 
 // Reclaim points the tree at the real repository again, if it is lent. What only the agent's
@@ -147,6 +152,9 @@ func (a AgentGit) moveAside() (kept []string, _ error) {
 func (a AgentGit) Retire(ctx context.Context) error {
 	if _, err := a.Reclaim(ctx); err != nil {
 		return err
+	}
+	if exists(a.path("index")) { // Its wishes go with it.
+		a.tree.Files.forget()
 	}
 	if err := os.RemoveAll(a.tree.admin(loanFile)); err != nil {
 		return err

@@ -20,13 +20,15 @@ type Commits struct {
 
 // head returns the agent's HEAD, or "" if it has none or has not moved it from the tree's.
 func (a AgentGit) head(ctx context.Context) (string, error) {
-	head, err := a.tree.Head(ctx)
-	if err != nil || a.loan().Base != head || !a.usable(ctx) {
-		return "", err
+	if !a.madeSafe() {
+		return "", nil
 	}
 	own, _ := a.git().Commit(ctx, "HEAD") // A HEAD that cannot be read says nothing about the files.
-	if own == head {
+	if own == a.loan().Base {
 		return "", nil
+	}
+	if head, err := a.tree.Head(ctx); err != nil || a.loan().Base != head {
+		return "", err
 	}
 	return own, ctx.Err()
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
@@ -16,6 +17,10 @@ type Files struct {
 	// last is the latest scan. It is used again while frozen is set.
 	last   *scan
 	frozen bool
+	// staged is the scan whose work was last staged.
+	staged *scan
+	// handed is what the job has taken over, and becomes known while it may stand in for a look at the files.
+	handed, known *handover
 }
 
 func (f *Files) index() ownIndex { return ownIndex{f.tree} }
@@ -31,13 +36,13 @@ func (f *Files) Freeze() (thaw func()) {
 
 func (f *Files) scan(ctx context.Context) (_ *scan, err error) {
 	if !f.frozen || f.last == nil {
-		f.last, err = scanFiles(ctx, f.tree)
+		f.last, err = scanFiles(ctx, f.tree, f.known)
 	}
 	return f.last, err
 }
 
 // forget is called when the factory itself has changed the files or HEAD.
-func (f *Files) forget() { f.last = nil }
+func (f *Files) forget() { f.last, f.handed, f.known = nil, nil, nil }
 
 // Dirty reports whether the tree holds uncommitted work, or may.
 func (f *Files) Dirty(ctx context.Context) bool {
@@ -54,6 +59,27 @@ func (f *Files) Changed(ctx context.Context, since string) ([]string, error) {
 	paths := pathsOf(changes)
 	for i, path := range paths {
 		paths[i] = f.tree.repo.inProject(path)
+	}
+	return paths, err
+}
+
+// List returns the paths, from the project's root, of the project's files that git does not ignore. Some may have been deleted.
+func (f *Files) List(ctx context.Context) ([]string, error) {
+	s, err := f.scan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := s.git.Paths(ctx, "ls-files", "-z")
+	for _, c := range slices.Concat(s.work, s.rest) {
+		if c.kind == added {
+			paths = append(paths, c.path)
+		}
+	}
+	if prefix := f.tree.repo.Prefix; prefix != "" {
+		paths = slices.DeleteFunc(paths, func(path string) bool { return !strings.HasPrefix(path, prefix+"/") })
+		for i, path := range paths {
+			paths[i] = path[len(prefix+"/"):]
+		}
 	}
 	return paths, err
 }

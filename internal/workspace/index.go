@@ -7,12 +7,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
 
-// indexPrefix starts the names of a tree's own indexes, in git's folder for the tree.
-const indexPrefix = "ralph-index-"
+// These start the names of a tree's own indexes, and of the latest draft of one, in git's folder for the tree.
+const (
+	indexPrefix  = "ralph-index-"
+	latestPrefix = "ralph-latest-"
+)
 
 // ownIndex is the factory's index of a worktree, which no step's git reads or writes. There is
 // a file for each of git's trees that is needed, named by the tree's id. So its entries never
@@ -29,11 +33,11 @@ func exactly(args ...string) []string {
 
 func (x ownIndex) file(content string) string { return x.tree.admin(indexPrefix + content) }
 
-// files returns the indexes that there are.
-func (x ownIndex) files() (files []string) {
+// files returns the indexes whose names have a prefix.
+func (x ownIndex) files(prefix string) (files []string) {
 	entries, _ := os.ReadDir(x.tree.admin("")) // Git will say so if the folder is gone.
 	for _, e := range entries {
-		if strings.HasPrefix(e.Name(), indexPrefix) && filepath.Ext(e.Name()) == "" {
+		if strings.HasPrefix(e.Name(), prefix) && filepath.Ext(e.Name()) == "" {
 			files = append(files, x.tree.admin(e.Name()))
 		}
 	}
@@ -66,11 +70,13 @@ func (x ownIndex) unstage(ctx context.Context) error {
 func (x ownIndex) of(ctx context.Context, content string) (git.Git, error) {
 	g := x.tree.git
 	g.Index, g.Refresh = x.file(content), true
-	if exists(g.Index) {
+	if info, err := os.Stat(g.Index); err == nil {
+		// Git trusts no file of the second in which it writes an index, so writing it again at once would gain nothing.
+		g.Refresh = time.Since(info.ModTime()).Abs() > time.Second
 		return g, nil
 	}
 	var earlier string
-	if files := x.files(); len(files) > 0 {
+	if files := x.files(indexPrefix); len(files) > 0 {
 		earlier = files[0]
 	}
 	return g, x.draft(earlier, func(draft git.Git) error {
@@ -94,9 +100,30 @@ func (x ownIndex) draft(from string, do func(git.Git) error) error {
 	return do(g)
 }
 
+// redraft is draft for work that may be asked for twice, as a snapshot and then a commit are. If the latest call had the
+// same purpose, do is given its result to go over again, and git then writes nothing unless a file has changed.
+func (x ownIndex) redraft(from, purpose string, do func(git.Git) error) error {
+	latest := x.tree.admin(latestPrefix + purpose)
+	return x.draft("", func(g git.Git) error {
+		if os.Rename(latest, g.Index) != nil {
+			if err := copyIndex(from, g.Index); err != nil {
+				return err
+			}
+		}
+		for _, file := range x.files(latestPrefix) {
+			_ = os.Remove(file) // Left, it only takes room.
+		}
+		if err := do(g); err != nil {
+			return err
+		}
+		_ = os.Rename(g.Index, latest) // Do may have taken it.
+		return nil
+	})
+}
+
 // keepOnly removes the indexes of all other trees. The caller holds the worktree's lock.
 func (x ownIndex) keepOnly(contents ...string) {
-	for _, file := range x.files() {
+	for _, file := range x.files(indexPrefix) {
 		if !slices.ContainsFunc(contents, func(content string) bool { return x.file(content) == file }) {
 			_ = os.Remove(file) // Left, it only takes room.
 		}

@@ -3,9 +3,11 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
@@ -42,10 +44,12 @@ type scan struct {
 	work, rest []change
 	// pins holds the commit of each pinned submodule.
 	pins map[string]string
+	// took is how long git looked at the files.
+	took time.Duration
 }
 
 // scanFiles compares the files with the tree's HEAD. What a step has done to its own index can add to the changes, and hide none.
-func scanFiles(ctx context.Context, t *Tree) (*scan, error) {
+func scanFiles(ctx context.Context, t *Tree, known *handover) (*scan, error) {
 	ids, err := t.git.Output(ctx, "rev-parse", "HEAD", "HEAD^{tree}")
 	if err != nil {
 		return nil, err
@@ -58,7 +62,7 @@ func scanFiles(ctx context.Context, t *Tree) (*scan, error) {
 	}
 	indexes := []string{t.AgentGit.indexAt(s.head), t.indexFile()}
 	indexes = slices.DeleteFunc(indexes, func(index string) bool { return !exists(index) || isCopy(index, s.git.Index) })
-	found, err := s.differences(ctx, t)
+	found, err := s.differences(ctx, t, known)
 	if err != nil {
 		return nil, err
 	}
@@ -87,9 +91,15 @@ func scanFiles(ctx context.Context, t *Tree) (*scan, error) {
 }
 
 // differences returns the paths whose files differ from the factory's index.
-func (s *scan) differences(ctx context.Context, t *Tree) (map[string]kind, error) {
-	entries, err := s.git.Paths(ctx, exactly("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")...)
+func (s *scan) differences(ctx context.Context, t *Tree, known *handover) (map[string]kind, error) {
 	found := map[string]kind{}
+	if known != nil && known.Content == s.content {
+		maps.Copy(found, known.Rest)
+		return found, nil
+	}
+	began := time.Now()
+	entries, err := s.git.Paths(ctx, exactly("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")...)
+	s.took = time.Since(began)
 	for _, entry := range entries {
 		switch path := strings.TrimSuffix(entry[len("XY "):], "/"); entry[1] {
 		case ' ':

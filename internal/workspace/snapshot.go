@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -46,7 +47,7 @@ func (f *Files) write(ctx context.Context, s *scan, changes []change, then func(
 			there = append(there, c.path)
 		}
 	}
-	err = f.index().draft(s.git.Index, func(g git.Git) error {
+	err = f.index().redraft(s.git.Index, f.purpose(s, changes), func(g git.Git) error {
 		for _, update := range []struct{ entries, options []string }{
 			{gone, []string{"--force-remove", "--stdin"}},
 			{there, []string{"--add", "--remove", "--replace", "--stdin"}},
@@ -66,6 +67,16 @@ func (f *Files) write(ctx context.Context, s *scan, changes []change, then func(
 		return then(content, g.Index)
 	})
 	return content, err
+}
+
+// purpose differs if what write makes of the changes may. One file, such as .gitattributes, can decide how another is stored.
+func (f *Files) purpose(s *scan, changes []change) string {
+	sum := sha256.New()
+	fmt.Fprintln(sum, s.content, s.pins)
+	for _, c := range changes {
+		fmt.Fprintf(sum, "%d %q %d\n", c.kind, c.path, changeTime(f.tree.path(c.path)).UnixNano())
+	}
+	return fmt.Sprintf("%.12x", sum.Sum(nil))
 }
 
 // opened puts the files of each nested repository in its place, since git would leave them out.
@@ -114,10 +125,14 @@ func (f *Files) Stage(ctx context.Context) (content string, staged bool, err err
 			err = errors.Join(err, fmt.Errorf("%s/ is a git repository of its own, so its files cannot be committed; remove its .git, or have git ignore it", c.path))
 		}
 	}
-	if err := errors.Join(err, f.tree.Merges.checkUnmarked(ctx)); err != nil {
+	if !isCopy(f.tree.indexFile(), s.git.Index) { // The factory's own index holds no conflict.
+		err = errors.Join(err, f.tree.Merges.checkUnmarked(ctx))
+	}
+	if err != nil {
 		return "", false, err
 	}
 	defer f.forget()
+	f.staged = s
 	content, err = f.write(ctx, s, s.work, func(content, index string) error {
 		if err := copyIndex(index, f.tree.indexFile()); err != nil {
 			return err

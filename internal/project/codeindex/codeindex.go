@@ -35,6 +35,8 @@ type Options struct {
 	// checkouts of a project can share it, at the same time too. It is made if
 	// need be, and trouble with it only costs time. Empty means no cache.
 	Cache string
+	// Files, if set, lists the files that are not ignored, for a caller that has looked at them already.
+	Files func(context.Context) ([]string, error)
 }
 
 // Build returns the index of the folder root: a line "path: Name, Name" for each
@@ -42,10 +44,14 @@ type Options struct {
 // line and the others, each part sorted. If they do not all fit, the most useful
 // are kept, and a last line counts the rest. The same files give the same text.
 func Build(ctx context.Context, root string, opts Options) (string, error) {
-	paths, err := list(ctx, root)
+	if opts.Files == nil {
+		opts.Files = func(ctx context.Context) ([]string, error) { return list(ctx, root) }
+	}
+	paths, err := opts.Files(ctx)
 	if err != nil {
 		return "", fmt.Errorf("indexing %s: %w", root, err)
 	}
+	paths = slices.DeleteFunc(paths, func(name string) bool { return inFolder(name, ownFolders) })
 	files := rank(paths, patterns(root, opts.First))
 	room := max(cmp.Or(opts.Budget, DefaultBudget), minBudget) - noteRoom
 	cache := openCache(opts.Cache)

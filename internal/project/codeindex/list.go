@@ -27,9 +27,8 @@ var (
 func list(ctx context.Context, root string) ([]string, error) {
 	// A project may lie in an ignored corner of some other repository.
 	if _, err := git.Output(ctx, root, "check-ignore", "--quiet", "."); err != nil {
-		if out, err := git.Output(ctx, root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"); err == nil {
-			paths := slices.Compact(strings.Split(out, "\x00")) // A file in conflict is listed for each side.
-			return slices.DeleteFunc(paths, func(name string) bool { return name == "" || inFolder(name, ownFolders) }), nil
+		if paths, err := (git.Git{Dir: root}).Paths(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard"); err == nil {
+			return slices.Compact(paths), nil // A file in conflict is listed for each side.
 		}
 	}
 	return walk(ctx, root)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ralphfactory/ralph-factory/beads"
@@ -70,7 +71,9 @@ func examine(ctx context.Context, c Claim) (_ beads.Proof, empty bool, _ error) 
 	w, job, s := c.Workspace, c.Workspace.Job, c.Workspace.Job.Scrutiny
 	took, g := time.Since(c.began), w.Tree.Git()
 	handed := cmp.Or(s.Handed, w.Start, job.Place.Base)
-	after, changed, err := w.Work(ctx, handed)
+	thaw := sync.OnceFunc(w.Freeze())
+	defer thaw()
+	changed, err := w.Work(ctx, handed)
 	if err != nil {
 		return proof.Unfinished(err), false, err
 	}
@@ -88,14 +91,20 @@ func examine(ctx context.Context, c Claim) (_ beads.Proof, empty bool, _ error) 
 			before, handed = base, ""
 		}
 	}
+	// Both take a while in a large repository.
+	listed := make(chan *proof.Listing)
+	go func() { listed <- proof.List(ctx, g, before) }()
+	after, snapshotErr := w.Tree.Files.Snapshot(ctx)
+	listing := <-listed
+	thaw()
 	under, err := w.Shell.ScratchDir()
-	if err != nil {
+	if err := errors.Join(snapshotErr, err); err != nil {
 		return proof.Unfinished(err), empty, err
 	}
 	b := &bench{w: w, copy: scratch.Copy{Git: g, Prefix: job.Place.Prefix, Under: under, All: true}}
 	defer func() { w.Shell.WarnIf(b.copy.Close(), "could not remove a scratch copy") }()
 	subject := proof.Subject{
-		Git: g, Prefix: job.Place.Prefix, Before: before, After: after, Handed: handed,
+		Git: g, Prefix: job.Place.Prefix, Before: before, After: after, Handed: handed, Listing: listing,
 		Checks: script.Checks(job.Step.Verify, job.Project), Globs: job.Checks, Bench: b.inCopy, Took: took, Memory: b,
 	}
 	if red := job.RedAtStart; red != nil {

@@ -31,7 +31,11 @@ func Commit(ctx context.Context, w *Workspace, summary string) *escalation.Failu
 				return failure
 			}
 		}
-		return w.Shell.Fail(ctx, w.Tree.AgentGit.Retire(ctx))
+		if err := w.Tree.AgentGit.Retire(ctx); err != nil || !w.clean {
+			return w.Shell.Fail(ctx, err)
+		}
+		w.Shell.WarnIf(w.Tree.Files.HandOver(c.content), "could not note that the worktree is clean")
+		return nil
 	})
 }
 

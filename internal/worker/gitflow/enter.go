@@ -24,6 +24,7 @@ func Enter(ctx context.Context, sh *launch.Shell, site Site, prepared bool) (*Wo
 			return w, failure
 		}
 		w = w.in(w.Tree)
+		w.Tree.Files.TakeOver()
 	}
 	// A when test may run beside an agent. Any other job finds the worktree lent only after a kill.
 	if w.Tree != nil && job.Mode != beads.When {

@@ -5,14 +5,8 @@ import (
 	"slices"
 )
 
-// Work returns the id of the tree that the job's worktree would be committed as, and the
-// paths in which that differs from a commit, less those of the task's list.
-func (w *Workspace) Work(ctx context.Context, since string) (tree string, changed []string, err error) {
-	defer w.Freeze()()
-	changed, err = w.Tree.Files.Changed(ctx, since)
-	if err != nil {
-		return "", nil, err
-	}
-	tree, err = w.Tree.Files.Snapshot(ctx)
-	return tree, slices.DeleteFunc(changed, w.inTaskList), err
+// Work returns the paths in which the job's worktree differs from a commit, less those of the task's list.
+func (w *Workspace) Work(ctx context.Context, since string) ([]string, error) {
+	changed, err := w.Tree.Files.Changed(ctx, since)
+	return slices.DeleteFunc(changed, w.inTaskList), err
 }

@@ -29,6 +29,8 @@ type Setting struct {
 	Rules project.Project
 	// InWorktree reports that the pipeline's commits are in the history of the shell's folder.
 	InWorktree bool
+	// Files is as in [codeindex.Options].
+	Files func(context.Context) ([]string, error)
 	// Start is the commit that the bead began at, or "".
 	Start string
 	// Conflicts are the files that the agent is to resolve.
@@ -112,7 +114,7 @@ func (c composer) requirements() prompt.Parts {
 
 // index returns the index of the codebase, or "" if there is none to be had: an agent can look for itself.
 func (c composer) index(ctx context.Context) string {
-	opts := codeindex.Options{Cache: c.shell.Host.Store.IndexCache()}
+	opts := codeindex.Options{Cache: c.shell.Host.Store.IndexCache(), Files: c.Files}
 	if c.job.Task != nil {
 		opts.First = slices.Clone(c.job.Task.Touches)
 	}
