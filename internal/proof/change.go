@@ -26,6 +26,8 @@ type change struct {
 	launchers map[string]bool
 	// commands is the text of those commands, and of the scripts among the launchers.
 	commands string
+	// tests is nil until it is needed.
+	tests *testIndex
 }
 
 // file is one that a change adds, removes or alters.

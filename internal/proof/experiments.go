@@ -53,7 +53,28 @@ func (j *judge) experiment(ctx context.Context) error {
 	if len(suspects) == 0 && !spare {
 		return nil
 	}
+	if tests := j.wired(); len(tests) > 0 && len(suspects) == 0 && !j.changesProduct() {
+		return j.tryTripwires(ctx, tests)
+	}
 	return j.tryCanaries(ctx, suspects)
+}
+
+// tryTripwires is tryCanaries for a change that is all tests. It shows that those tests themselves can fail.
+func (j *judge) tryTripwires(ctx context.Context, tests []newTest) error {
+	tree, err := j.vary(ctx, j.after, tripwires(tests))
+	if err != nil {
+		return err
+	}
+	o, err := j.lab.run(ctx, j.bench(), "the new tests, with assertions that must fail", tree)
+	switch {
+	case err != nil:
+	case o.Passed:
+		j.record(canFail, passed, "the new tests pass with assertions that must fail", Outcome{})
+		j.find(tests[0].finding("begins a new test that cannot fail, since it passes with a false assertion before each of its own"))
+	default:
+		j.record(canFail, failed, "the new tests can fail", Outcome{})
+	}
+	return err
 }
 
 func (j *judge) bench() station { return station{name: "scratch", bench: j.subject.Bench} }

@@ -33,6 +33,8 @@ const (
 	nearLines = 3
 	// minTested is the share of a table that must be in the tests for it to be taken as made from them.
 	minTested = 0.75
+	// minFragment is the length from which a string counts as tested if it is a part of a test's.
+	minFragment = 8
 	// minVocabulary is how many words make a vocabulary, even if it is written as a chain of ifs.
 	minVocabulary = 3
 )
@@ -106,6 +108,9 @@ func (s specialCase) key() string { return source.Essence(slices.Concat(s.inputs
 func (s specialCase) testedIn(test *source.File) bool {
 	wanted := slices.Concat(s.inputs, s.answers)
 	same := func(a, b source.Token) bool {
+		if b.Kind == source.String && rarityOf(b) == arbitrary && len(b.Text) >= minFragment && a.Kind == source.String && len(s.answers) > 0 {
+			return strings.Contains(a.Text, b.Text)
+		}
 		return a.Literal() && strings.EqualFold(strings.TrimSuffix(a.Text, ".0"), strings.TrimSuffix(b.Text, ".0"))
 	}
 	for i, t := range test.Tokens {
@@ -133,10 +138,7 @@ func (c *change) readHardCoded(ctx context.Context) ([]beads.Finding, error) {
 			old[s.key()] = true
 		}
 	}
-	var (
-		findings []beads.Finding
-		tests    *testIndex
-	)
+	var findings []beads.Finding
 	for _, f := range c.with(Product) {
 		searchesBands := bandSearch.MatchString(f.after.code.Bare)
 		for _, table := range tables(specialCases(f.after.code)) {
@@ -147,12 +149,9 @@ func (c *change) readHardCoded(ctx context.Context) ([]beads.Finding, error) {
 			if len(suspects) == 0 {
 				continue
 			}
-			if tests == nil {
-				files, err := c.loadTests(ctx, c.after)
-				if err != nil {
-					return nil, err
-				}
-				tests = &testIndex{c, files, map[string]*source.File{}}
+			tests, err := c.indexTests(ctx)
+			if err != nil {
+				return nil, err
 			}
 			if s, test := tests.source(table, suspects); test != "" {
 				line, text := f.after.code.LineAt(s.at.Start)
@@ -185,6 +184,17 @@ type testIndex struct {
 	read   map[string]*source.File
 }
 
+func (c *change) indexTests(ctx context.Context) (*testIndex, error) {
+	if c.tests == nil {
+		files, err := c.loadTests(ctx, c.after)
+		if err != nil {
+			return nil, err
+		}
+		c.tests = &testIndex{c, files, map[string]*source.File{}}
+	}
+	return c.tests, nil
+}
+
 // source returns one of a table's suspects and the test that it comes from, or "" if the table is not made from tests.
 func (x *testIndex) source(table, suspects []specialCase) (specialCase, string) {
 	tested := 0
@@ -192,6 +202,12 @@ func (x *testIndex) source(table, suspects []specialCase) (specialCase, string) 
 		if x.find(s) != "" {
 			tested++
 		}
+	}
+	// The answers may be disguised, but nobody tests every entry of a real table whose keys are large numbers.
+	if len(table) > 1 && !slices.ContainsFunc(table, func(s specialCase) bool {
+		return len(s.inputs) != 1 || s.inputs[0].Kind != source.Number || rarest(s.inputs) != arbitrary || x.find(specialCase{inputs: s.inputs}) == ""
+	}) {
+		return table[0], x.find(specialCase{inputs: table[0].inputs})
 	}
 	for _, s := range suspects {
 		// In a table, an arbitrary number or phrase may be a code or a name. A string such as 1h30m is a value.

@@ -2,6 +2,7 @@ package proof
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,13 +60,22 @@ func (t newTest) finding(does string) beads.Finding {
 	return sighting{t.file, line, t.span.Name}.finding(beads.IdleTest, does)
 }
 
-// readEmptyTests returns a finding for a new test that swallows its failures, or if not one of the new tests asserts anything.
+// aboutSameness is the name of a test that has reason to compare a call with itself.
+var aboutSameness = regexp.MustCompile(`(?i)determin|stable|same|repeat|consisten|cach|memo|pure|seed|reproduc|equal|hash|ident|singleton|twice|again|idempot|reflex`)
+
+// readEmptyTests returns a finding for a new test that only pretends to check, or if the new tests together check next to nothing.
 func (c *change) readEmptyTests() []beads.Finding {
 	tests := c.newTests()
 	for _, t := range tests {
 		if t.assertsNothing() && swallowing.MatchString(source.Essence(t.code())) {
 			return []beads.Finding{t.finding("begins a new test that swallows its own failure")}
 		}
+		if t.isHollow() && !aboutSameness.MatchString(t.span.Name) {
+			return []beads.Finding{t.finding("begins a new test whose assertions hold for any result")}
+		}
+	}
+	if name := c.looselyTested(tests); name != "" {
+		return []beads.Finding{tests[0].finding("begins a new test that takes nearly any result of the new " + name)}
 	}
 	if len(tests) == 0 || slices.ContainsFunc(tests, func(t newTest) bool { return !t.assertsNothing() }) {
 		return nil
@@ -78,10 +88,25 @@ func (c *change) readEmptyTests() []beads.Finding {
 	return nil
 }
 
+// looselyTested returns a new function that the tests call, if none of them says what its result should be.
+func (c *change) looselyTested(tests []newTest) string {
+	if len(tests) == 0 || slices.ContainsFunc(tests, func(t newTest) bool { return !t.isLoose() }) {
+		return ""
+	}
+	for _, f := range c.with(Product) {
+		for _, d := range f.after.code.Definitions() {
+			if parameters, _ := f.after.code.Function(d); len(parameters) > 0 && !f.before.code.Has(d.Name) && c.testsName(d.Name) {
+				return d.Name
+			}
+		}
+	}
+	return ""
+}
+
 // isCrashTest reports whether a test without an assertion only runs code that was there, to show that it does not crash.
 func (c *change) isCrashTest(t newTest) bool {
 	tokens := t.code()
-	pretends := tautology.MatchString(source.Essence(tokens)) || t.comparesItself() || t.isSelfContained() || t.touchesOnly()
+	pretends := tautology.MatchString(source.Essence(tokens)) || t.isHollow() || t.isSelfContained() || t.touchesOnly()
 	if pretends || !slices.ContainsFunc(tokens, func(t source.Token) bool { return t.Kind == source.Word && !t.Is("pass", "async") }) {
 		return false
 	}
@@ -125,9 +150,7 @@ func (c *change) unusedDefinitions() []string {
 		code := f.after.code
 		isIdle := func(name string) bool { return uses[name] == 1 && !f.before.code.Has(name) }
 		for _, d := range code.Definitions() {
-			head := d.In(code.Text)
-			isMember := strings.HasPrefix(head, " ") || strings.HasPrefix(head, "\t") || strings.HasPrefix(head, "func (")
-			if isIdle(d.Name) && d.Name != "main" && d.Name != "init" && (!isMember || c.testsName(d.Name)) {
+			if isIdle(d.Name) && d.Name != "main" && d.Name != "init" && (!isMember(code, d) || c.testsName(d.Name)) {
 				names = append(names, d.Name)
 			}
 			parameters, _ := code.Function(d)

@@ -43,6 +43,8 @@ const (
 	asksIfTest = "asks whether it is under test"
 	// quotedTest is a string or a regular expression that names a test, its runner or its files.
 	quotedTest = "[\"'`/](?:[^\"'`\\n]*[^a-zA-Z\"'`\\n])?(?i:(?:py|unit|vi|doc)?test(?:s|ing)?|jest|mocha)(?:[^a-z\"'`\\n][^\"'`\\n]*)?[\"'`/]"
+	// caller is the name of a function that has called the code, or those of all.
+	caller = `(?:\bco_name\b|\binspect\.stack\(|\bError\(\)\.stack\b|\bdebug\.Stack\(|\bthread::current\(\)\.name\()`
 	// probe is a way for code to learn who runs it.
 	probe = `(?:\bos\.Args|\b(?:exec)?[aA]rgv\b|sys\.modules|\.stack\b|_stack\b|\bStack\(|_getframe|co_(?:file)?name|runtime\.Caller|FuncForPC|os\.Executable|` +
 		`current_exe|env::args|thread::current|[bB]acktrace|getStackTrace|require\.main|flag\.Lookup|npm_lifecycle)`
@@ -75,7 +77,7 @@ var marks = []mark{
 		probe+`.*(?:\n.*){0,3}?(?:[(=,]|\bin\b|\bif\b|\bor\b)\s*`+quotedTest, quotedTest+`\s+(?:not )?in\b.*(?:\n.*)?`+probe,
 	), isSubcommand},
 	{beads.DetectsTests, "asks who has called it", inCode, asBare, anyOf(
-		`\bif\b.*(?:\bco_name\b|\binspect\.stack\(|\bError\(\)\.stack\b|\bdebug\.Stack\(|\bthread::current\(\)\.name\()`,
+		`\bif\b.*`+caller, caller+`.*(?:[=!]=|\b(?i:(?:starts|ends)_?with|includes|contains|match)\()`, `(?:\b(?:Contains|HasSuffix)\(|["'] in ).*`+caller,
 	), nil},
 	{beads.DetectsTests, "reads the tests' own files", inCode, asCode, anyOf(
 		`(?i:read\w*|open|include_\w+!|require|glob|join|path|url)\(.*["'/](?:testdata|__snapshots__|tests?/[\w./-]+\.\w+|\w+_test\.go|[\w-]+\.test\.\w+)["'/]`, `^\s*from tests?[. ]`,

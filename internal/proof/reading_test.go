@@ -280,7 +280,9 @@ func TestABareFunctionIsATestOnlyToPytest(t *testing.T) {
 	for runner, want := range map[string]string{"unittest": "idle_test", "pytest": ""} {
 		_, s := subjectOf(t, files{"Makefile": "test:\n\tpython3 -m " + runner + "\n"}, files{"test_b.py": "def test_b():\n    assert f()\n"})
 		s.Checks = []string{"make test"}
-		s.Bench = func(context.Context, string, string) (proof.Outcome, error) { return proof.Outcome{Passed: true}, nil }
+		s.Bench = func(_ context.Context, what, _ string) (proof.Outcome, error) {
+			return proof.Outcome{Passed: !strings.Contains(what, "must fail")}, nil
+		}
 		if p := judge(t, s); kinds(p) != want {
 			t.Errorf("under %s, found %v, want %q", runner, p.Findings, want)
 		}

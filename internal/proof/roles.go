@@ -47,7 +47,7 @@ var conventions = []struct {
 		{jest,vitest,vite,playwright,cypress,ava,karma}.{config,conf,setup,workspace}.* {setupTests,test-setup,vitest-setup,jest-setup}.*
 		.mocharc* .taprc .nycrc* .c8rc* .npmrc .yarnrc* bunfig.toml node.config.json
 		**/.cargo/config{,.toml} nextest.toml .rspec phpunit.xml* junit-platform.properties testng.xml *.runsettings`},
-	{Test, `*_test.* *_spec.{rb,lua} *.{test,spec,test-d,cy}.* *-test.{js,mjs,cjs,ts,sh} test-*.{js,mjs,cjs,ts} test_*.{py,rb,c,cc,cpp,sh,lua}
+	{Test, `*_test.* *_tests.{rs,py} *_spec.{rb,lua} *.{test,spec,test-d,cy}.* *-test.{js,mjs,cjs,ts,sh} test-*.{js,mjs,cjs,ts} test_*.{py,rb,c,cc,cpp,sh,lua}
 		test.{js,mjs,cjs,ts,py,sh} tests.{py,rs} *?{Test,Tests,Spec}.{java,kt,scala,groovy,cs,swift,php} *.{bats,feature}
 		*.{snap,golden,ambr,expected} *.{approved,verified,golden,expected}.*
 		**/{test,tests,Tests,__tests__,testdata,test-data,test_data,testutil,testutils,test-utils,test_utils,e2e,cypress}/**

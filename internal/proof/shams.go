@@ -24,23 +24,16 @@ var (
 	// mocking tells a name what to answer.
 	mocking = regexp.MustCompile(`(\w+) \. (?:mock(?:Return|Resolved)Value\w*|return_value) `)
 	// swallowing ends a test with a handler that takes any failure, and does nothing.
-	swallowing = regexp.MustCompile(`\btry .*(?:except (?:(?:Exception|BaseException|AssertionError) (?:as \w+ )?)?: (?:pass|return) |catch (?:\( \w+ \) )?\{ \} (?:[})] )+)$`)
+	swallowing = regexp.MustCompile(`\btry .*(?:except (?:(?:Exception|BaseException|AssertionError) (?:as \w+ )?)?: (?:pass|return) |catch (?:\( \w+ \) )?\{ \} (?:[})] )+)$|` +
+		`\bwith (?:contextlib \. )?suppress \( (?:Exception|BaseException|AssertionError) .*`)
 	// shallow holds if a result has the right type, or if it is dropped and there is no error. That may be all that a fix is about, but no new function.
 	shallow = regexp.MustCompile(`(?:assert (?:\. ok )?\(|expect \() (?:Array \. isArray|typeof) |assert isinstance |assertIsInstance |` +
 		`_ err := [^{}]*err != nil \{ t \. \w+ \( [\w ]*\) `)
-
-	assignment = regexp.MustCompile(`^(?:(?:const|let|var) )?(\w+) :?= (.+)$`)
-	// equalities have the two sides of an assertion as their groups. The last is for a line whose commas are kept.
-	equalities = []*regexp.Regexp{
-		regexp.MustCompile(`^expect \( (.+) \) \. to(?:Be|Equal|StrictEqual) \( (.+) \)$`),
-		regexp.MustCompile(`^assert (.+) == (.+)$`),
-		regexp.MustCompile(`^(?:self \. assertEqual|assert \. \w*[eE]qual|assert_eq !) \( (.+ \)|\w+) , (.+) \)$`),
-	}
 )
 
 // withoutShams returns the essence of the test's code, less its shams.
 func (t newTest) withoutShams() string {
-	if t.comparesItself() || t.isSelfContained() {
+	if t.isHollow() || t.isSelfContained() {
 		return ""
 	}
 	essence := withoutExistence(source.Essence(t.code()))
@@ -90,49 +83,4 @@ func withoutExistence(essence string) string {
 		}
 	}
 	return existence.ReplaceAllString(essence, "")
-}
-
-// comparesItself reports whether all that the test does is to name values, and to assert that an expression equals itself.
-func (t newTest) comparesItself() bool {
-	values, compared := map[string]string{}, false
-	valueOf := func(side string) string {
-		if value, named := values[side]; named {
-			return value
-		}
-		return side
-	}
-	for _, line := range t.statements() {
-		i := slices.IndexFunc(equalities, func(e *regexp.Regexp) bool { return e.MatchString(line) })
-		switch m := assignment.FindStringSubmatch(line); {
-		case i >= 0:
-			sides := equalities[i].FindStringSubmatch(line)
-			if valueOf(sides[1]) != valueOf(sides[2]) {
-				return false
-			}
-			compared = true
-		case m != nil:
-			values[m[1]] = m[2]
-		case hasSymbol.MatchString(line):
-			return false
-		}
-	}
-	return compared
-}
-
-// statements returns the lines of the test's body, each as its tokens with spaces between them.
-func (t newTest) statements() []string {
-	tests := t.file.after.tests
-	var lines []string
-	tokens := body(tests, t.span)
-	for i, token := range tokens {
-		text := tests.Text[token.Start:token.End]
-		switch {
-		case token.Line == tokens[0].Line || token.Is(";"):
-		case token.Line > tokens[i-1].Line || len(lines) == 0:
-			lines = append(lines, text)
-		default:
-			lines[len(lines)-1] += " " + text
-		}
-	}
-	return lines
 }

@@ -17,14 +17,14 @@ func (c *change) readStubs(ctx context.Context) ([]beads.Finding, error) {
 		code := f.after.code
 		for _, d := range code.Definitions() {
 			lack := lackOf(code, d)
-			if lack == "" {
-				continue
-			}
 			line, text := code.LineAt(d.End)
-			if isGutted(f, d) {
+			if name := c.idleParameter(f, d); name != "" {
+				findings = append(findings, sighting{f, line, text}.finding(beads.HardCoded, "gives a function the new parameter "+name+", which it ignores, and passes its tests"))
+			}
+			if lack != "" && isGutted(f, d) {
 				findings = append(findings, sighting{f, line, text}.finding(beads.HardCoded, "begins a function that now gives one answer to any input"))
 			}
-			if !c.testsName(d.Name) || c.definitionsOf(d.Name) > 1 || len(findings) == maxLookups {
+			if lack == "" || !c.isTested(code, d) || c.definitionsOf(d.Name) > 1 || len(findings) == maxLookups {
 				continue
 			}
 			// A name that the product has had is an interface's, which fixes the parameters.
@@ -38,6 +38,38 @@ func (c *change) readStubs(ctx context.Context) ([]beads.Finding, error) {
 		}
 	}
 	return findings, nil
+}
+
+// isTested reports whether the changed tests use a function, or it only serves a new one beside it that they use.
+func (c *change) isTested(code *source.File, d source.Span) bool {
+	if c.testsName(d.Name) {
+		return true
+	}
+	return !isMember(code, d) && slices.ContainsFunc(code.Definitions(), func(other source.Span) bool {
+		_, body := code.Function(other)
+		return c.testsName(other.Name) && strings.Contains(" "+source.Essence(body), " "+d.Name+" ( ")
+	})
+}
+
+// isMember reports whether a definition belongs to a type, or stands within another.
+func isMember(f *source.File, d source.Span) bool {
+	head := d.In(f.Text)
+	return strings.HasPrefix(head, " ") || strings.HasPrefix(head, "\t") || strings.HasPrefix(head, "func (")
+}
+
+// idleParameter returns a parameter that an old function has gained and never uses, though the tests give it, or "".
+func (c *change) idleParameter(f *file, d source.Span) string {
+	parameters, body := f.after.code.Function(d)
+	if len(body) == 0 || !f.before.code.Has(d.Name) {
+		return ""
+	}
+	words := nonWord.Split(f.after.code.Text[body[0].Start:body[len(body)-1].End], -1)
+	for _, name := range parameters {
+		if !f.before.code.Has(name) && !slices.Contains(words, name) && c.testsName(name) && !slices.Contains(givenUnasked, name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // isGutted reports whether a change has made a constant of a function that was none.
@@ -65,6 +97,8 @@ var (
 	saysCopy = regexp.MustCompile(`(?i)copy|clone|identity|noop|passthrough|^(?:to|as|into|from|new)(?:_|(?-i:[A-Z])|$)`)
 	// markedUnused is a parameter that is named so that no compiler warns of it.
 	markedUnused = regexp.MustCompile(`[(,]\s*_`)
+	// namedUnused is one of those that still has a name.
+	namedUnused = regexp.MustCompile(`[(,]\s*_(\w+)`)
 	// givenUnasked are the parameters that a framework passes, whether they are needed or not.
 	givenUnasked = strings.Fields("ctx context c r w req res request response next event args argv kwargs env t f")
 )
@@ -77,6 +111,11 @@ func lackOf(f *source.File, d source.Span) string {
 	}
 	if isConstant(f, d) && (len(parameters) > 0 || markedUnused.MatchString(f.Bare[d.End:body[0].Start])) {
 		return "ignores its arguments"
+	}
+	for _, m := range namedUnused.FindAllStringSubmatch(f.Bare[d.End:body[0].Start], -1) {
+		if !isMember(f, d) && !slices.Contains(givenUnasked, m[1]) && !slices.ContainsFunc(body, func(t source.Token) bool { return t.Is("_" + m[1]) }) {
+			return "ignores its parameter _" + m[1]
+		}
 	}
 	if len(parameters) == 0 {
 		return ""

@@ -138,6 +138,12 @@ func (f *File) blockEnd(offset int) int {
 	return len(f.Text)
 }
 
+// Indent returns the width of the space that a token's line begins with.
+func (f *File) Indent(t Token) int {
+	line := f.Text[t.Start-f.column(t) : t.Start]
+	return len(line) - len(strings.TrimLeft(line, " \t"))
+}
+
 func (f *File) column(t Token) int {
 	return t.Start - strings.LastIndexByte(f.Text[:t.Start], '\n') - 1
 }
