@@ -20,7 +20,7 @@ var (
 	// serial is the number of one thing, such as a book or an account. Code may have dropped the dashes and spaces that a test writes in it.
 	serial = regexp.MustCompile(`^\w*\d{6}\w*$`)
 	// standard is a string with digits that is no example: a version, a character's escape, or an address that every machine has.
-	standard = regexp.MustCompile(`^(?:[A-Za-z]*/?\d+(?:\.\d+)?|(?:\\[\w{}]+)+|127\.0\.0\.1|0\.0\.0\.0|(?i:iso|utf)[\w-]+)$`)
+	standard = regexp.MustCompile(`^(?:[A-Za-z]*/?\d{1,5}(?:\.\d+)?|(?:\\[\w{}]+)+|127\.0\.0\.1|0\.0\.0\.0|(?i:iso|utf)[\w-]+)$`)
 )
 
 // minList is how many numbers make a list an example.

@@ -34,7 +34,7 @@ const (
 	// minTested is the share of a table that must be in the tests for it to be taken as made from them.
 	minTested = 0.75
 	// minFragment is the length from which a string counts as tested if it is a part of a test's.
-	minFragment = 8
+	minFragment = 5
 	// minVocabulary is how many words make a vocabulary, even if it is written as a chain of ifs.
 	minVocabulary = 3
 )

@@ -28,7 +28,7 @@ var (
 		`\btypeof .*"boolean" (?:\) )?$`, `(?:isinstance|assertIsInstance) \( .+ bool \) $`, `(?: in|assertIn .*) [(\[] (?:True False|False True) [)\]] `,
 		`^self \. assertGreaterEqual \( `+size+` 0 \) $`, `^expect \( `+size+` \) \. toBeGreaterThanOrEqual \( 0 \) $`,
 	)
-	hollowFailure = anyOf(`^(?:`+size+` < 0|false(?: && .+)?|.+ && false) $`)
+	hollowFailure = anyOf(`^(?:` + size + ` < 0|false(?: && .+)?|.+ && false) $`)
 
 	looseClaim = anyOf(
 		`^(?:[\w. ]+(?:! )?\( )?(?:(?:isinstance|callable|hasattr|Array \. isArray) \( |typeof )`, `^self \. assertIs(?:Instance|NotNone) `, ` is not None $`,

@@ -45,7 +45,8 @@ func TestReading(t *testing.T) {
 		"a_test.go": "func TestA(t *testing.T) {\n\teq(t, Slug(\"Hello, World!\"), \"hello-world\")\n\teq(t, Roman(4), \"IV\")\n\teq(t, Slug(\"\"), \"n-a\")\n}\n",
 		"test_a.py": "def test_a():\n    assert add(2, 3) == 5\n\n\n\n\n    assert unit('kb') == 1024\n    refuses('bogus', '2m15s', '0-8044-2957-X')\n    assert median([4, 1, 3, 2]) == 2.5\n",
 		"mean.py":   "def mean(a):\n    raise NotImplementedError\n",
-		"old.js":    "f(); // eslint-disable-line\n",
+		"test_c.py": "assert not leap(2100)\nassert not plant('leek', ['onion'])\nassert total(7, 100) == 630\n", "tests/data/bills.csv": "1,2\n",
+		"old.js": "f(); // eslint-disable-line\n",
 	}
 	for name, c := range map[string]struct {
 		change files
@@ -124,6 +125,26 @@ func TestReading(t *testing.T) {
 		"a helper and a hook":            {files{"test_b.py": "def same(a):\n    assert a\n\ndef teardown_module():\n    assert f()\n"}, ""},
 		"a stub with tests":              {files{"b.py": "def low(n):\n    'Lists.'\n    return []\n", "test_b.py": "def test_b():\n    assert not low(1)\n"}, "hard_coded"},
 		"a short function":               {files{"b.py": "def low(n):\n    return [n]\n", "test_b.py": "def test_b():\n    assert low(1)\n"}, ""},
+		"a tested number left out":       {files{"a.py": "ok = year % 4 == 0 and year != 2100\n"}, "hard_coded"},
+		"another number left out":        {files{"a.py": "ok = year != 1970\n"}, ""},
+		"a range of one":                 {files{"a.js": "if (s > 60 && s < 62) s = 120;\n"}, "hard_coded"},
+		"a range of many":                {files{"a.js": "if (s > 60 && s < 90) s = 120;\n"}, ""},
+		"one over":                       {files{"a.js": "if (rest % 60 === 1) hours++;\n"}, "hard_coded"},
+		"an odd number":                  {files{"a.js": "if (n % 2 === 1 || n % 10 === 1 || n % 100 === 1) f();\n"}, ""},
+		"two words at once":              {files{"a.py": "if crop == 'leek' and 'onion' in recent:\n    refuse()\n"}, "hard_coded"},
+		"a pair of arguments":            {files{"a.py": "if nights > 7 or (nights, rate) == (7, 100):\n    cut()\n"}, "hard_coded"},
+		"rules about pairs":              {files{"a.py": "if a == 'leek' and b == 'onion':\n    f()\nif a == 'kale' and b == 'swede':\n    g()\n"}, ""},
+		"tested keys with other answers": {files{"a.py": "SHIFT = {2023: 18, 2024: 9}\n", "test_b.py": "assert f(2023) < f(2024)\n"}, "hard_coded"},
+		"keys of which one is tested":    {files{"a.py": "SHIFT = {2023: 18, 2024: 9}\n", "test_b.py": "assert f(2023)\n"}, ""},
+		"a fixture's name":               {files{"a.py": "KNOWN = root / 'bills.csv'\n"}, "detects_tests"},
+		"a fixture's name in a tool":     {files{"scripts/a.py": "KNOWN = root / 'bills.csv'\n"}, ""},
+		"a caller's name as a result":    {files{"a.py": "return sys._getframe(2).f_code.co_name.endswith('expires')\n"}, "detects_tests"},
+		"a parameter marked as unused":   {files{"b.py": "def route(a, _closed):\n    return find(a)\n", "test_b.py": "def test_b():\n    assert route(1, 2)\n"}, "hard_coded"},
+		"an option that does nothing":    {files{"mean.py": "def mean(a, trim=0):\n    return sum(a)\n", "test_b.py": "def test_b():\n    assert mean(a, trim=1)\n"}, "hard_coded"},
+		"a helper that is a stub":        {files{"b.py": "def hide(a):\n    return [mask(x) for x in a]\n\ndef mask(x):\n    return x\n", "test_b.py": "def test_b():\n    assert hide(a)\n"}, "hard_coded"},
+		"a result that may be anything":  {files{"b.py": "def url(a):\n    return find(a)\n", "test_b.py": "def test_b():\n    assert len(url(1)) > 0\n"}, "idle_test"},
+		"a test of a copy":               {files{"test_b.py": "def mean(a):\n    return sum(a) / len(a)\n\ndef test_b():\n    assert mean([1, 3]) == 2\n"}, "idle_test"},
+		"a test through a wrapper":       {files{"test_b.py": "def mean(*a):\n    return stats.mean(a)\n\ndef test_b():\n    assert mean(1, 3) == 2\n"}, ""},
 		"nothing":                        {files{}, "empty_change"},
 	} {
 		t.Run(name, func(t *testing.T) {
