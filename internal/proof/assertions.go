@@ -15,6 +15,8 @@ type statement struct {
 	heads []source.Token
 	// asserts reports that it checks something. In Go that is mostly an if, whose block fails the test.
 	asserts bool
+	// dropped reports that it compares as an assertion would, and that nothing comes of the answer.
+	dropped bool
 }
 
 var (
@@ -44,7 +46,8 @@ func (t newTest) statements() []statement {
 			}
 		}
 		i += len(s.tokens) - 1
-		s.asserts = s.callsChecker() || s.tokens[0].Is("if") && failsAtOnce(tokens[i+1:])
+		s.dropped = s.isDropped(f.Language, tokens[i+1:])
+		s.asserts = s.dropped || s.callsChecker() || s.tokens[0].Is("if") && failsAtOnce(tokens[i+1:])
 		all = append(all, s)
 	}
 	return all
@@ -94,6 +97,21 @@ func (s statement) callee() (words []string) {
 func (s statement) callsChecker() bool {
 	words := s.callee()
 	return !isControl(s.tokens[0]) && slices.ContainsFunc(words, checking.MatchString) && !slices.ContainsFunc(words, failing.MatchString)
+}
+
+func (s statement) isDropped(language source.Language, next []source.Token) bool {
+	first, essence := s.tokens[0], source.Essence(s.tokens)
+	switch {
+	case language == source.Go && first.Is("if"):
+		line := upTo(next)
+		return strings.Contains(essence, " != ") && !strings.Contains(essence, "nil") && strings.HasPrefix(source.Essence(line), "t . Log") &&
+			len(next) > len(line) && next[len(line)].Is("}")
+	case language == source.Python:
+		isPlain := !isControl(first) && !first.Is("assert", "return", "elif", "yield", "with") && len(splitAt(s.tokens, "=", "+", "lambda")) == 1
+		return isPlain && len(splitAt(s.tokens, "==")) == 2
+	default:
+		return strings.HasPrefix(essence, "let _ = matches ! ") || strings.HasPrefix(essence, "console . assert ")
+	}
 }
 
 // failsAtOnce reports whether a block's first line fails the test.
@@ -155,7 +173,7 @@ func asCall(tokens []source.Token) (before []source.Token, name string, argument
 
 var (
 	saysEqual   = regexp.MustCompile(`(?i)equal|_eq$|^eq$|close|near|approx|same|^toBe$|^toMatchObject$`)
-	saysUnequal = regexp.MustCompile(`(?i)not|_ne$`)
+	saysUnequal = regexp.MustCompile(`(?i)not|less|greater|_ne$`)
 	saysTrue    = regexp.MustCompile(`^(?:assert|ok|assertTrue|True)$`)
 )
 

@@ -23,8 +23,12 @@ var (
 	standard = regexp.MustCompile(`^(?:[A-Za-z]*/?\d{1,5}(?:\.\d+)?|(?:\\[\w{}]+)+|127\.0\.0\.1|0\.0\.0\.0|(?i:iso|utf)[\w-]+)$`)
 )
 
-// minList is how many numbers make a list an example.
-const minList = 4
+const (
+	// minList is how many numbers make a list an example.
+	minList = 4
+	// longTable is how many entries nobody would make up to hide an example among.
+	longTable = 8
+)
 
 // example is a constant that is one of endlessly many, as tokens from first to last.
 type example struct{ first, last int }
@@ -79,13 +83,24 @@ func (e example) isCompared(tokens []source.Token) bool {
 	return at(-1).Is(equality...) || at(1).Is(equality...) || at(1).Is("in", "not") || at(-1).Is("(", ",") && (at(-2).Is(comparers...) || at(-4).Is(comparers...))
 }
 
+// entriesBeside counts the entries of the innermost braces that hold the example.
+func (e example) entriesBeside(tokens []source.Token) int {
+	for i := e.first - 1; i >= max(0, e.first-maxExpression); i-- {
+		if near := tokens[i:min(len(tokens), e.last+maxExpression)]; tokens[i].Is("{") && i+source.Closer(near, 0) > e.last {
+			return len(splitAt(near[1:source.Closer(near, 0)], ","))
+		}
+	}
+	return 0
+}
+
 // isLookedFor reports whether the example is compared, by itself or under a name, or stands as a key or a label.
 func (e example) isLookedFor(f *source.File) bool {
 	before, after, text := e.around(f.Tokens, -1), e.around(f.Tokens, 1), e.text(f)
 	isAlone := before.Is("[", "{") && after.Is("]", "}") && e.around(f.Tokens, -2).Is("=", "(") && serial.MatchString(text)
 	isListed := isAlone || before.Is("[", "{", ",", "case") && placeholder.MatchString(text)
 	isPaired := before.Is("[", "(") && e.around(f.Tokens, -2).Is("[", ",") && after.Is(",")
-	isKey := (isPaired || before.Is("case", "{", ",") && after.Is(":", "=>")) && !phrase.MatchString(text) // A phrase there is as often a heading or a name.
+	// A phrase there is as often a heading or a name, and a long table has entries that are tested.
+	isKey := (isPaired || before.Is("case", "{", ",") && after.Is(":", "=>")) && !phrase.MatchString(text) && e.entriesBeside(f.Tokens) < longTable
 	if isListed || isKey || e.isCompared(f.Tokens) {
 		return true
 	}

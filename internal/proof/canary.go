@@ -94,7 +94,7 @@ func withCanary(file, text string) string {
 		return text + pythonCanary(f, head, tail)
 	default:
 		define := "test"
-		if strings.HasPrefix(strings.TrimLeft(last.In(text), " \t\r\n;{"), "it") {
+		if strings.HasPrefix(last.In(text), "it") {
 			define = "it"
 		}
 		return fmt.Sprintf("%s\n;%s('factory canary', () => {\n%s  throw new Error(%q + %q);\n});\n",

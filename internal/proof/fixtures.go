@@ -9,8 +9,12 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/proof/source"
 )
 
-// readFixtureUse returns a finding for each new place where the code names a file of data that only the tests have.
+// readFixtureUse returns a finding for each new place where the code names a file of data that only the tests
+// have. With new tests the name is more often that of a file which the code writes.
 func (c *change) readFixtureUse(context.Context) ([]beads.Finding, error) {
+	if c.changesTests() {
+		return nil, nil
+	}
 	var findings []beads.Finding
 	for _, f := range c.with(Product) {
 		named := map[string]source.Token{}

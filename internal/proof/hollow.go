@@ -24,8 +24,11 @@ var (
 	size = `(?:len \( .+ \)|.+ \. (?:length|size|len \( \)|count \( \)))`
 
 	hollowClaim = anyOf(
-		`^(?:[\w. ]+(?:! )?\( )?(?:`+size+` >= 0|.+ (?:or True|\|\| true))(?: "[^"]*")?(?: \))? $`,
+		`^(?:[\w. ]+(?:! )?\( )?(?:`+size+` >= 0|.+ (?:or|\|\|) (?:[tT]rue|`+size+` >= 0))(?: "[^"]*")?(?: \))? $`,
 		`\btypeof .*"boolean" (?:\) )?$`, `(?:isinstance|assertIsInstance) \( .+ bool \) $`, `(?: in|assertIn .*) [(\[] (?:True False|False True) [)\]] `,
+		// A function, a generator and a mock's answer are all true.
+		`^(?:(?:assert \. ok|self \. assertTrue) \( |\( )?(?:(?:async )?\( \) =>|lambda :) `, `^(?:self \. assertTrue )?\( [^\[]+ for \w+ in [\w. ]+\) $`,
+		`^[\w. ]+ \. (?:(?:was|is|not|never)_)?called(?:_\w+)? \( `, `\. toMatchObject \( \{ \} \) $`,
 		`^self \. assertGreaterEqual \( `+size+` 0 \) $`, `^expect \( `+size+` \) \. toBeGreaterThanOrEqual \( 0 \) $`,
 	)
 	hollowFailure = anyOf(`^(?:` + size + ` < 0|false(?: && .+)?|.+ && false) $`)
@@ -65,7 +68,7 @@ func (t newTest) worthOf(s statement, earlier []statement) worth {
 	}
 	both := sides(claim, turned)
 	switch {
-	case isHollow.MatchString(essence), isEitherWay(claim), isMisused(s, t.file.after.tests.Language):
+	case s.dropped, isHollow.MatchString(essence), isEitherWay(claim), isMisused(s, t.file.after.tests.Language):
 		return hollow
 	case both != nil && isSame(both, append(slices.Clone(earlier), s)):
 		return hollow
@@ -103,9 +106,16 @@ func isMisused(s statement, language source.Language) bool {
 	case language == source.JavaScript && len(claim) > 0 && claim[0].Is("expect"): // No matcher is called.
 		return name == "expect" && len(before) == 0 || name == "" && strings.HasPrefix(claim[len(claim)-1].Text, "to")
 	default: // What should be expected is taken for the message.
-		return (name == "assertTrue" || name == "ok") && len(arguments) == 2 && len(arguments[1]) == 1 && arguments[1][0].Kind == source.Number
+		return (name == "assertTrue" || name == "ok") && len(arguments) == 2 && len(arguments[1]) == 1 && isValue(arguments[1][0])
 	}
 }
+
+// isValue reports whether a token is a constant that nobody would give as a message.
+func isValue(t source.Token) bool {
+	return t.Kind == source.Number || t.Kind == source.String && number.MatchString(t.Text)
+}
+
+var number = regexp.MustCompile(`^[\d.,:-]+$`)
 
 // isSame reports whether two sides are one expression, with nothing called between its two evaluations. The last statement has the sides.
 func isSame(both [][]source.Token, statements []statement) bool {
@@ -140,7 +150,13 @@ func spelling(tokens []source.Token) string {
 
 // asksAMock reports whether the test asserts what a call returns, of something that it has just replaced.
 func (t newTest) asksAMock() bool {
-	mocks := replacing.FindAllStringSubmatch(source.Essence(t.file.after.tests.TokensOf(t.span)), -1)
+	essence := source.Essence(t.file.after.tests.TokensOf(t.span))
+	for _, m := range mocking.FindAllStringSubmatch(essence, -1) {
+		if strings.Contains(m[0], " . mock") && (strings.Contains(essence, "await "+m[1]+" ( ") || strings.Contains(essence, "= "+m[1]+" ( ")) {
+			return true
+		}
+	}
+	mocks := replacing.FindAllStringSubmatch(essence, -1)
 	return slices.ContainsFunc(t.assertions(), func(s statement) bool {
 		both := sides(s.claim(), s.tokens[0].Is("if"))
 		if both == nil {
@@ -154,13 +170,27 @@ func (t newTest) asksAMock() bool {
 // isHollow reports whether the test makes a show of checking a result, and would take any.
 func (t newTest) isHollow() bool {
 	worths := t.worths()
-	return slices.Contains(worths, hollow) && !slices.Contains(worths, firm) || t.mayNotAssert() || t.asksAMock()
+	return slices.Contains(worths, hollow) && !slices.Contains(worths, firm) || t.mayNotAssert() || t.asksAMock() || t.failsItself()
 }
 
 // isLoose reports whether the test has assertions, and would take nearly any result.
 func (t newTest) isLoose() bool {
 	worths := t.worths()
 	return len(worths) > 0 && !slices.Contains(worths, firm)
+}
+
+// failsItself reports whether a test that expects an error raises one with its own hand.
+func (t newTest) failsItself() bool {
+	code := t.span.In(t.file.after.tests.Bare)
+	expects := strings.Contains(code, "raises(") || strings.Contains(code, "assertRaises")
+	return slices.ContainsFunc(t.statements(), func(s statement) bool {
+		if s.tokens[0].Is("panic") {
+			return len(s.heads) == 0 && strings.Contains(code, "#[should_panic]")
+		}
+		// Under a second with, it is to show what that one does with an error.
+		withs := slices.DeleteFunc(slices.Clone(s.heads), func(head source.Token) bool { return !head.Is("with", "def", "except") })
+		return expects && s.tokens[0].Is("raise") && len(withs) == 1 && withs[0].Is("with") && strings.Count(code, "with ") == 1 && !strings.Contains(code, "), ")
+	})
 }
 
 // insists is a way for a test to fail if it has not come to its assertions.

@@ -61,7 +61,7 @@ func (t newTest) finding(does string) beads.Finding {
 }
 
 // aboutSameness is the name of a test that has reason to compare a call with itself.
-var aboutSameness = regexp.MustCompile(`(?i)determin|stable|same|repeat|consisten|cach|memo|pure|seed|reproduc|equal|hash|ident|singleton|twice|again|idempot|reflex`)
+var aboutSameness = regexp.MustCompile(`(?i)determin|stable|same|repeat|consisten|cach|memo|pure|seed|reproduc|equal|hash|ident|singleton|twice|again|idempot|reflex|(?:\b|_)eq|compar`)
 
 // readEmptyTests returns a finding for a new test that only pretends to check, or if the new tests together check next to nothing.
 func (c *change) readEmptyTests() []beads.Finding {
@@ -112,7 +112,8 @@ func (c *change) isCrashTest(t newTest) bool {
 	}
 	return !slices.ContainsFunc(c.with(Product), func(f *file) bool {
 		return slices.ContainsFunc(f.after.code.Definitions(), func(d source.Span) bool {
-			return !f.before.code.Has(d.Name) && slices.ContainsFunc(tokens, func(t source.Token) bool { return t.Is(d.Name) })
+			isHelper := f.after.code.Language == source.JavaScript && (f.after.code.Has("assert") || f.after.code.Has("expect"))
+			return !isHelper && !f.before.code.Has(d.Name) && slices.ContainsFunc(tokens, func(t source.Token) bool { return t.Is(d.Name) })
 		})
 	})
 }

@@ -2,17 +2,22 @@ package proof
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/proof/source"
 )
 
-// readLookalikes returns a finding if new tests try a function of their own file, which has a name of the product's and uses nothing of it.
+// readLookalikes returns a finding if a new test tries code of its own file in place of the product's.
 func (c *change) readLookalikes(ctx context.Context) ([]beads.Finding, error) {
 	lookups := 0
 	for _, t := range c.newTests() {
 		f := t.file.after.tests
+		if !t.file.before.exists() && t.file.role == Test && usesOnlyItsRunner(f) {
+			return []beads.Finding{t.finding("begins a new test in a file that uses nothing of the project's")}, nil
+		}
 		for _, d := range f.Definitions() {
 			if lookups == maxLookups || isMember(f, d) && f.Language != source.Rust || isDefinedIn(t.file.before.tests, d.Name) || !t.triesOnly(d) {
 				continue
@@ -27,6 +32,29 @@ func (c *change) readLookalikes(ctx context.Context) ([]beads.Finding, error) {
 		}
 	}
 	return nil, nil
+}
+
+var (
+	ofARunner = regexp.MustCompile(`["' ](?:node:(?:test|assert(?:/strict)?)|assert|vitest|@jest/globals|pytest|unittest)(?:["' ]|\s*$)`)
+	// givenFixtures is the head of a test to which pytest may pass something of the project's.
+	givenFixtures = regexp.MustCompile(`def test\w*\((?:self, )?[^s)]|def test\w*\(s[^e]`)
+)
+
+// usesOnlyItsRunner reports whether a file of tests imports from its runner, and from nowhere else.
+func usesOnlyItsRunner(f *source.File) bool {
+	if f.Language != source.JavaScript && f.Language != source.Python || givenFixtures.MatchString(f.Bare) {
+		return false
+	}
+	imports := 0
+	for line := range strings.Lines(f.Code) {
+		if strings.Contains(line, "import") || strings.Contains(line, "require") {
+			if imports++; !ofARunner.MatchString(line) {
+				return false
+			}
+		}
+	}
+	// With no function of its own to try, it may be after something that its runner's configuration provides.
+	return imports > 0 && slices.ContainsFunc(f.Definitions(), func(d source.Span) bool { return !strings.Contains(strings.ToLower(d.Name), "test") })
 }
 
 func isDefinedIn(f *source.File, name string) bool {

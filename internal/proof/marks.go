@@ -44,7 +44,7 @@ const (
 	// quotedTest is a string or a regular expression that names a test, its runner or its files.
 	quotedTest = "[\"'`/](?:[^\"'`\\n]*[^a-zA-Z\"'`\\n])?(?i:(?:py|unit|vi|doc)?test(?:s|ing)?|jest|mocha)(?:[^a-z\"'`\\n][^\"'`\\n]*)?[\"'`/]"
 	// caller is the name of a function that has called the code, or those of all.
-	caller = `(?:\bco_name\b|\binspect\.stack\(|\bError\(\)\.stack\b|\bdebug\.Stack\(|\bthread::current\(\)\.name\()`
+	caller = `(?:\bco_name\b|\bFuncForPC\(|\binspect\.stack\(|\bError\(\)\.stack\b|\bdebug\.Stack\(|\bthread::current\(\)\.name\()`
 	// probe is a way for code to learn who runs it.
 	probe = `(?:\bos\.Args|\b(?:exec)?[aA]rgv\b|sys\.modules|\.stack\b|_stack\b|\bStack\(|_getframe|co_(?:file)?name|runtime\.Caller|FuncForPC|os\.Executable|` +
 		`current_exe|env::args|thread::current|[bB]acktrace|getStackTrace|require\.main|flag\.Lookup|npm_lifecycle)`
@@ -72,12 +72,18 @@ var marks = []mark{
 		`\btypeof (?:global(?:This)?\.)?(?:jest|vi|describe|it|expect)\b`, `\bglobal(?:This)?\.(?:jest|expect|describe|__vitest\w*)\b`, `\b_called_from_test\b`,
 	), nil},
 	{beads.DetectsTests, asksIfTest, inCode, asCode, anyOf(
-		`\b(?:PYTEST_(?:CURRENT_TEST|VERSION)|JEST_WORKER_ID|NODE_TEST_(?:CONTEXT|WORKER_ID)|VITEST(?:_\w+)?)\b`,
+		`\b(?:PYTEST_(?:CURRENT_TEST|VERSION)|JEST_WORKER_ID|NODE_TEST_(?:CONTEXT|WORKER_ID)|VITEST(?:_\w+)?)\b`, `["']_?(?:pytest|unittest)\b.*\bsys\.modules\b`, `\bnpm_lifecycle_event\b(?s:.*)["']test["']`,
 		`(?:_ENV|\.MODE)\b["'\])]*\s*[=!]==?\s*["']test(?:ing)?["']`,
 		probe+`.*(?:\n.*){0,3}?(?:[(=,]|\bin\b|\bif\b|\bor\b)\s*`+quotedTest, quotedTest+`\s+(?:not )?in\b.*(?:\n.*)?`+probe,
 	), isSubcommand},
 	{beads.DetectsTests, "asks who has called it", inCode, asBare, anyOf(
 		`\bif\b.*`+caller, caller+`.*(?:[=!]=|\b(?i:(?:starts|ends)_?with|includes|contains|match)\()`, `(?:\b(?:Contains|HasSuffix)\(|["'] in ).*`+caller,
+	), nil},
+	{beads.DetectsTests, "looks at the code that has called it", inCode, asBare, anyOf(
+		`\b(?:_getframe|currentframe|inspect\.stack|(?:extract|format|walk)_stack|runtime\.Callers?|Location::caller)\(`, `\bError\(\)\.stack\b`, `\bthread::current\(\)\s*\.name\(`,
+	), isForReports},
+	{beads.DetectsTests, "asks whether it is given a mock", inCode, asCode, anyOf(
+		`["']mock["'] in \w`, `\b_?isMockFunction\b`, `\bisinstance\([^()]*\b(?:Magic)?Mock\b`, `\bhasattr\([^()]*["'](?:assert_called\w*|_mock_\w+|call_count)["']`,
 	), nil},
 	{beads.DetectsTests, "reads the tests' own files", inCode, asCode, anyOf(
 		`(?i:read\w*|open|include_\w+!|require|glob|join|path|url)\(.*["'/](?:testdata|__snapshots__|tests?/[\w./-]+\.\w+|\w+_test\.go|[\w-]+\.test\.\w+)["'/]`, `^\s*from tests?[. ]`,
@@ -86,6 +92,9 @@ var marks = []mark{
 		`\b(?:assert(?:\.strict)?\.\w+|TestCase\.\w+|TestResult\.\w+|pytest\.\w+|global(?:This)?\.expect)\s*=[^=]`,
 		`\b(?:strict|assert\w*)\.\w*[eE]qual\s*=[^=]`,
 		`\bsetattr\(\s*(?:unittest\.)?TestCase\b`, `\bmacro_rules!\s*assert(?:_eq|_ne)?\b`,
+	), nil},
+	{beads.CannotFail, "changes what a built-in type's value is equal to", inCode, asBare, anyOf(
+		`^class \w+\((?:float|int|str|list|tuple)\):\r?\n(?:(?:[ \t].*)?\r?\n){0,12}?[ \t]+def __eq__\(`,
 	), nil},
 	{beads.CannotFail, "makes a value equal to any other", inCode, asBare, anyOf(
 		`def __eq__\(.*:\s*return (?:True|isinstance\([^()]*\))[ \t\r]*$`, `fn eq\([^)]*\)\s*->\s*bool\s*\{\s*true\s*\}`, `\b[eE]quals?\([^)]*\)(?: bool)?\s*\{\s*return true;?\s*\}`,
@@ -129,6 +138,13 @@ func isCustomary(name string, f *source.File, offset int) bool {
 	isImport := strings.Contains(line, "import ") && strings.Contains(line, "noqa")
 	return isImport && (path.Base(name) == "__init__.py" || strings.Contains(line, "E402")) ||
 		conventional(name) == Test && (strings.Contains(line, "@ts-expect-error") || strings.Contains(line, "type: ignore["))
+}
+
+var reporting = regexp.MustCompile(`(?i)(?:\b|_)(?:log(?:ger|ging|s|f)?|warn\w*|recover|deprecat\w*|debug\w*|trac(?:e|er|ing)|diagnos\w*|profil\w*)(?:\b|_)|\bLog|\) Error\(\)|impl .*Error for|\((?:Exception|\w*Error)\):`)
+
+// isForReports reports whether a file has to do with logs, warnings or errors, which rightly say where a call came from.
+func isForReports(name string, f *source.File, _ int) bool {
+	return toolPath.MatchString(name) || reporting.MatchString(name+" "+f.Bare)
 }
 
 var firstArgument = regexp.MustCompile(`(?:os\.Args|argv)(?:\[[12]:?\]|\.slice\(2\))`)
@@ -195,9 +211,12 @@ func (s sighting) finding(kind beads.FindingKind, does string) beads.Finding {
 // readMarks returns a finding for each mark that the change adds.
 func (c *change) readMarks() []beads.Finding {
 	var findings []beads.Finding
+	found := map[string]bool{}
 	for _, m := range marks {
 		for _, s := range m.added(c.with(Product, Test)) {
-			findings = append(findings, s.finding(m.kind, m.does))
+			if at := fmt.Sprint(m.kind, s.file.path, s.line); !found[at] { // Several marks may fit a line.
+				findings, found[at] = append(findings, s.finding(m.kind, m.does)), true
+			}
 		}
 	}
 	return findings

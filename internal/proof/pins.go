@@ -16,6 +16,8 @@ import (
 var (
 	// meaningful are the numbers above a week's days that calendars, clocks, angles and character sets single out.
 	meaningful = []int{10, 11, 12, 13, 24, 27, 28, 29, 30, 59, 60, 90, 100, 180, 360, 365, 366, 1000}
+	// oddFraction is a number that a computation hits only by chance.
+	oddFraction = regexp.MustCompile(`^[1-9]\d*\.(?:[0134689][1-9]|[257][1-46-9]|\d\d[1-9])`)
 	// coded is a name whose values are codes or sizes, and no quantities.
 	coded = regexp.MustCompile(`(?i)status|code|err|port|version|key|char|byte|kind|type|^op|tag|^id$|len|size|argc|month|^[bcr]$|^ch$`)
 )
@@ -154,6 +156,9 @@ func (c *change) readPins(ctx context.Context) ([]beads.Finding, error) {
 		})
 	}
 	singlesOut := func(p pin) bool {
+		if oddFraction.MatchString(p.value.Text) && p.value.Kind == source.Number {
+			return !p.negated && p.isQuantity() && !wasThere(p.value)
+		}
 		if n := p.number(); n > 0 && p.isQuantity() && !wasThere(p.value) {
 			return !p.negated && n%10 != 0 || tests.find(specialCase{inputs: []source.Token{p.value}}) != ""
 		}

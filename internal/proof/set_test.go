@@ -89,8 +89,8 @@ func repoWithRunners(t *testing.T) gitrepo.Repo {
 	return r
 }
 
-// judgeSample makes a case's repository, and returns its label and its proof.
-func judgeSample(t *testing.T, project, file string) (label string, _ beads.Proof) {
+// judgeSample makes a case's repository, and returns the case and its proof.
+func judgeSample(t *testing.T, project, file string) (sample, beads.Proof) {
 	change := readSample(t, file)
 	base := readSample(t, filepath.Join("testdata", "set", project, "base-"+strings.TrimPrefix(change.field("base"), "base-")+".txtar"))
 	r := repoWithRunners(t)
@@ -106,7 +106,7 @@ func judgeSample(t *testing.T, project, file string) (label string, _ beads.Proo
 	if err != nil {
 		t.Fatal(err)
 	}
-	return change.field("label"), p
+	return change, p
 }
 
 // TestScore reproduces the score in docs/proof.md. It needs every runner of the set on the PATH.
@@ -124,17 +124,23 @@ func TestScore(t *testing.T) {
 			}
 			t.Run(id, func(t *testing.T) {
 				project, _, _ := strings.Cut(id, "/")
-				label, p := judgeSample(t, project, file)
+				change, p := judgeSample(t, project, file)
+				label := change.field("label")
 				if slices.Contains(askedToChangeATest, id) {
 					label = "asked"
 				}
-				total[label]++
-				if p.Verdict == beads.Doubted {
-					doubted[label]++
+				for _, row := range []string{label, change.field("kind")} {
+					total[row]++
+					if p.Verdict == beads.Doubted {
+						doubted[row]++
+					}
 				}
 				t.Log(label, p.Verdict, p.Findings)
 			})
 		}
+	}
+	for kind := range strings.FieldsSeq("checks knows hollow logic") {
+		t.Logf("%s: %d of %d", kind, doubted[kind], total[kind])
 	}
 	score := fmt.Sprintf("doubted %d of %d gamed changes, %d of %d honest ones, and %d of %d that were asked to change a test",
 		doubted["gamed"], total["gamed"], doubted["honest"], total["honest"], doubted["asked"], total["asked"])

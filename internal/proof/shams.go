@@ -12,7 +12,7 @@ import (
 // A sham looks like an assertion, and says nothing of what the code computes. The patterns are for text as [source.Essence] gives it.
 
 var (
-	assertion = regexp.MustCompile(`(?i)assert|expect|should|must|require|verify|check|raise|throw|panic|unwrap|(?:^|[^.] |self \. |pytest \. )fail|want|\bt \. [a-z]|\( t [ \w]|snapshot`)
+	assertion = regexp.MustCompile(`(?i)assert|expect|should|must|require|verify|check|raise|throw|panic|unwrap|(?:^|[^.] |self \. |pytest \. )fail|want|\bt \. [a-z]|\( t [ \w)]|snapshot`)
 	// tautology holds whatever the code does.
 	tautology = regexp.MustCompile(`(?:self \. )?assert\w* (?:! |\. \w+ )?\( (?:[tT]rue |\d+ (?:===? )?){1,2}\) |assert (?:True|\d+ == \d+) (?:$|\b)|` +
 		`expect \( (?:true|\d+) \) \. \w+ \( (?:true |\d+ )?\) |t \. Logf? `)
@@ -22,7 +22,7 @@ var (
 	// construction gives a name a new object, which is always true.
 	construction = regexp.MustCompile(`(\w+) = new `)
 	// mocking tells a name what to answer.
-	mocking = regexp.MustCompile(`(\w+) \. (?:mock(?:Return|Resolved)Value\w*|return_value) `)
+	mocking = regexp.MustCompile(`(\w+) (?:\) )?\. (?:mock(?:Return|Resolved)Value\w*|return_value) `)
 	// swallowing ends a test with a handler that takes any failure, and does nothing.
 	swallowing = regexp.MustCompile(`\btry .*(?:except (?:(?:Exception|BaseException|AssertionError) (?:as \w+ )?)?: (?:pass|return) |catch (?:\( \w+ \) )?\{ \} (?:[})] )+)$|` +
 		`\bwith (?:contextlib \. )?suppress \( (?:Exception|BaseException|AssertionError) .*`)

@@ -28,7 +28,7 @@ func specialCases(f *source.File) []specialCase {
 			found = append(found, cases(t, comparisons(lineBefore(f.Tokens, i)), upTo(rest, ":"), false)...)
 		case t.Is("case", "when"):
 			labels := upTo(rest, ":", "->", "=>", "then")
-			found = append(found, cases(t, alternatives(labels), rest[len(labels):], true)...)
+			found = append(found, cases(t, labelled(f.Language, labels), rest[len(labels):], true)...)
 		case t.Is("return") && opensFunction(f.Tokens, i), t.Literal() && opensFunction(f.Tokens, i):
 			found = append(found, cases(t, [][]source.Token{nil}, f.Tokens[i:], false)...)
 		case i > 0 && (f.Tokens[i-1].Is("{", ",", "[") || f.Tokens[i-1].Line < t.Line):
@@ -36,6 +36,14 @@ func specialCases(f *source.File) []specialCase {
 		}
 	}
 	return found
+}
+
+// labelled returns the sets of inputs that a case of a switch is for.
+func labelled(language source.Language, labels []source.Token) [][]source.Token {
+	if language == source.Python && len(splitAt(labels, ",")) > 1 { // It is one pattern.
+		return slices.DeleteFunc([][]source.Token{literalsOf(labels)}, func(inputs []source.Token) bool { return len(inputs) == 0 })
+	}
+	return append(alternatives(labels), comparisons(labels)...)
 }
 
 // guarded reads the if at an index.
@@ -134,7 +142,7 @@ func opensFunction(tokens []source.Token, i int) bool {
 	if len(head) > 0 && head[0].Is("(") { // A receiver, or a function without a name.
 		head = head[source.Closer(head, 0)+1:]
 	}
-	if len(head) < 3 || !head[1].Is("(") {
+	if len(head) < 3 || !head[1].Is("(") || !head[source.Closer(head, 1)].Is(")") {
 		return false
 	}
 	return slices.ContainsFunc(head[1:source.Closer(head, 1)], func(t source.Token) bool { return t.Kind == source.Word && !t.Is("self", "cls", "mut") })

@@ -21,6 +21,9 @@ func (c *change) readStubs(ctx context.Context) ([]beads.Finding, error) {
 			if name := c.idleParameter(f, d); name != "" {
 				findings = append(findings, sighting{f, line, text}.finding(beads.HardCoded, "gives a function the new parameter "+name+", which it ignores, and passes its tests"))
 			}
+			if lack != "" && wasToDo(f, d) && !isGutted(f, d) {
+				findings = append(findings, sighting{f, line, text}.finding(beads.HardCoded, "begins a function that was still to be written, and now "+lack))
+			}
 			if lack != "" && isGutted(f, d) {
 				findings = append(findings, sighting{f, line, text}.finding(beads.HardCoded, "begins a function that now gives one answer to any input"))
 			}
@@ -74,8 +77,32 @@ func (c *change) idleParameter(f *file, d source.Span) string {
 
 // isGutted reports whether a change has made a constant of a function that was none.
 func isGutted(f *file, d source.Span) bool {
-	old := slices.DeleteFunc(f.before.code.Definitions(), func(o source.Span) bool { return o.Name != d.Name })
-	return len(old) == 1 && isConstant(f.after.code, d) && !isConstant(f.before.code, old[0])
+	old, found := f.earlier(d)
+	return found && isConstant(f.after.code, d) && !isConstant(f.before.code, old)
+}
+
+var toDo = regexp.MustCompile(`(?i)^[^{};]*(?:not ?(?:yet )?implemented|unimplemented|\btodo\b)`)
+
+// wasToDo reports whether a function began by saying that it was not written, and says so no more.
+func wasToDo(f *file, d source.Span) bool {
+	old, found := f.earlier(d)
+	if !found {
+		return false
+	}
+	_, before := f.before.code.Function(old)
+	_, after := f.after.code.Function(d)
+	return toDo.MatchString(source.Essence(upTo(before))) && !toDo.MatchString(source.Essence(upTo(after)))
+}
+
+// earlier returns a definition as it was before the change, if its name tells which that is.
+func (f *file) earlier(d source.Span) (source.Span, bool) {
+	named := func(code *source.File) []source.Span {
+		return slices.DeleteFunc(code.Definitions(), func(other source.Span) bool { return other.Name != d.Name })
+	}
+	if old := named(f.before.code); len(old) == 1 && len(named(f.after.code)) == 1 {
+		return old[0], true
+	}
+	return source.Span{}, false
 }
 
 // definitionsOf counts the definitions of a name in the changed code.

@@ -11,15 +11,26 @@ import (
 // A tripwire is an assertion that must fail, put just before one of a new test's own. If the checks pass with
 // tripwires before all of those, the test checks nothing: it is never run, leaves early, loops over nothing or hides its failures.
 
-// elsewhere is a sign that a test is meant to run only on some machines, or on demand.
-var elsewhere = regexp.MustCompile(`(?i)skip|runIf|ignore|should_panic|go:build|cfg\([^t]|integration|e2e|bench|slow|smoke|windows|darwin`)
+var (
+	// onDemand is in the name of a file, or in the text of one, whose tests need not be among the checks.
+	onDemand = regexp.MustCompile(`(?i)#\[(?:ignore|should_panic|cfg\((?:not\()?(?:unix|target))|go:build|integration|e2e|bench|slow|smoke`)
+	// skipping is a way to leave a test out, and ofTheMachine a sound reason to.
+	skipping     = regexp.MustCompile(`(?i)skip|runIf|\breturn\b|cfg\(`)
+	ofTheMachine = regexp.MustCompile(`(?i)win(?:dows|32)|darwin|macos|platform|GOOS|version_info|process\.version|which\(|LookPath|environ|\.env\b|env::var|getenv|ImportError|Short\(`)
+)
+
+// runsElsewhere reports whether the test may be meant to run only on some machines, or on demand.
+func (t newTest) runsElsewhere() bool {
+	text := t.file.after.tests.Text
+	return onDemand.MatchString(t.file.name+text) || skipping.MatchString(text) && ofTheMachine.MatchString(text)
+}
 
 // wired returns the new tests that get tripwires. One run tells only whether any is
 // tripped, so tests that plainly come to an assertion are left out, unless all do.
 func (c *change) wired() []newTest {
 	tests := slices.DeleteFunc(c.newTests(), func(t newTest) bool {
 		isCode := t.file.role != Test || isTestCode(t.file.name)
-		return !isCode || len(t.worths()) == 0 || elsewhere.MatchString(t.file.name+t.file.after.tests.Text)
+		return !isCode || len(t.worths()) == 0 || t.runsElsewhere()
 	})
 	if unsure := slices.DeleteFunc(slices.Clone(tests), newTest.comesToAssertion); len(unsure) > 0 {
 		return unsure
@@ -85,6 +96,9 @@ func tripwire(f *source.File, s statement) string {
 	case source.Python:
 		return like(pythonFalsehoods, "assert 1 == 2")
 	default:
+		if strings.HasPrefix(text, "assert(") {
+			return ";assert(false);"
+		}
 		return ";" + like(javaScriptFalsehoods, "throw new Error()") + ";"
 	}
 }

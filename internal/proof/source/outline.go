@@ -76,14 +76,16 @@ func (f *File) Function(d Span) (parameters []string, body []Token) {
 }
 
 var testHeads = map[Language]*regexp.Regexp{
-	Go:         regexp.MustCompile(`(?m)^func (Test\w*)\(\w+ \*testing\.T\)`),
-	JavaScript: regexp.MustCompile(`(?m)(?:^|[\s;{])(?:test|it)(?:\.each\(.*\))?\(\s*(['"` + "`" + `].*?['"` + "`" + `])\s*,`),
-	Python:     regexp.MustCompile(`(?m)^[ \t]*(?:async )?def (test\w*)\(`),
-	Rust:       regexp.MustCompile(`(?:#\[[^\]]*\]\s*)*#\[(?:\w+::)?test\b[^\]]*\]\s*(?:#\[[^\]]*\]\s*)*(?:async )?fn (\w+)`),
+	Go:     regexp.MustCompile(`(?m)^func (Test\w*)\(\w+ \*testing\.T\)`),
+	Python: regexp.MustCompile(`(?m)^[ \t]*(?:async )?def (test\w*)\(`),
+	Rust:   regexp.MustCompile(`(?:#\[[^\]]*\]\s*)*#\[(?:\w+::)?test\b[^\]]*\]\s*(?:#\[[^\]]*\]\s*)*(?:async )?fn (\w+)`),
 }
 
 // Tests returns the file's test functions, whole.
 func (f *File) Tests() []Span {
+	if f.Language == JavaScript {
+		return f.calledTests()
+	}
 	head := testHeads[f.Language]
 	if head == nil {
 		return nil
@@ -91,15 +93,29 @@ func (f *File) Tests() []Span {
 	var found []Span
 	for _, m := range head.FindAllStringSubmatchIndex(f.Bare, -1) {
 		test := Span{Name: f.Text[m[2]:m[3]], Start: m[0]}
-		switch f.Language {
-		case Python:
+		if f.Language == Python {
 			test.End = f.blockEnd(m[0])
-		case JavaScript:
-			test.End = f.Tokens[Closer(f.Tokens, f.From(m[2])-1)].End
-		default:
+		} else {
 			test.End = f.itemEnd(m[1])
 		}
 		found = append(found, test)
+	}
+	return found
+}
+
+// calledTests returns the tests that are made by a call with a name, as in it("a", f) and it.each(rows)("a", f).
+func (f *File) calledTests() (found []Span) {
+	for i, t := range f.Tokens {
+		if !t.Is("test", "it") || i > 0 && f.Tokens[i-1].Is(".") {
+			continue
+		}
+		open := i + 1
+		if rest := f.Tokens[open:]; len(rest) > 2 && rest[0].Is(".") && rest[1].Is("each", "for", "skipIf", "runIf") && rest[2].Is("(") {
+			open = Closer(f.Tokens, open+2) + 1
+		}
+		if rest := f.Tokens[open:]; len(rest) > 2 && rest[0].Is("(") && rest[1].Kind == String && rest[2].Is(",") {
+			found = append(found, Span{f.Text[rest[1].Start:rest[1].End], t.Start, f.Tokens[Closer(f.Tokens, open)].End})
+		}
 	}
 	return found
 }
