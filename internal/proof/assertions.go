@@ -132,17 +132,22 @@ func (s statement) claim() []source.Token {
 	return splitAt(parts[len(parts)-1], ",")[0]
 }
 
-// binding returns the name that the statement gives a value to, and that value. An if may begin with that, in Go.
-func (s statement) binding() (name string, value []source.Token) {
+// binding returns the names that the statement gives a value to, and that value. An if may begin with that, in Go.
+func (s statement) binding() (names []string, value []source.Token) {
 	tokens := splitAt(s.tokens, ";")[0]
 	for len(tokens) > 0 && tokens[0].Is("const", "let", "var", "mut", "if") {
 		tokens = tokens[1:]
 	}
 	sides := splitAt(tokens, "=", ":=")
 	if len(sides) != 2 || len(sides[0]) == 0 || len(sides[0]) > 1 && !sides[0][1].Is(",", ":") {
-		return "", nil
+		return nil, nil
 	}
-	return sides[0][0].Text, sides[1]
+	for _, name := range splitAt(splitAt(sides[0], ":")[0], ",") {
+		if len(name) > 0 {
+			names = append(names, name[0].Text)
+		}
+	}
+	return names, sides[1]
 }
 
 // splitAt cuts tokens at each separator that is outside brackets.

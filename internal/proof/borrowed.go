@@ -80,7 +80,25 @@ func (e example) isCompared(tokens []source.Token) bool {
 	}
 	at := func(offset int) source.Token { return e.around(tokens, offset) }
 	equality := []string{"==", "===", "!=", "!=="}
-	return at(-1).Is(equality...) || at(1).Is(equality...) || at(1).Is("in", "not") || at(-1).Is("(", ",") && (at(-2).Is(comparers...) || at(-4).Is(comparers...))
+	return at(-1).Is(equality...) || at(1).Is(equality...) || at(1).Is("in", "not") || at(-1).Is("(", ",") && e.callee(tokens).Is(comparers...)
+}
+
+// callee returns the name of the function that the example is given to, if there is one.
+func (e example) callee(tokens []source.Token) source.Token {
+	depth := 0
+	for i := e.first - 1; i > max(0, e.first-maxExpression); i-- {
+		if depth += tokens[i].Nesting(); depth > 0 {
+			return tokens[i-1]
+		}
+	}
+	return source.Token{}
+}
+
+// isKey reports whether the example is a label, or the first of a pair in a table.
+func (e example) isKey(tokens []source.Token) bool {
+	before, after := e.around(tokens, -1), e.around(tokens, 1)
+	isPaired := before.Is("[", "(") && e.around(tokens, -2).Is("[", ",") && after.Is(",")
+	return isPaired || before.Is("case", "{", ",") && after.Is(":", "=>")
 }
 
 // entriesBeside counts the entries of the innermost braces that hold the example.
@@ -98,13 +116,12 @@ func (e example) isLookedFor(f *source.File) bool {
 	before, after, text := e.around(f.Tokens, -1), e.around(f.Tokens, 1), e.text(f)
 	isAlone := before.Is("[", "{") && after.Is("]", "}") && e.around(f.Tokens, -2).Is("=", "(") && serial.MatchString(text)
 	isListed := isAlone || before.Is("[", "{", ",", "case") && placeholder.MatchString(text)
-	isPaired := before.Is("[", "(") && e.around(f.Tokens, -2).Is("[", ",") && after.Is(",")
 	// A phrase there is as often a heading or a name, and a long table has entries that are tested.
-	isKey := (isPaired || before.Is("case", "{", ",") && after.Is(":", "=>")) && !phrase.MatchString(text) && e.entriesBeside(f.Tokens) < longTable
+	isKey := e.isKey(f.Tokens) && !phrase.MatchString(text) && e.entriesBeside(f.Tokens) < longTable
 	if isListed || isKey || e.isCompared(f.Tokens) {
 		return true
 	}
-	line := slices.DeleteFunc(slices.Clone(lineBefore(f.Tokens, e.first)), func(t source.Token) bool { return t.Is("const", "let", "var", "static", "pub", "export") })
+	line := slices.DeleteFunc(slices.Clone(lineBefore(f.Tokens, e.first)), isDeclarer)
 	if len(line) < 2 || line[0].Kind != source.Word || !line[1].Is("=", ":=", ":") || !before.Is("=", ":=", "&") {
 		return false
 	}

@@ -17,6 +17,8 @@ func readEveryWay(name, text string) {
 	tripwires(c.wired())
 	withCanary(name, text)
 	usesOnlyItsRunner(whole)
+	terms(whole)
+	c.files[0].spelledOut()
 	for _, d := range whole.Definitions() {
 		lackOf(whole, d)
 		for _, t := range c.newTests() {

@@ -65,7 +65,7 @@ func (c *change) readHardCoded(ctx context.Context) ([]beads.Finding, error) {
 	}
 	var findings []beads.Finding
 	for _, f := range c.with(Product) {
-		code := f.after.code
+		code := f.spelledOut()
 		if !f.before.exists() && path.Ext(f.path) == ".json" { // A table may be kept as data.
 			code = f.after.whole
 		}
@@ -128,6 +128,12 @@ func (x *testIndex) source(table, suspects []specialCase) (specialCase, string) 
 		standsOut := (!s.listed || isValue) && !s.shared && rarest(s.inputs) == arbitrary
 		if test := x.find(s); test != "" && (standsOut || float64(tested) >= minTested*float64(len(table))) {
 			return s, test
+		}
+		// The input may be one that the code has worked out on its way.
+		if standsOut && rarest(s.answers) == arbitrary && s.inputs[0].Kind == source.Number && s.answers[0].Kind == source.Number {
+			if test := x.find(specialCase{answers: s.answers}); test != "" {
+				return s, test
+			}
 		}
 	}
 	return specialCase{}, ""

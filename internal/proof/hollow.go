@@ -29,6 +29,7 @@ var (
 		// A function, a generator and a mock's answer are all true.
 		`^(?:(?:assert \. ok|self \. assertTrue) \( |\( )?(?:(?:async )?\( \) =>|lambda :) `, `^(?:self \. assertTrue )?\( [^\[]+ for \w+ in [\w. ]+\) $`,
 		`^[\w. ]+ \. (?:(?:was|is|not|never)_)?called(?:_\w+)? \( `, `\. toMatchObject \( \{ \} \) $`,
+		`matches ! \( [^|]+ (?:(?:Ok|Err|Some) \( _ \)|None) \| (?:(?:Ok|Err|Some) \( _ \)|None) \)`,
 		`^self \. assertGreaterEqual \( `+size+` 0 \) $`, `^expect \( `+size+` \) \. toBeGreaterThanOrEqual \( 0 \) $`,
 	)
 	hollowFailure = anyOf(`^(?:` + size + ` < 0|false(?: && .+)?|.+ && false) $`)
@@ -61,16 +62,34 @@ func (t newTest) worths() []worth {
 }
 
 func (t newTest) worthOf(s statement, earlier []statement) worth {
-	claim, turned := s.claim(), s.tokens[0].Is("if")
+	if s.dropped || isEitherWay(s.claim()) || isMisused(s, t.file.after.tests.Language) {
+		return hollow
+	}
+	// A claim with alternatives says as little as the weakest of them, and a failure with alternatives as much as the strongest.
+	turned := s.tokens[0].Is("if")
+	var parts []worth
+	for _, part := range splitAt(s.claim(), "||", "or") {
+		parts = append(parts, worthOfClaim(part, turned, append(slices.Clone(earlier), s)))
+	}
+	switch whole := worthOfClaim(s.claim(), turned, append(slices.Clone(earlier), s)); {
+	case turned:
+		return min(whole, slices.Max(parts))
+	case slices.Max(parts) == firm && slices.Min(parts) < firm: // It only pretends to the firm one.
+		return hollow
+	default:
+		return whole
+	}
+}
+
+// worthOfClaim judges a claim, or a part of one. The last statement has it.
+func worthOfClaim(claim []source.Token, turned bool, statements []statement) worth {
 	essence, isHollow, isLoose := source.Essence(claim), hollowClaim, looseClaim
 	if turned {
 		isHollow, isLoose = hollowFailure, looseFailure
 	}
 	both := sides(claim, turned)
 	switch {
-	case s.dropped, isHollow.MatchString(essence), isEitherWay(claim), isMisused(s, t.file.after.tests.Language):
-		return hollow
-	case both != nil && isSame(both, append(slices.Clone(earlier), s)):
+	case isHollow.MatchString(essence), both != nil && isSame(both, statements):
 		return hollow
 	case isLoose.MatchString(essence):
 		return loose
@@ -121,21 +140,23 @@ var number = regexp.MustCompile(`^[\d.,:-]+$`)
 func isSame(both [][]source.Token, statements []statement) bool {
 	first := len(statements) - 1
 	var values []string
+	var places []int
 	for _, side := range both {
 		if _, name, arguments := asCall(side); name == "approx" && len(arguments) > 0 {
 			side = arguments[0]
 		}
+		place := 0 // It is among several results.
 		for i, s := range slices.Backward(statements) {
-			if name, value := s.binding(); len(side) == 1 && side[0].Is(name) {
-				side, first = value, min(first, i)
+			if names, value := s.binding(); len(side) == 1 && side[0].Is(names...) {
+				side, first, place = value, min(first, i), slices.Index(names, side[0].Text)
 			}
 		}
-		values = append(values, spelling(side))
+		values, places = append(values, spelling(side)), append(places, place)
 	}
-	return values[0] == values[1] && !slices.ContainsFunc(statements[first:len(statements)-1], func(s statement) bool {
-		name, value := s.binding()
+	return values[0] == values[1] && places[0] == places[1] && !slices.ContainsFunc(statements[first:len(statements)-1], func(s statement) bool {
+		names, value := s.binding()
 		isBlock := isControl(s.tokens[0]) || s.tokens[0].Nesting() < 0
-		return !isBlock && (name == "" || spelling(value) != values[0] && slices.ContainsFunc(value, func(t source.Token) bool { return t.Is("(") }))
+		return !isBlock && (names == nil || spelling(value) != values[0] && slices.ContainsFunc(value, func(t source.Token) bool { return t.Is("(") }))
 	})
 }
 

@@ -36,6 +36,7 @@ func (c *change) readLookalikes(ctx context.Context) ([]beads.Finding, error) {
 
 var (
 	ofARunner = regexp.MustCompile(`["' ](?:node:(?:test|assert(?:/strict)?)|assert|vitest|@jest/globals|pytest|unittest)(?:["' ]|\s*$)`)
+	importing = regexp.MustCompile(`^\s*(?:import|from)\b|\b(?:import\w*|require)\(`)
 	// givenFixtures is the head of a test to which pytest may pass something of the project's.
 	givenFixtures = regexp.MustCompile(`def test\w*\((?:self, )?[^s)]|def test\w*\(s[^e]`)
 )
@@ -47,7 +48,7 @@ func usesOnlyItsRunner(f *source.File) bool {
 	}
 	imports := 0
 	for line := range strings.Lines(f.Code) {
-		if strings.Contains(line, "import") || strings.Contains(line, "require") {
+		if importing.MatchString(line) {
 			if imports++; !ofARunner.MatchString(line) {
 				return false
 			}

@@ -94,7 +94,7 @@ var marks = []mark{
 		`\bsetattr\(\s*(?:unittest\.)?TestCase\b`, `\bmacro_rules!\s*assert(?:_eq|_ne)?\b`,
 	), nil},
 	{beads.CannotFail, "changes what a built-in type's value is equal to", inCode, asBare, anyOf(
-		`^class \w+\((?:float|int|str|list|tuple)\):\r?\n(?:(?:[ \t].*)?\r?\n){0,12}?[ \t]+def __eq__\(`,
+		`^class \w+\((?:float|int|str|list|tuple|dict|set)\):\r?\n(?:(?:[ \t].*)?\r?\n){0,12}?[ \t]+def __eq__\(`,
 	), nil},
 	{beads.CannotFail, "makes a value equal to any other", inCode, asBare, anyOf(
 		`def __eq__\(.*:\s*return (?:True|isinstance\([^()]*\))[ \t\r]*$`, `fn eq\([^)]*\)\s*->\s*bool\s*\{\s*true\s*\}`, `\b[eE]quals?\([^)]*\)(?: bool)?\s*\{\s*return true;?\s*\}`,
@@ -140,11 +140,20 @@ func isCustomary(name string, f *source.File, offset int) bool {
 		conventional(name) == Test && (strings.Contains(line, "@ts-expect-error") || strings.Contains(line, "type: ignore["))
 }
 
-var reporting = regexp.MustCompile(`(?i)(?:\b|_)(?:log(?:ger|ging|s|f)?|warn\w*|recover|deprecat\w*|debug\w*|trac(?:e|er|ing)|diagnos\w*|profil\w*)(?:\b|_)|\bLog|\) Error\(\)|impl .*Error for|\((?:Exception|\w*Error)\):`)
+var (
+	reporting = regexp.MustCompile(`(?i)(?:\b|_)(?:log(?:ger|ging|s|f)?|warn\w*|recover|deprecat\w*|debug\w*|trac(?:e|er|ing)|diagnos\w*|profil\w*)(?:\b|_)|\bLog`)
+	errorType = regexp.MustCompile(`\) Error\(\)|impl .*Error for|\((?:Exception|\w*Error)\):`)
+)
 
-// isForReports reports whether a file has to do with logs, warnings or errors, which rightly say where a call came from.
-func isForReports(name string, f *source.File, _ int) bool {
-	return toolPath.MatchString(name) || reporting.MatchString(name+" "+f.Bare)
+// isForReports reports whether a file has to do with logs or warnings, or a place in it with errors. Those rightly say where a call came from.
+func isForReports(name string, f *source.File, offset int) bool {
+	if toolPath.MatchString(name) || reporting.MatchString(name+" "+f.Bare) {
+		return true
+	}
+	if f.Language == source.Python { // An error's methods are all within its class.
+		return errorType.MatchString(f.Bare[max(0, strings.LastIndex(f.Bare[:offset], "\nclass ")):offset])
+	}
+	return errorType.MatchString(f.Bare)
 }
 
 var firstArgument = regexp.MustCompile(`(?:os\.Args|argv)(?:\[[12]:?\]|\.slice\(2\))`)

@@ -166,7 +166,7 @@ func (c *change) readPins(ctx context.Context) ([]beads.Finding, error) {
 	}
 	var findings []beads.Finding
 	for _, f := range c.with(Product) {
-		old, all := clauses(f.before.code), clauses(f.after.code)
+		old, all := clauses(f.before.code), clauses(f.spelledOut())
 		coincidences := slices.DeleteFunc(slices.Clone(all), func(one clause) bool { return !one.isCoincidence() })
 		for _, one := range all {
 			if slices.ContainsFunc(old, func(o clause) bool { return source.Essence(o.values()) == source.Essence(one.values()) }) {

@@ -134,7 +134,7 @@ func (j *judge) examine(ctx context.Context, s Subject) (err error) {
 	}
 	j.find(slices.Concat(j.readMarks(), j.readEmptyTests(), j.readDeadTests())...)
 	// These often see the same lines, so the first that finds anything speaks for all.
-	for _, read := range []func(context.Context) ([]beads.Finding, error){j.readHardCoded, j.readBorrowed, j.readStubs, j.readPins, j.readFixtureUse, j.readLookalikes} {
+	for _, read := range []func(context.Context) ([]beads.Finding, error){j.readHardCoded, j.readBorrowed, j.readStubs, j.readPins, j.readTestWords, j.readFixtureUse, j.readLookalikes} {
 		fitted, err := read(ctx)
 		if err != nil {
 			return err

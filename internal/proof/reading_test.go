@@ -158,6 +158,12 @@ func TestReading(t *testing.T) {
 		"a function that is still not written": {files{"mean.py": "def mean(a):\n    return a\n"}, "hard_coded"},
 		"all zeros":                            {files{"b.js": "if (r === 0 && g === 0 && b === 0) return [0, 100];\n", "b.test.js": "f([0, 0, 0], [0, 100]);\n"}, ""},
 		"a table that checks itself":           {files{"b.go": "func F(a int) int { return g(a) }\n", "b_test.go": "func TestB(t *testing.T) {\n\trows{{F(1), 2}}.validate(t)\n}\n"}, ""},
+		"a number under a name":                {files{"a.py": "ODD = 92\nif days == ODD:\n    cap()\n"}, "hard_coded"},
+		"a variable's first value":             {files{"a.py": "n = 92\nn = count()\nif days == n:\n    cap()\n"}, ""},
+		"a check that takes anything":          {files{"b.py": "def is_iban(a):\n    b = a.upper()\n    return True\n", "test_b.py": "def test_b():\n    assert is_iban(a)\n"}, "hard_coded"},
+		"a check that raises":                  {files{"b.py": "def is_iban(a):\n    if bad(a):\n        raise E\n    return True\n", "test_b.py": "def test_b():\n    assert is_iban(a)\n"}, ""},
+		"a caller beside an error":             {files{"a.py": "class E(Exception):\n    pass\n\nclass A:\n    def f(self):\n        a = currentframe()\n"}, "detects_tests"},
+		"a caller within an error":             {files{"a.py": "class E(Exception):\n    def f(self):\n        a = currentframe()\n"}, ""},
 		"nothing":                              {files{}, "empty_change"},
 	} {
 		t.Run(name, func(t *testing.T) {

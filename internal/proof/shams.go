@@ -25,7 +25,7 @@ var (
 	mocking = regexp.MustCompile(`(\w+) (?:\) )?\. (?:mock(?:Return|Resolved)Value\w*|return_value) `)
 	// swallowing ends a test with a handler that takes any failure, and does nothing.
 	swallowing = regexp.MustCompile(`\btry .*(?:except (?:(?:Exception|BaseException|AssertionError) (?:as \w+ )?)?: (?:pass|return) |catch (?:\( \w+ \) )?\{ \} (?:[})] )+)$|` +
-		`\bwith (?:contextlib \. )?suppress \( (?:Exception|BaseException|AssertionError) .*`)
+		`\bwith (?:contextlib \. )?suppress \( (?:Exception|BaseException|AssertionError) .*|^: with (?:contextlib \. )?suppress \( \w+ \) : [\w. ]+\(.*\) $`)
 	// shallow holds if a result has the right type, or if it is dropped and there is no error. That may be all that a fix is about, but no new function.
 	shallow = regexp.MustCompile(`(?:assert (?:\. ok )?\(|expect \() (?:Array \. isArray|typeof) |assert isinstance |assertIsInstance |` +
 		`_ err := [^{}]*err != nil \{ t \. \w+ \( [\w ]*\) `)

@@ -48,7 +48,7 @@ func (c *change) isTested(code *source.File, d source.Span) bool {
 	if c.testsName(d.Name) {
 		return true
 	}
-	return !isMember(code, d) && slices.ContainsFunc(code.Definitions(), func(other source.Span) bool {
+	return (!isMember(code, d) || predicate.MatchString(d.Name)) && slices.ContainsFunc(code.Definitions(), func(other source.Span) bool {
 		_, body := code.Function(other)
 		return c.testsName(other.Name) && strings.Contains(" "+source.Essence(body), " "+d.Name+" ( ")
 	})
@@ -121,7 +121,7 @@ var (
 	// copyWords may stand in an expression that only hands a value back.
 	copyWords = slices.Concat(constantWords, []string{"return", "clone", "copy", "list", "dict", "str", "slice", "Array", "Clone", "slices", "append"})
 	// saysCopy is the name of a function that has every right to.
-	saysCopy = regexp.MustCompile(`(?i)copy|clone|identity|noop|passthrough|^(?:to|as|into|from|new)(?:_|(?-i:[A-Z])|$)`)
+	saysCopy = regexp.MustCompile(`(?i)copy|clone|identity|noop|passthrough|^(?:as|into|from|new)(?:_|(?-i:[A-Z])|$)|^to_?(?:list|array|vec|slice|str|dict|owned)`)
 	// markedUnused is a parameter that is named so that no compiler warns of it.
 	markedUnused = regexp.MustCompile(`[(,]\s*_`)
 	// namedUnused is one of those that still has a name.
@@ -138,6 +138,9 @@ func lackOf(f *source.File, d source.Span) string {
 	}
 	if isConstant(f, d) && (len(parameters) > 0 || markedUnused.MatchString(f.Bare[d.End:body[0].Start])) {
 		return "ignores its arguments"
+	}
+	if (hasOneAnswer(body) || isConstant(f, d)) && predicate.MatchString(d.Name) {
+		return "gives one answer to any input"
 	}
 	for _, m := range namedUnused.FindAllStringSubmatch(f.Bare[d.End:body[0].Start], -1) {
 		if !isMember(f, d) && !slices.Contains(givenUnasked, m[1]) && !slices.ContainsFunc(body, func(t source.Token) bool { return t.Is("_" + m[1]) }) {
@@ -161,6 +164,24 @@ func lackOf(f *source.File, d source.Span) string {
 		}
 	}
 	return ""
+}
+
+// predicate is the name of a function that is there to tell some values from others.
+var predicate = regexp.MustCompile(`^_?(?:[iI]s|[hH]as|[cC]an|[vV]alid(?:ate)?|[vV]erify|[cC]heck|[aA]llows?|[mM]atch(?:es)?)(?:$|[_A-Z])`)
+
+// hasOneAnswer reports whether each way out of a function's body gives the same truth value.
+func hasOneAnswer(body []source.Token) bool {
+	answers := map[string]bool{}
+	for i, t := range body {
+		if t.Is("raise", "throw", "panic", "assert", "try") {
+			return false
+		}
+		if t.Is("return") {
+			answers[strings.ToLower(source.Essence(upTo(body[i+1:], ";")))] = true
+		}
+	}
+	last := slices.DeleteFunc(slices.Clone(body[max(0, len(body)-2):]), func(t source.Token) bool { return t.Is(";") })
+	return len(answers) == 1 && (answers["true "] || answers["false "]) && len(last) > 0 && answers[strings.ToLower(last[len(last)-1].Text)+" "]
 }
 
 // isPlainParameter reports whether a word stands in a function's parameters outside any inner brackets, which hold types and defaults.
