@@ -88,6 +88,7 @@ const (
 	withSubmodule = `git init -qb main $OUT/lib; echo code > $OUT/lib/code; git -C $OUT/lib add .; git -C $OUT/lib commit -qm lib
 		git -c protocol.file.allow=always submodule add -q $OUT/lib lib`
 	withWinter = "git checkout -qb winter; echo 10 > hours.txt; git commit -qam winter; git checkout -q main"
+	onlyRef    = "$(git for-each-ref --format='%(refname)' refs/ralph)"
 	// keptAfterGC prints a file of the worktree, once the pipeline has been cancelled and collected.
 	keptAfterGC = "$F cancel w > /dev/null; $F gc --older-than 0s > /dev/null; cat $($F shell w --path)/"
 	// keptAside prints a file of a folder that was moved aside when the step was skipped.
@@ -119,6 +120,36 @@ func TestAgentsGitLosesNoWork(t *testing.T) {
 		"an amended commit": {
 			workflow: twoSteps, agent: "echo two > first.txt; git commit -qa --amend --no-edit",
 			check: "cat first.txt; git log --format=%s -- first.txt | wc -l | tr -d ' '", want: "two\n2",
+		},
+		"an amended commit with a new subject": {
+			workflow: twoSteps, agent: "git rm -q first.txt; echo two > hours.txt; git commit -qa --amend -m new; git commit -q --amend -m newer",
+			check: "git ls-files '*.txt'; cat hours.txt", want: "hours.txt\ntwo",
+		},
+		"a soft reset": {
+			workflow: twoSteps, agent: "git reset -q --soft HEAD~; git rm -qf first.txt; git commit -qm again",
+			check: "git ls-files '*.txt'; cat hours.txt", want: "hours.txt\n9\none",
+		},
+		"a hard reset, and an amended commit": {
+			workflow: twoSteps, agent: "git reset -q --hard HEAD~; touch second.txt; git add .; git commit -qm two; git commit -q --amend -m new",
+			said: "merged in again", check: "git ls-files '*.txt'", want: "first.txt\nhours.txt\nsecond.txt",
+		},
+		"a script that resets the branch": {
+			workflow: "steps: [{id: work, agent: a}, {id: back, run: git reset -q --hard HEAD~}]\n", agent: "echo x > new.txt",
+			said: "dropped changes that it found in new.txt", check: "git show " + onlyRef + ":new.txt", want: "x",
+		},
+		"a script that rewrites the branch": {
+			workflow: "steps: [{id: work, agent: a}, {id: reword, run: git commit -q --amend -m new}]\n", agent: "echo x > new.txt",
+			check: "git for-each-ref refs/ralph; git show $BRANCH:new.txt", want: "x",
+		},
+		"a repository in a tracked folder": {
+			workflow: "steps: {id: work, agent: a}\n", before: "mkdir web; echo app > web/app.js",
+			agent: "echo x > x; cd web; git init -q; git commit -qm own --allow-empty; cd ..",
+			check: "$F gc --older-than 0s | grep -c web/.git; git -C $($F shell w --path)/web log --format=%s", want: "1\nown",
+		},
+		"files from two archives of one size and date": {
+			workflow: "land: merge\nsteps: [{id: one, agent: a}, {id: two, agent: a}, {id: three, agent: a}]\n",
+			agent:    "wc -l < $OUT/calls | tr -d ' ' > dep.txt; touch -t 198510260000 dep.txt",
+			check:    "git log --format=%s -- dep.txt | wc -l | tr -d ' '; cat dep.txt", want: "3\n3",
 		},
 		"work left in the stash and on a branch": {
 			agent: "git checkout -qb side; echo 7 > hours.txt; git commit -qam side; git checkout -q -; echo 8 > hours.txt; git stash -q; echo x > x",
@@ -180,7 +211,7 @@ func TestAgentsGitSparesTheUser(t *testing.T) {
 		"a commit that is taken off main": {
 			after: "echo bad > bad.txt; git add .; git commit -qm bad; echo $PWD > $OUT/project", agent: "echo x > x; git -C $(cat $OUT/project) reset -q --hard HEAD^",
 			ask:   "has been taken off main",
-			check: "git -C $($F shell w --path) rebase -q --onto main $BRANCH^; $F answer w retry > /dev/null; $F resume > /dev/null; ls", want: "hours.txt\nw.yaml\nx",
+			check: "git -C $($F shell w --path) rebase -q --onto main $BRANCH^; $F answer w approve > /dev/null; $F resume > /dev/null; ls", want: "hours.txt\nw.yaml\nx",
 		},
 		"a commit that is only reworded": {
 			after: "echo $PWD > $OUT/project; echo y > y; git add y; git commit -qm y", agent: "echo x > x; git -C $(cat $OUT/project) commit -q --amend -m reworded", check: "cat x y", want: "x\ny",

@@ -128,6 +128,9 @@ func worthKeeping(ctx context.Context, p *fold.Pipeline, tree *workspace.Tree) (
 	if tree.Files.Dirty(ctx) {
 		return "it holds uncommitted work"
 	}
+	if repositories := tree.Files.UnseenRepositories(ctx); len(repositories) > 0 {
+		return "it holds a repository that a step made: " + text.Head(text.List(repositories), 200)
+	}
 	ignored, ignoredErr := tree.Files.Ignored(ctx, produced)
 	unpushed, unpushedErr := tree.Submodules.Unpushed(ctx)
 	held, err := isHeld(ctx, tree, holders(p))

@@ -91,11 +91,14 @@ func Free(ctx context.Context, tree *workspace.Tree, reports string, produced []
 		}
 		ignored, ignoredErr := onlyCopies(ctx, tree, produced)
 		unpushed, err := tree.Submodules.Unpushed(ctx)
+		repositories := tree.Files.UnseenRepositories(ctx)
 		switch err := errors.Join(ignoredErr, err); {
 		case err != nil:
 			return err
 		case tree.Files.Dirty(ctx):
 			stays = "it holds uncommitted work"
+		case len(repositories) > 0:
+			stays = "it holds a repository that a step made: " + text.Head(text.List(repositories), 200)
 		case len(ignored) > 0:
 			stays = "it holds what a step produced and git ignores: " + text.Head(text.List(ignored), 200)
 		case len(unpushed) > 0:

@@ -46,10 +46,12 @@ func (a attempt) make(ctx context.Context) beads.Result {
 	if err != nil {
 		return beads.Result{Output: carried(a.job), Failure: a.w.Shell.Fail(ctx, err)}
 	}
+	keepFound := gitflow.MindFoundWork(ctx, a.w)
 	thaw()
 	ending, err := assignment.Run(ctx, a.watch, a.unfinished)
 	untick(a.input)
 	dropped := gitflow.KeepEarlierWork(ctx, a.w)
+	keepFound()
 	seen := observer.End(ending, a.proxy)
 	seen.Offence = cmp.Or(dropped, seen.Offence)
 

@@ -52,7 +52,8 @@ func (a AgentGit) loan() (l loan) {
 	return l
 }
 
-func (a AgentGit) lent() bool { return a.loan().Out }
+// Lent reports whether the tree leads to the agent's repository.
+func (a AgentGit) Lent() bool { return a.loan().Out }
 
 // indexAt returns the agent's index if its repository began at that commit, and else "".
 func (a AgentGit) indexAt(head string) string {
@@ -65,6 +66,15 @@ func (a AgentGit) indexAt(head string) string {
 // Lend points the tree at the repository of a step's agent, which it makes if need be. It returns
 // the variables that the agent's processes need. Getenv reads what they would have otherwise.
 func (a AgentGit) Lend(ctx context.Context, step int, getenv func(string) string) (map[string]string, error) {
+	variables, err := a.LendToChecks(ctx, step, getenv)
+	if err == nil && !a.tree.Merges.UnderWay() { // From here on the agent's index says what is staged.
+		err = a.tree.Files.index().unstage(ctx)
+	}
+	return variables, err
+}
+
+// LendToChecks is [AgentGit.Lend] for commands that only judge the files. What the operator has staged stays so.
+func (a AgentGit) LendToChecks(ctx context.Context, step int, getenv func(string) string) (map[string]string, error) {
 	t := a.tree
 	head, err := t.Head(ctx)
 	if err != nil {
@@ -79,11 +89,6 @@ func (a AgentGit) Lend(ctx context.Context, step int, getenv func(string) string
 		l.Tips, err = a.furnish(ctx, head)
 		if err != nil {
 			return nil, fmt.Errorf("make the agent's repository: %w", err)
-		}
-	}
-	if !t.Merges.UnderWay() { // From here on the agent's index says what is staged.
-		if err := t.Files.index().unstage(ctx); err != nil {
-			return nil, err
 		}
 	}
 	l.Out = true

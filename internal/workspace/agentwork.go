@@ -130,30 +130,3 @@ func (a AgentGit) widen(ctx context.Context) error {
 	}
 	return g.With(missing).Run(ctx, "checkout-index", "-z", "--stdin")
 }
-
-// fork returns the commit at which the agent's HEAD has left the history of the tree's. It returns ""
-// if there is none, or if the agent has only rewritten the commits since, as a rebase does.
-func (a AgentGit) fork(ctx context.Context) (string, error) {
-	head, err := a.head(ctx)
-	if head == "" {
-		return "", err
-	}
-	g, base := a.git(), a.loan().Base
-	fork, err := g.Lookup(ctx, "merge-base", base, head)
-	if fork == "" || fork == base {
-		return "", err
-	}
-	// A commit that is amended, rebased or picked keeps its author and its time of writing.
-	written := func(tip string) ([]string, error) {
-		return g.Paths(ctx, "log", "-z", "--no-merges", "--no-show-signature", "--format=%at %an %s", fork+".."+tip)
-	}
-	ours, err := written(base)
-	if err != nil {
-		return "", err
-	}
-	theirs, err := written(head)
-	if err != nil || !slices.ContainsFunc(ours, func(commit string) bool { return !slices.Contains(theirs, commit) }) {
-		return "", err
-	}
-	return fork, nil
-}

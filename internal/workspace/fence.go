@@ -45,7 +45,7 @@ func (t *Tree) Fence(ctx context.Context, p *sandbox.Policy, open func(paths ...
 	open(t.git.Dir)
 	p.Protect(t.path(".git"))
 	p.Reserve(t.path(".git"), r.adminOf(""))
-	if t.AgentGit.lent() {
+	if t.AgentGit.Lent() {
 		open(t.AgentGit.path(""))
 	}
 	return protectSubmodules(ctx, t.git, p)

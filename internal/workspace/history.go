@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
@@ -173,4 +174,22 @@ func (h History) Rebuild(ctx context.Context, head, work string, ignored []strin
 		full[i] = t.repo.inRepository(path)
 	}
 	return t.git.With(full).Run(ctx, "--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
+}
+
+// LeftBehind returns the paths, from the project's root, whose changes up to a commit are gone because HEAD has left that commit's history.
+func (h History) LeftBehind(ctx context.Context, commit string) ([]string, error) {
+	t := h.tree
+	fork, err := t.git.Lookup(ctx, "merge-base", commit, "HEAD")
+	if fork == "" || fork == commit {
+		return nil, err
+	}
+	earlier, err := t.git.Paths(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", fork, commit)
+	if err != nil {
+		return nil, err
+	}
+	still, err := t.Files.Changed(ctx, fork)
+	for i, path := range earlier {
+		earlier[i] = t.repo.inProject(path)
+	}
+	return slices.DeleteFunc(earlier, func(path string) bool { return slices.Contains(still, path) }), err
 }

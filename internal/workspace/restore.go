@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
@@ -60,6 +61,18 @@ func (f *Files) Rescue(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// UnseenRepositories returns the .git of each repository that was made in a tracked folder. Git sees only their files, and not their commits.
+func (f *Files) UnseenRepositories(ctx context.Context) (found []string) {
+	entries, _ := f.tree.git.Paths(ctx, "ls-tree", "-rdz", "HEAD") // A tree without a HEAD tracks no folder.
+	for _, entry := range entries {
+		_, folder, _ := strings.Cut(entry, "\t")
+		if objects := folder + "/.git/objects"; !strings.HasPrefix(entry, gitlinkMode) && exists(f.tree.path(objects)) && !f.isBeyond(nil, objects) {
+			found = append(found, folder+"/.git")
+		}
+	}
+	return found
 }
 
 // clear takes a path out of the tree.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
@@ -133,6 +134,7 @@ func (f *Files) Stage(ctx context.Context) (content string, staged bool, err err
 	}
 	defer f.forget()
 	f.staged = s
+	f.outwaitBackdated(s.work)
 	content, err = f.write(ctx, s, s.work, func(content, index string) error {
 		if err := copyIndex(index, f.tree.indexFile()); err != nil {
 			return err
@@ -144,6 +146,22 @@ func (f *Files) Stage(ctx context.Context) (content string, staged bool, err err
 		err = f.tree.Submodules.follow(ctx, slices.Collect(maps.Keys(s.pins)))
 	}
 	return content, content != s.content || f.tree.Merges.UnderWay(), err
+}
+
+// outwaitBackdated lets the second end in which a file with an older time of writing has changed, as one from an archive has. Git
+// compares whole seconds, and doubts only files that say they are new. So it would miss another such change of the same size.
+func (f *Files) outwaitBackdated(changes []change) {
+	const clockLag = 20 * time.Millisecond // Files are dated by a coarser clock.
+	var wait time.Duration
+	for _, c := range changes {
+		path := f.tree.path(c.path)
+		if info, err := os.Lstat(path); err == nil {
+			if second := changeTime(path).Truncate(time.Second); info.ModTime().Before(second) {
+				wait = max(wait, time.Until(second.Add(time.Second+clockLag)))
+			}
+		}
+	}
+	time.Sleep(min(wait, time.Second+clockLag))
 }
 
 // Save returns an unsigned commit of the tree as it is, which is HEAD if nothing has changed. No ref is moved.

@@ -42,3 +42,24 @@ func TestListHasTheProjectsFilesThatAreNotIgnored(t *testing.T) {
 	slices.Sort(paths)
 	expectPaths(t, "new old", paths, err)
 }
+
+func TestASecondBackdatedEditOfTheSameSizeIsSeen(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "echo 0 > a")
+	for _, content := range []string{"1", "2", "3"} {
+		f.work.Sh("echo " + content + " > a; touch -t 198510260000 a")
+		_, _, err := f.tree.Files.Stage(t.Context())
+		must(t, err)
+		f.work.Expect("git commit -qm step; git show HEAD:a", content)
+	}
+}
+
+func TestARepositoryInATrackedFolderOutlivesItsTree(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "mkdir web; echo a > web/a")
+	var aside string
+	f.repo.OnAside = func(folder string) { aside = folder }
+	f.work.Sh("cd web; git init -q; git commit -qm own --allow-empty")
+	must(t, f.tree.Remove(t.Context()))
+	f.checkout.In(aside).Expect("git log --format=%s", "own")
+}

@@ -24,6 +24,8 @@ type Tree struct {
 	Name string
 	// Branch is "" for a tree whose HEAD is detached.
 	Branch string
+	// Scratch is set for a tree in which nothing is made that is worth keeping.
+	Scratch bool
 
 	Files      *Files
 	History    History
@@ -173,7 +175,7 @@ func (t *Tree) moveAside(name string) error {
 // Relink ties the tree and its repository together again, after the project has been moved
 // or copied, or a step has changed the link. A link that is lent to an agent stays so.
 func (t *Tree) Relink(ctx context.Context) error {
-	if !t.AgentGit.lent() {
+	if !t.AgentGit.Lent() {
 		if err := t.link(t.admin("")); err != nil {
 			return err
 		}
@@ -202,6 +204,16 @@ func (t *Tree) HalfRemoved() bool { return exists(t.admin(removingFile)) }
 func (t *Tree) remove(ctx context.Context) error {
 	if err := t.AgentGit.Retire(ctx); err != nil {
 		return err
+	}
+	if t.Exists() && !t.Scratch {
+		for _, repository := range t.Files.UnseenRepositories(ctx) {
+			if err := t.moveAside(repository); err != nil {
+				return err
+			}
+		}
+		if err := ctx.Err(); err != nil { // The look was cut short.
+			return err
+		}
 	}
 	// A tree that is half removed must never be taken for whole. A rename needs no room on the disk.
 	if exists(t.admin("")) && os.Rename(t.indexFile(), t.admin(removingFile)) != nil {

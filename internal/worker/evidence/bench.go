@@ -35,12 +35,14 @@ func (b *bench) inCopy(ctx context.Context, what, tree string) (proof.Outcome, e
 func (b *bench) inFreshCheckout(ctx context.Context, what, tree string) (proof.Outcome, error) {
 	b.w.Shell.Announce("proof: " + what)
 	var output string
-	failure := b.w.InScratch(ctx, tree, func(s gitflow.Scratch) (failure *escalation.Failure) {
+	failure := b.w.InScratch(ctx, tree, func(s gitflow.Scratch) *escalation.Failure {
 		if failure := s.Prepare(ctx); failure != nil {
 			return failure
 		}
-		failure, output = try(ctx, s.Workspace.Shell)
-		return failure
+		return s.Workspace.Privately(ctx, func() (failure *escalation.Failure) {
+			failure, output = try(ctx, s.Workspace.Shell)
+			return failure
+		})
 	})
 	return outcomeOf(failure, output)
 }

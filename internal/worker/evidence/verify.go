@@ -19,7 +19,10 @@ func verify(ctx context.Context, c Claim) Judgement {
 }
 
 func runVerify(ctx context.Context, w *gitflow.Workspace) *escalation.Failure {
-	return w.Shell.Pass(ctx, "verify", w.Job.Step.Verify)
+	if len(w.Job.Step.Verify) == 0 {
+		return nil
+	}
+	return w.Privately(ctx, func() *escalation.Failure { return w.Shell.Pass(ctx, "verify", w.Job.Step.Verify) })
 }
 
 // blame tells the operator if a failed verify is none of the step's doing. That

@@ -12,6 +12,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
+	"github.com/ralphfactory/ralph-factory/workflows"
 )
 
 // LendGit gives the job's agent, and the checks that run its code, a repository of their own
@@ -20,9 +21,31 @@ func LendGit(ctx context.Context, w *Workspace) (takeBack func(), _ error) {
 	if w.Job.Agent == nil || w.here == nil {
 		return func() {}, nil
 	}
+	return w.lend(ctx, w.here.AgentGit.Lend)
+}
+
+// Privately calls checks while the worktree leads to a private repository, as it does for an
+// agent. They run an agent's code, and one that stashes must not find the user's stash.
+func (w *Workspace) Privately(ctx context.Context, checks func() *escalation.Failure) *escalation.Failure {
+	isScriptsOwn := w.Job.Step.Kind() == workflows.RunStep && w.here == w.Tree
+	if w.here == nil || isScriptsOwn || w.here.AgentGit.Lent() {
+		return checks()
+	}
+	takeBack, err := w.lend(ctx, w.here.AgentGit.LendToChecks)
+	if err != nil {
+		return w.Shell.Fail(ctx, err)
+	}
+	defer takeBack()
+	return checks()
+}
+
+// lender is [workspace.AgentGit.Lend], or its like.
+type lender func(ctx context.Context, step int, getenv func(string) string) (map[string]string, error)
+
+func (w *Workspace) lend(ctx context.Context, lend lender) (takeBack func(), _ error) {
 	var variables map[string]string
 	err := w.here.Locked(ctx, func() (err error) {
-		variables, err = w.here.AgentGit.Lend(ctx, w.Job.First, w.Shell.Getenv)
+		variables, err = lend(ctx, w.Job.First, w.Shell.Getenv)
 		return err
 	})
 	if err != nil {
@@ -103,6 +126,6 @@ func putBack(ctx context.Context, w *Workspace) (mended bool, _ *escalation.Fail
 		return false, w.Shell.Fail(ctx, err)
 	}
 	return false, w.Shell.FailAs(escalation.AgentBug, fmt.Errorf(
-		"%s, and its changes conflict with that work in %s; stay on the branch that the step starts on\nThat has been undone. The attempt's work, as it left it, is on %s",
+		"%s, and its changes conflict with that work in %s; stay on the branch that the step starts on, and do not reset it to an earlier commit\nThat has been undone. The attempt's work, as it left it, is on %s",
 		cause, text.Head(text.List(dropped.Conflicts), launch.MaxQuote), ref))
 }

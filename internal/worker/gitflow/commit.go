@@ -118,9 +118,13 @@ func (c *committing) make(ctx context.Context, say words) *escalation.Failure {
 		return sh.Fail(ctx, err)
 	case !hooked && len(c.own.Merged) == 0 && !c.w.Tree.Merges.UnderWay():
 		return c.record(ctx, wordings[0])
-	default:
-		return c.pastHooks(ctx, wordings)
 	}
+	hiding, err := c.w.Tree.Files.HideRest(ctx)
+	if err != nil {
+		return sh.Fail(ctx, err)
+	}
+	c.options = append(c.options, hiding...)
+	return c.pastHooks(ctx, wordings)
 }
 
 // record commits without git commit, which would look at every file again. Nothing can change them meanwhile, so the worktree is then clean.

@@ -14,7 +14,7 @@ import (
 // If it is red, the resolver mends it, unless the target is as red without it.
 func (m *merger) check(ctx context.Context, s Scratch, head, merged string) (string, *escalation.Failure) {
 	sh := s.Workspace.Shell
-	red := landCheck(ctx, sh, s.tree, m.checks)
+	red := landCheck(ctx, s.Workspace, m.checks)
 	if red == nil || red.Type != escalation.Error || !s.tree.Setup.Done() {
 		return merged, red
 	}
@@ -25,7 +25,7 @@ func (m *merger) check(ctx context.Context, s Scratch, head, merged string) (str
 	if err := s.tree.History.Discard(ctx, head); err != nil {
 		return "", sh.Fail(ctx, err)
 	}
-	if before := landCheck(ctx, sh, s.tree, m.checks); before != nil && before.Fingerprint == red.Fingerprint {
+	if before := landCheck(ctx, s.Workspace, m.checks); before != nil && before.Fingerprint == red.Fingerprint {
 		red.Error += fmt.Sprintf("\nIt fails in the same way on %s, without this work.", m.name)
 		return "", red
 	}
@@ -39,7 +39,7 @@ func (m *merger) check(ctx context.Context, s Scratch, head, merged string) (str
 	} else if failure != nil {
 		return "", failure
 	}
-	return mended, landCheck(ctx, sh, s.tree, m.checks)
+	return mended, landCheck(ctx, s.Workspace, m.checks)
 }
 
 // mend has the resolver work on a merge whose checks fail, and commits what it has changed.

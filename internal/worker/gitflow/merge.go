@@ -241,16 +241,16 @@ func (m *merger) resolve(ctx context.Context, s Scratch, head string, conflicts 
 			return "", failure
 		}
 	}
-	return merged, landCheck(ctx, sh, s.tree, job.Place.LandCheck)
+	return merged, landCheck(ctx, s.Workspace, job.Place.LandCheck)
 }
 
-// landCheck runs checks in the worktree that a shell is in, which it prepares if there are any.
-func landCheck(ctx context.Context, sh *launch.Shell, tree *workspace.Tree, checks []string) *escalation.Failure {
+// landCheck runs checks in the worktree that the shell is in, which it prepares if there are any.
+func landCheck(ctx context.Context, w *Workspace, checks []string) *escalation.Failure {
 	if len(checks) == 0 {
 		return nil
 	}
-	if failure := prepare(ctx, sh, tree); failure != nil {
+	if failure := prepare(ctx, w.Shell, w.here); failure != nil {
 		return failure
 	}
-	return sh.Pass(ctx, "land_check", checks)
+	return w.Privately(ctx, func() *escalation.Failure { return w.Shell.Pass(ctx, "land_check", checks) })
 }

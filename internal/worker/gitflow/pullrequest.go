@@ -149,7 +149,7 @@ func (p *proposer) checkNotRewritten(ctx context.Context, theirs string) error {
 // push sends the branch, once land_check has passed on it.
 func (p *proposer) push(ctx context.Context) *escalation.Failure {
 	w := p.w
-	if failure := w.locked(ctx, w.Tree, func() *escalation.Failure { return landCheck(ctx, w.Shell, w.Tree, w.Job.Step.Verify) }); failure != nil {
+	if failure := w.locked(ctx, w.Tree, func() *escalation.Failure { return landCheck(ctx, w, w.Job.Step.Verify) }); failure != nil {
 		return failure
 	}
 	options, err := w.Tree.Repo().Committer().Options(ctx)
