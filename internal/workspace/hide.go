@@ -17,13 +17,13 @@ var patternSyntax = regexp.MustCompile(`[\\*?\[ ]`)
 // HideRest returns options with which git, and the hooks that it runs, ignore the new files that [Files.Stage]
 // has left out. Otherwise a hook that stages everything would commit what was only copied in, such as keys.
 func (f *Files) HideRest(ctx context.Context) (options []string, _ error) {
-	var patterns string
+	var patterns []string
 	for _, c := range f.staged.rest {
 		if c.kind == added || c.kind == nested {
-			patterns += "\n/" + strings.ReplaceAll(patternSyntax.ReplaceAllString(c.path, `\$0`), "\n", "?")
+			patterns = append(patterns, "/"+strings.ReplaceAll(patternSyntax.ReplaceAllString(c.path, `\$0`), "\n", "?"))
 		}
 	}
-	if patterns == "" {
+	if len(patterns) == 0 {
 		return nil, nil
 	}
 	t := f.tree
@@ -36,5 +36,5 @@ func (f *Files) HideRest(ctx context.Context) (options []string, _ error) {
 		users = t.path(users)
 	}
 	own, _ := os.ReadFile(users) // Git, too, goes without one that it cannot read.
-	return []string{"-c", "core.excludesFile=" + t.admin(hiddenFile)}, t.SetNote(hiddenFile, string(own)+patterns+"\n")
+	return []string{"-c", "core.excludesFile=" + t.admin(hiddenFile)}, t.SetNote(hiddenFile, string(own)+"\n"+strings.Join(patterns, "\n")+"\n")
 }
