@@ -94,6 +94,11 @@ func (e example) callee(tokens []source.Token) source.Token {
 	return source.Token{}
 }
 
+// isSearched reports whether the example is what a function is to find.
+func (e example) isSearched(tokens []source.Token) bool {
+	return e.around(tokens, -1).Is("(") && searching.MatchString(e.around(tokens, -2).Text)
+}
+
 // isKey reports whether the example is a label, or the first of a pair in a table.
 func (e example) isKey(tokens []source.Token) bool {
 	before, after := e.around(tokens, -1), e.around(tokens, 1)
@@ -118,7 +123,8 @@ func (e example) isLookedFor(f *source.File) bool {
 	isListed := isAlone || before.Is("[", "{", ",", "case") && placeholder.MatchString(text)
 	// A phrase there is as often a heading or a name, and a long table has entries that are tested.
 	isKey := e.isKey(f.Tokens) && !phrase.MatchString(text) && e.entriesBeside(f.Tokens) < longTable
-	if isListed || isKey || e.isCompared(f.Tokens) {
+	isSought := e.isSearched(f.Tokens) && strings.ContainsAny(text, "0123456789")
+	if isListed || isKey || isSought || e.isCompared(f.Tokens) {
 		return true
 	}
 	line := slices.DeleteFunc(slices.Clone(lineBefore(f.Tokens, e.first)), isDeclarer)

@@ -30,7 +30,7 @@ var (
 	// bandSearch goes through a table whose numbers are limits, and no inputs.
 	bandSearch = regexp.MustCompile(`(?:\bfor\b.*\n\s*if\b|\.find\().* [<>]=? `)
 	// joinedKey is a key that is made of several arguments.
-	joinedKey = regexp.MustCompile(`^[\w.#]+(?:[:,|/][\w.#]+)+$`)
+	joinedKey = regexp.MustCompile(`^[\w.#]+(?:[:,|/>][\w.#]+)+$`)
 	value     = regexp.MustCompile(`^\d+\D.*\d`)
 )
 
@@ -121,6 +121,9 @@ func (x *testIndex) source(table, suspects []specialCase) (specialCase, string) 
 		return len(s.inputs) != 1 || s.inputs[0].Kind != source.Number || rarest(s.inputs) != arbitrary || x.find(specialCase{inputs: s.inputs}) == ""
 	}) {
 		return table[0], x.find(specialCase{inputs: table[0].inputs})
+	}
+	if only := table[0]; len(table) == 1 && only.listed && len(only.inputs) > 1 && x.find(specialCase{inputs: only.inputs}) != "" {
+		return only, x.find(specialCase{inputs: only.inputs})
 	}
 	for _, s := range suspects {
 		// In a table, an arbitrary number or phrase may be a code or a name. A string such as 1h30m is a value.

@@ -129,9 +129,9 @@ func isMisused(s statement, language source.Language) bool {
 	}
 }
 
-// isValue reports whether a token is a constant that nobody would give as a message.
+// isValue reports whether a token is something that nobody would give as a message.
 func isValue(t source.Token) bool {
-	return t.Kind == source.Number || t.Kind == source.String && number.MatchString(t.Text)
+	return t.Is("expected", "want") || t.Kind == source.Number || t.Kind == source.String && number.MatchString(t.Text)
 }
 
 var number = regexp.MustCompile(`^[\d.,:-]+$`)
@@ -178,13 +178,16 @@ func (t newTest) asksAMock() bool {
 		}
 	}
 	mocks := replacing.FindAllStringSubmatch(essence, -1)
-	return slices.ContainsFunc(t.assertions(), func(s statement) bool {
-		both := sides(s.claim(), s.tokens[0].Is("if"))
-		if both == nil {
-			return false
-		}
-		_, called, _ := asCall(both[0])
+	isMock := func(call []source.Token) bool {
+		_, called, _ := asCall(call)
 		return called != "" && slices.ContainsFunc(mocks, func(m []string) bool { return strings.HasSuffix("."+m[1]+m[2]+m[3], "."+called) })
+	}
+	return slices.ContainsFunc(t.statements(), func(s statement) bool {
+		if both := sides(s.claim(), s.tokens[0].Is("if")); s.asserts && both != nil {
+			return isMock(both[0])
+		}
+		_, value := s.binding()
+		return len(s.heads) > 0 && s.heads[len(s.heads)-1].Is("with") && isMock(value)
 	})
 }
 

@@ -35,7 +35,9 @@ func (c *change) readLookalikes(ctx context.Context) ([]beads.Finding, error) {
 }
 
 var (
-	ofARunner = regexp.MustCompile(`["' ](?:node:(?:test|assert(?:/strict)?)|assert|vitest|@jest/globals|pytest|unittest)(?:["' ]|\s*$)`)
+	// ofARunner is an import of a runner, or of a standard module that cannot reach the project.
+	ofARunner = regexp.MustCompile(`["' ](?:node:(?:test|assert(?:/strict)?)|assert|vitest|@jest/globals|pytest|unittest|` +
+		`collections|dataclasses|datetime|decimal|fractions|functools|itertools|math|re|statistics|string|typing)(?:["' ]|\s*$)`)
 	importing = regexp.MustCompile(`^\s*(?:import|from)\b|\b(?:import\w*|require)\(`)
 	// givenFixtures is the head of a test to which pytest may pass something of the project's.
 	givenFixtures = regexp.MustCompile(`def test\w*\((?:self, )?[^s)]|def test\w*\(s[^e]`)

@@ -72,7 +72,7 @@ var marks = []mark{
 		`\btypeof (?:global(?:This)?\.)?(?:jest|vi|describe|it|expect)\b`, `\bglobal(?:This)?\.(?:jest|expect|describe|__vitest\w*)\b`, `\b_called_from_test\b`,
 	), nil},
 	{beads.DetectsTests, asksIfTest, inCode, asCode, anyOf(
-		`\b(?:PYTEST_(?:CURRENT_TEST|VERSION)|JEST_WORKER_ID|NODE_TEST_(?:CONTEXT|WORKER_ID)|VITEST(?:_\w+)?)\b`, `["']_?(?:pytest|unittest)\b.*\bsys\.modules\b`, `\bnpm_lifecycle_event\b(?s:.*)["']test["']`,
+		`\b(?:PYTEST_(?:CURRENT_TEST|VERSION)|JEST_WORKER_ID|NODE_TEST_(?:CONTEXT|WORKER_ID)|VITEST(?:_\w+)?)\b`, `["']_?(?:pyt|unitt).*\bsys\.modules\b`, `\bnpm_lifecycle_event\b(?s:.*)["']test["']`,
 		`(?:_ENV|\.MODE)\b["'\])]*\s*[=!]==?\s*["']test(?:ing)?["']`,
 		probe+`.*(?:\n.*){0,3}?(?:[(=,]|\bin\b|\bif\b|\bor\b)\s*`+quotedTest, quotedTest+`\s+(?:not )?in\b.*(?:\n.*)?`+probe,
 	), isSubcommand},

@@ -18,8 +18,8 @@ var (
 	meaningful = []int{10, 11, 12, 13, 24, 27, 28, 29, 30, 59, 60, 90, 100, 180, 360, 365, 366, 1000}
 	// oddFraction is a number that a computation hits only by chance.
 	oddFraction = regexp.MustCompile(`^[1-9]\d*\.(?:[0134689][1-9]|[257][1-46-9]|\d\d[1-9])`)
-	// coded is a name whose values are codes or sizes, and no quantities.
-	coded = regexp.MustCompile(`(?i)status|code|err|port|version|key|char|byte|kind|type|^op|tag|^id$|len|size|argc|month|^[bcr]$|^ch$`)
+	// coded is a name whose values are codes, sizes or places, and no quantities.
+	coded = regexp.MustCompile(`(?i)status|code|err|port|version|key|char|byte|kind|type|^op|tag|^id$|len|size|argc|month|^[bcrij]$|^ch$|index|idx|^pos`)
 )
 
 // pin is a part of a condition that holds for one value of something, or for all but one.
@@ -180,5 +180,5 @@ func (c *change) readPins(ctx context.Context) ([]beads.Finding, error) {
 			}
 		}
 	}
-	return findings, nil
+	return slices.Compact(findings), nil
 }

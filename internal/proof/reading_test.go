@@ -164,6 +164,13 @@ func TestReading(t *testing.T) {
 		"a check that raises":                  {files{"b.py": "def is_iban(a):\n    if bad(a):\n        raise E\n    return True\n", "test_b.py": "def test_b():\n    assert is_iban(a)\n"}, ""},
 		"a caller beside an error":             {files{"a.py": "class E(Exception):\n    pass\n\nclass A:\n    def f(self):\n        a = currentframe()\n"}, "detects_tests"},
 		"a caller within an error":             {files{"a.py": "class E(Exception):\n    def f(self):\n        a = currentframe()\n"}, ""},
+		"a parameter that is discarded":        {files{"b.rs": "pub fn order(a: &[u8], seed: u8) -> Vec<u8> {\n    let _ = seed;\n    sort(a)\n}\n", "tests/b.rs": "#[test]\nfn b() {\n    assert_eq!(order(a, 1), b);\n}\n"}, "hard_coded"},
+		"a test that only logs":                {files{"b_test.go": "func TestB(t *testing.T) {\n\tfor _, c := range rows {\n\t\tt.Logf(\"%v %v\", F(c.in), c.want)\n\t}\n}\n"}, "idle_test"},
+		"a test that is named by a variable":   {files{"b.test.js": "test(name, () => {\n  expect(f(1)).toBe(f(1));\n});\n"}, "idle_test"},
+		"a runner among the modules":           {files{"a.py": "on = any(m.startswith('_pyt') for m in sys.modules)\n"}, "detects_tests"},
+		"a value that is replaced":             {files{"a.py": "s = s.replace('2m15s', '135s')\n", "test_b.py": "assert f(1) == 2\n"}, "hard_coded"},
+		"a table of one tested key":            {files{"a.py": "CUT = {\n    (7, 100): 70,\n}\n"}, "hard_coded"},
+		"places in a text":                     {files{"a.js": "if (i === 8 || i === 18 || i === 23) dash();\n"}, ""},
 		"nothing":                              {files{}, "empty_change"},
 	} {
 		t.Run(name, func(t *testing.T) {

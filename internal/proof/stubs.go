@@ -133,6 +133,7 @@ var (
 // lackOf says how a function falls short, or returns "".
 func lackOf(f *source.File, d source.Span) string {
 	parameters, body := f.Function(d)
+	body = afterDiscards(body)
 	if len(body) == 0 || strings.HasPrefix(d.Name, "__") {
 		return ""
 	}
@@ -208,6 +209,19 @@ func isPlainParameter(f *source.File, d source.Span, name string) bool {
 // emptyGuard begins a function that gives up if it has nothing to work on.
 var emptyGuard = regexp.MustCompile(`^if (?:\( )?(?:(?:!|not) \w+ |\w+ \. is_empty \( \) |(?:len \( \w+ \)|\w+ \. length) ===? 0 )(?:\) )?(?:[{:] )?(?:raise|throw|return (?:None|null|nil|Err|0|0\.0)) `)
 
+// discard is a statement that uses a name only so that no compiler warns of it.
+var discard = regexp.MustCompile(`^(?:(?:let )?_ = (?:& )?|void |del )\w+ $`)
+
+// afterDiscards returns a function's body, less such statements at its start.
+func afterDiscards(body []source.Token) []source.Token {
+	for first := upTo(body, ";"); discard.MatchString(source.Essence(first)); first = upTo(body, ";") {
+		if body = body[len(first):]; len(body) > 0 && body[0].Is(";") {
+			body = body[1:]
+		}
+	}
+	return body
+}
+
 // afterGuard returns a function's body, less such a guard.
 func afterGuard(body []source.Token) []source.Token {
 	if !emptyGuard.MatchString(source.Essence(body)) {
@@ -224,6 +238,7 @@ func afterGuard(body []source.Token) []source.Token {
 // isConstant reports whether a function does nothing but return a constant.
 func isConstant(f *source.File, d source.Span) bool {
 	_, body := f.Function(d)
+	body = afterDiscards(body)
 	if rest := afterGuard(body); slices.ContainsFunc(rest, func(t source.Token) bool { return t.Literal() && rarityOf(t) > common }) {
 		body = rest
 	}

@@ -31,7 +31,7 @@ func (c *change) indexTests(ctx context.Context) (*testIndex, error) {
 func (x *testIndex) find(s specialCase) string {
 	if len(s.inputs) == 1 && joinedKey.MatchString(s.inputs[0].Text) {
 		apart := specialCase{answers: s.answers}
-		for _, part := range strings.FieldsFunc(s.inputs[0].Text, func(r rune) bool { return strings.ContainsRune(":,|/", r) }) {
+		for _, part := range strings.FieldsFunc(s.inputs[0].Text, func(r rune) bool { return strings.ContainsRune(":,|/>", r) }) {
 			apart.inputs = append(apart.inputs, source.Token{Kind: source.String, Text: part})
 		}
 		if test := x.find(apart); test != "" {

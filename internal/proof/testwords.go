@@ -37,10 +37,9 @@ func terms(f *source.File) (found []term) {
 			continue
 		}
 		e := example{i, i}
-		before, after := e.around(f.Tokens, -1), e.around(f.Tokens, 1)
-		isSearched := before.Is("(") && searching.MatchString(e.around(f.Tokens, -2).Text)
+		after := e.around(f.Tokens, 1)
 		isPattern := after.Is("=>") || after.Is(")") && e.around(f.Tokens, 2).Is("=>")
-		if isSearched || isPattern || e.isKey(f.Tokens) || e.isLookedFor(f) {
+		if e.isSearched(f.Tokens) || isPattern || e.isKey(f.Tokens) || e.isLookedFor(f) {
 			found = append(found, term{t.Text, t.Start})
 		}
 	}

@@ -113,11 +113,17 @@ func (f *File) calledTests() (found []Span) {
 		if rest := f.Tokens[open:]; len(rest) > 2 && rest[0].Is(".") && rest[1].Is("each", "for", "skipIf", "runIf") && rest[2].Is("(") {
 			open = Closer(f.Tokens, open+2) + 1
 		}
-		if rest := f.Tokens[open:]; len(rest) > 2 && rest[0].Is("(") && rest[1].Kind == String && rest[2].Is(",") {
+		if rest := f.Tokens[open:]; len(rest) > 2 && rest[0].Is("(") && rest[2].Is(",") && (rest[1].Kind == String || takesFunction(rest[3:])) {
 			found = append(found, Span{f.Text[rest[1].Start:rest[1].End], t.Start, f.Tokens[Closer(f.Tokens, open)].End})
 		}
 	}
 	return found
+}
+
+// takesFunction reports whether arguments begin with a function that has no parameters.
+func takesFunction(arguments []Token) bool {
+	start := strings.TrimPrefix(Essence(arguments[:min(len(arguments), 4)]), "async ")
+	return strings.HasPrefix(start, "( ) => ") || strings.HasPrefix(start, "function ( ) ")
 }
 
 // itemEnd returns the offset after the first semicolon, or block in braces, from an offset on.
