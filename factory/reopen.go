@@ -103,6 +103,8 @@ type Discarded struct {
 	Ref string
 	// Reopened reports that its task is open again.
 	Reopened bool
+	// Folders hold what no ref can, such as a repository that a step made. They are the caller's to delete.
+	Folders []string
 	// Err says what could not be cleared away, or is nil. Discarding it again does the rest.
 	Err error
 }
@@ -115,7 +117,7 @@ func (f *Factory) Discard(ctx context.Context, opts DiscardOptions) ([]Discarded
 	}
 	f.tellEnds(ctx)
 	views, err := f.byID(ctx, convert(all, func(d operator.Discarded) string { return d.Pipeline }))
-	return convert(all, func(d operator.Discarded) Discarded { return Discarded{views[d.Pipeline], d.Ref, d.Reopened, d.Err} }), err
+	return convert(all, func(d operator.Discarded) Discarded { return Discarded{views[d.Pipeline], d.Ref, d.Reopened, d.Folders, d.Err} }), err
 }
 
 // Interruption stops a running attempt.

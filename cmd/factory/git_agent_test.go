@@ -133,6 +133,17 @@ func TestAgentsGitLosesNoWork(t *testing.T) {
 			workflow: twoSteps, agent: "git reset -q --hard HEAD~; touch second.txt; git add .; git commit -qm two; git commit -q --amend -m new",
 			said: "merged in again", check: "git ls-files '*.txt'", want: "first.txt\nhours.txt\nsecond.txt",
 		},
+		"a hard reset, and one file as it was": {
+			workflow: twoSteps, agent: "git reset -q --hard HEAD~; echo one > first.txt",
+			said: "merged in again", check: "cat hours.txt", want: "9\none",
+		},
+		"a hard reset, and the user's commit amended": {
+			workflow: twoSteps, after: "touch mine; git add mine; git commit -qm mine", agent: "git reset -q --hard HEAD~; touch x; git add x; git commit -q --amend --no-edit",
+			said: "merged in again", check: "cat first.txt", want: "one",
+		},
+		"a repository that is discarded": {
+			agent: nested, ask: "web/", check: "$F discard w | grep -c 'has been moved to .*/lost-'", want: "1",
+		},
 		"a script that resets the branch": {
 			workflow: "steps: [{id: work, agent: a}, {id: back, run: git reset -q --hard HEAD~}]\n", agent: "echo x > new.txt",
 			said: "dropped changes that it found in new.txt", check: "git show " + onlyRef + ":new.txt", want: "x",
@@ -211,7 +222,7 @@ func TestAgentsGitSparesTheUser(t *testing.T) {
 		"a commit that is taken off main": {
 			after: "echo bad > bad.txt; git add .; git commit -qm bad; echo $PWD > $OUT/project", agent: "echo x > x; git -C $(cat $OUT/project) reset -q --hard HEAD^",
 			ask:   "has been taken off main",
-			check: "git -C $($F shell w --path) rebase -q --onto main $BRANCH^; $F answer w approve > /dev/null; $F resume > /dev/null; ls", want: "hours.txt\nw.yaml\nx",
+			check: "git -C $($F shell w --path) rebase -q --onto main $BRANCH^; $F answer w retry > /dev/null; $F resume > /dev/null; ls", want: "hours.txt\nw.yaml\nx",
 		},
 		"a commit that is only reworded": {
 			after: "echo $PWD > $OUT/project; echo y > y; git add y; git commit -qm y", agent: "echo x > x; git -C $(cat $OUT/project) commit -q --amend -m reworded", check: "cat x y", want: "x\ny",

@@ -39,6 +39,15 @@ func TestTheOperatorsEditsOutliveAnAgentThatCleansUp(t *testing.T) {
 	})
 }
 
+func TestWhatTheOperatorAddsByForceOutlivesARetry(t *testing.T) {
+	t.Parallel()
+	runGitCases(t, map[string]gitCase{"retry": {
+		workflow: "land: merge\nsteps: {id: work, agent: a, verify: test -e dist/x}\n", before: "echo dist > .gitignore", agent: "touch y", ask: "verify",
+		check: "(cd $($F shell w --path); mkdir dist; touch dist/x; git add -f dist/x); { $F answer w retry; $F resume; } > /dev/null; git ls-files dist",
+		want:  "dist/x",
+	}})
+}
+
 func TestAHookThatStagesEverythingCommitsNoCopiedFile(t *testing.T) {
 	t.Parallel()
 	runGitCases(t, map[string]gitCase{"add -A": {

@@ -21,6 +21,8 @@ type Discarded struct {
 	// Ref keeps the work, and is "" if there was none. Reopened reports that its task is open.
 	Ref      string
 	Reopened bool
+	// Folders hold what no ref can, such as a repository that a step made.
+	Folders []string
 	// Err says what could not be cleared away. Discarding it again does the rest.
 	Err error
 }
@@ -109,7 +111,7 @@ func clearAway(ctx context.Context, s *site.Site, id string) (Discarded, error) 
 	if err != nil {
 		return done, err
 	}
-	done.Ref, err = putAway(ctx, s, p)
+	done.Ref, err = putAway(ctx, s, p, func(folder string) { done.Folders = append(done.Folders, folder) })
 	if err != nil {
 		return done, err
 	}
@@ -121,11 +123,12 @@ func clearAway(ctx context.Context, s *site.Site, id string) (Discarded, error) 
 }
 
 // putAway keeps a pipeline's work on a ref, which it returns if there is any work, and only then removes its worktrees and its branch.
-func putAway(ctx context.Context, s *site.Site, p *fold.Pipeline) (ref string, _ error) {
+func putAway(ctx context.Context, s *site.Site, p *fold.Pipeline, onAside func(folder string)) (ref string, _ error) {
 	repo, err := atHome(ctx, s, p)
 	if err != nil {
 		return "", err
 	}
+	repo.OnAside = onAside
 	last, err := s.Transport.FetchWork(ctx, p)
 	if err != nil {
 		return "", err

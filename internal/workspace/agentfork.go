@@ -17,6 +17,8 @@ type headMove struct {
 	action string
 	// from and to are the commits, as [writing] gives them.
 	from, to string
+	// id is that of the second.
+	id string
 }
 
 // moves returns those since the repository was made, latest first.
@@ -33,7 +35,7 @@ func (a AgentGit) moves(ctx context.Context) (moves []headMove, _ error) {
 	for i := 1; i < len(entries); i++ {
 		to, from := strings.SplitN(entries[i-1], "\n", 3), strings.SplitN(entries[i], "\n", 3)
 		if action, _, _ := strings.Cut(to[2], ":"); to[0] != from[0] {
-			moves = append(moves, headMove{action, from[1], to[1]})
+			moves = append(moves, headMove{action, from[1], to[1], to[0]})
 		}
 	}
 	return moves, err
@@ -71,28 +73,22 @@ func (a AgentGit) fork(ctx context.Context) (string, error) {
 	if !slices.ContainsFunc(ours, func(commit string) bool { return !slices.Contains(theirs, commit) }) {
 		return "", nil
 	}
-	if soft, err := a.resetSoftly(ctx, moves, fork); err != nil || soft {
+	if soft, err := a.resetSoftly(ctx, moves); err != nil || soft {
 		return "", err
 	}
 	return fork, nil
 }
 
-// resetSoftly reports whether the agent has left the tree's history by one reset that kept the
-// files. Git does not log its kind, but after a hard one no file would be as the commits since had it.
-func (a AgentGit) resetSoftly(ctx context.Context, moves []headMove, fork string) (bool, error) {
+// resetSoftly reports whether the agent has left the tree's history by one reset that kept the files.
+// Git does not log its kind, but a hard one would have written each file in which the two commits differ.
+func (a AgentGit) resetSoftly(ctx context.Context, moves []headMove) (bool, error) {
 	moves = slices.DeleteFunc(moves, func(m headMove) bool { return strings.HasPrefix(m.action, "commit") })
 	if len(moves) != 1 || moves[0].action != "reset" {
 		return false, nil
 	}
-	t := a.tree
-	earlier, err := t.git.Paths(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=d", fork, "HEAD")
-	if err != nil {
-		return false, err
-	}
-	changes, err := t.Files.since(ctx, "HEAD")
-	changed := pathsOf(changes)
-	return slices.ContainsFunc(earlier, func(path string) bool {
-		_, found := slices.BinarySearch(changed, path)
-		return !found
+	l := a.loan()
+	differing, err := a.git().Paths(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules", "--diff-filter=d", moves[0].id, l.Base)
+	return slices.ContainsFunc(differing, func(path string) bool {
+		return isFile(a.tree.path(path)) && changeTime(a.tree.path(path)).Before(l.Made)
 	}), err
 }

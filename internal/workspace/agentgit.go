@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/ralphfactory/ralph-factory/internal/git"
 )
@@ -33,6 +34,8 @@ type loan struct {
 	Base string
 	// Tips are the commits that its refs began at.
 	Tips []string
+	// Made is when it was made, by the clock that dates files.
+	Made time.Time
 	// Out is set while the tree's .git may lead there.
 	Out bool
 }
@@ -68,9 +71,22 @@ func (a AgentGit) indexAt(head string) string {
 func (a AgentGit) Lend(ctx context.Context, step int, getenv func(string) string) (map[string]string, error) {
 	variables, err := a.LendToChecks(ctx, step, getenv)
 	if err == nil && !a.tree.Merges.UnderWay() { // From here on the agent's index says what is staged.
+		a.adoptAdded(ctx)
 		err = a.tree.Files.index().unstage(ctx)
 	}
 	return variables, err
+}
+
+// adoptAdded gives the agent's index the files that the operator has added to git's between two attempts, which git may ignore.
+func (a AgentGit) adoptAdded(ctx context.Context) {
+	t := a.tree
+	if isCopy(a.path("index"), t.indexFile()) {
+		return
+	}
+	// An index that cannot be read or written holds no wish.
+	if added, _ := t.git.Paths(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--diff-filter=A", "HEAD"); len(added) > 0 {
+		_ = a.git().With(added).Run(ctx, "update-index", "--add", "--remove", "-z", "--stdin")
+	}
 }
 
 // LendToChecks is [AgentGit.Lend] for commands that only judge the files. What the operator has staged stays so.
@@ -90,6 +106,7 @@ func (a AgentGit) LendToChecks(ctx context.Context, step int, getenv func(string
 		if err != nil {
 			return nil, fmt.Errorf("make the agent's repository: %w", err)
 		}
+		l.Made = changeTime(a.path("HEAD"))
 	}
 	l.Out = true
 	if err := errors.Join(a.removeStaleLocks(), a.configureGlobally(ctx, getenv), writeJSON(t.admin(loanFile), l)); err != nil {

@@ -63,6 +63,17 @@ func (f *Files) Changed(ctx context.Context, since string) ([]string, error) {
 	return paths, err
 }
 
+// Shortened returns the paths, from the project's root, of the files that have lost or changed a line since a commit.
+func (f *Files) Shortened(ctx context.Context, since string) (paths []string, _ error) {
+	counts, err := f.Diff(ctx, "diff", "--numstat", "-z", "--no-renames", "--no-relative", since)
+	for _, entry := range git.SplitPaths(counts) {
+		if fields := strings.SplitN(entry, "\t", 3); len(fields) == 3 && fields[1] != "0" {
+			paths = append(paths, f.tree.repo.inProject(fields[2]))
+		}
+	}
+	return paths, err
+}
+
 // List returns the paths, from the project's root, of the project's files that git does not ignore. Some may have been deleted.
 func (f *Files) List(ctx context.Context) ([]string, error) {
 	s, err := f.scan(ctx)

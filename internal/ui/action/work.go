@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/factory"
@@ -112,6 +113,9 @@ func discarded(all []factory.Discarded) Result {
 		line := "Discarded " + Title(d.Pipeline) + "."
 		if d.Ref != "" {
 			line += " Its work is kept on " + d.Ref + "."
+		}
+		if len(d.Folders) > 0 {
+			line += " What no ref can hold has been moved to " + strings.Join(d.Folders, ", ") + "."
 		}
 		if d.Reopened {
 			line += " Its task is open."

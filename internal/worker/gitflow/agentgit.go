@@ -83,7 +83,7 @@ func inPrivate(ctx context.Context, sh *launch.Shell, tree *workspace.Tree, do f
 func reclaim(ctx context.Context, w *Workspace) error {
 	kept, err := w.here.AgentGit.Reclaim(ctx)
 	if len(kept) > 0 {
-		w.Shell.Warn("the agent left work in its stash or on another branch, which is neither committed nor screened for secrets; it is kept at " + launch.Quote(kept))
+		w.Shell.Warn("the agent, or a check, left work in its stash or on another branch, which is neither committed nor screened for secrets; it is kept at " + launch.Quote(kept))
 	}
 	return err
 }
