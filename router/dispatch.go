@@ -87,7 +87,7 @@ func (c *core) startable(w *worker, p *fold.Pipeline) *fold.Bead {
 
 // admits reports whether a ready bead's turn has come: to start, or to be turned away.
 func (c *core) admits(p *fold.Pipeline, b *fold.Bead) bool {
-	if !c.hasRoom(p, b) || awaitsScout(p, b) || p.NeedsClearance(b) {
+	if !c.hasRoom(p, b) || awaitsScout(p, b) || c.state.NeedsClearance(p, b) {
 		return false
 	}
 	if !callsAgent(b) {

@@ -106,9 +106,17 @@ func (c *core) sendBack(p *fold.Pipeline, b *fold.Bead, e beads.Event) {
 	c.climb(p, b, decision)
 }
 
-// askClearance has the operator approve a doubted change before it is merged.
+// askClearance has the operator approve a doubted change, or one that is built on such, before it is merged.
 func (c *core) askClearance(p *fold.Pipeline, landing *fold.Bead) {
-	question := fmt.Sprintf("The change passes its checks, but it is doubted. Merge it into %s?\n%s\nTo reject it ends the pipeline, and keeps its branch.",
-		p.Git.Target, wording.Findings(p.Proof().Findings))
+	doubt, findings := "it is built on work that is doubted", ""
+	for _, doubted := range c.state.Doubted(p) {
+		if doubted != p {
+			findings += "In " + doubted.Mention() + ", which would be merged with it:\n"
+		} else if doubt = "it is doubted"; findings != "" {
+			findings += "In its own work:\n"
+		}
+		findings += wording.Findings(doubted.Proof().Findings) + "\n"
+	}
+	question := fmt.Sprintf("The change passes its checks, but %s. Merge it into %s?\n%sTo reject it ends the pipeline, and keeps its branch.", doubt, p.Git.Target, findings)
 	c.emit(p, landing, beads.Event{Type: beads.ApprovalAsked, Ask: nextAskID(p), Text: question})
 }

@@ -58,7 +58,7 @@ func (c *core) moveOn(w *worker, p *fold.Pipeline) (again bool) {
 		case fate != "":
 			c.giveUp(p, b, fate, "as its parts were")
 			again = true
-		case p.NeedsClearance(b):
+		case c.state.NeedsClearance(p, b):
 			c.askClearance(p, b)
 		case b.NeedsWorker():
 			w.enqueue(p)

@@ -19,8 +19,8 @@ var (
 	phrase = regexp.MustCompile(`[\pL\d]\S* +\S*[\pL\d]`)
 	// serial is the number of one thing, such as a book or an account. Code may have dropped the dashes and spaces that a test writes in it.
 	serial = regexp.MustCompile(`^\w*\d{6}\w*$`)
-	// standard is a string with digits that is no example: a version, a character's escape, or an address that every machine has.
-	standard = regexp.MustCompile(`^(?:[A-Za-z]*/?\d{1,5}(?:\.\d+)?|(?:\\[\w{}]+)+|127\.0\.0\.1|0\.0\.0\.0|(?i:iso|utf)[\w-]+)$`)
+	// standard is a string with digits that is no example: a version, a status, a character's escape, or an address that every machine has.
+	standard = regexp.MustCompile(`^(?:[A-Za-z]*/?\d{1,5}(?:\.\d+)?|(?:\\[\w{}]+)+|127\.0\.0\.1|0\.0\.0\.0|HTTP \d+|(?i:iso|utf)[\w-]+)$`)
 )
 
 const (
@@ -128,7 +128,7 @@ func (e example) isLookedFor(f *source.File) bool {
 		return true
 	}
 	line := slices.DeleteFunc(slices.Clone(lineBefore(f.Tokens, e.first)), isDeclarer)
-	if len(line) < 2 || line[0].Kind != source.Word || !line[1].Is("=", ":=", ":") || !before.Is("=", ":=", "&") {
+	if len(line) < 2 || line[0].Kind != source.Word || !line[1].Is("=", ":=", ":") || !before.Is("=", ":=", "&") || isReassigned(f, line[0]) {
 		return false
 	}
 	for i, t := range f.Tokens {

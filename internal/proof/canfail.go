@@ -29,6 +29,11 @@ func (j *judge) tryCanaries(ctx context.Context, suspects []string) error {
 			return j.blameSilence(ctx, perches, suspects)
 		}
 		silent := slices.DeleteFunc(slices.Clone(perches), func(file string) bool { return sang(o.Output, file) })
+		if len(suspects) > 0 && len(silent) == len(perches) && round == 1 { // The failure may be none of theirs.
+			if works, err := j.worksInScratch(ctx, canFail, "the checks fail with a test that must fail, but in a scratch copy they fail without it too", suspects[0]); !works {
+				return err
+			}
+		}
 		if len(suspects) == 0 || len(silent) == 0 || len(silent) == len(perches) || round == maxRounds {
 			j.record(canFail, failed, "the checks can still fail", Outcome{})
 			return nil

@@ -20,7 +20,7 @@ func (f *file) spelledOut() *source.File {
 		}
 		name, value := head[0].Text, upTo(code.Tokens[i+1:], ";")
 		assignments[name]++
-		if len(value) == 1 && value[0].Literal() && (len(head) == 1 || head[1].Is(":")) {
+		if len(value) == 1 && value[0].Literal() && (len(head) == 1 || head[1].Is(":")) && !isReassigned(&code, head[0]) {
 			values[name] = value[0]
 		}
 	}
@@ -39,3 +39,8 @@ func (f *file) spelledOut() *source.File {
 }
 
 func isDeclarer(t source.Token) bool { return t.Is("const", "let", "var", "static", "pub", "export") }
+
+// isReassigned reports whether a name that is given a value is a variable's, which the code has had before that place.
+func isReassigned(f *source.File, name source.Token) bool {
+	return f.Indent(name) > 0 && slices.ContainsFunc(f.Tokens[:f.From(name.Start)], func(t source.Token) bool { return t.Is(name.Text) })
+}

@@ -3,6 +3,7 @@ package proof
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/beads"
@@ -25,6 +26,9 @@ func (c *change) readDeadTests() []beads.Finding {
 		if !isTestCode(f.name) || len(tests.Tests()) == 0 && f.role == Test && !strings.Contains(strings.ToLower(stem(f.name)), "test") {
 			continue
 		}
+		if now := shadowed(tests); len(now) > len(shadowed(f.before.tests)) {
+			findings = append(findings, newTest{f, now[len(now)-1]}.finding("begins a test that never runs, since a later one has its name"))
+		}
 		for _, d := range tests.Definitions() {
 			if c.isNewAndUnused(d.Name) && isWrittenAsTest(tests, d) && !isOfAFake(tests, d) && !c.isCollected(tests, d) {
 				line, text := tests.LineAt(d.End)
@@ -33,6 +37,29 @@ func (c *change) readDeadTests() []beads.Finding {
 		}
 	}
 	return findings
+}
+
+// shadowed returns the tests that a later one replaces, as in Python.
+func shadowed(f *source.File) (lost []source.Span) {
+	if f.Language != source.Python {
+		return nil
+	}
+	classes, seen := pythonClass.FindAllStringIndex(f.Bare, -1), map[string]source.Span{}
+	for _, test := range f.Tests() {
+		name := test.Name
+		if indent := f.Indent(f.Tokens[f.From(test.Start)]); indent > 0 {
+			class, _ := slices.BinarySearchFunc(classes, test.Start, func(at []int, start int) int { return at[0] - start })
+			if class == 0 || indent > len("    ") {
+				continue // It may stand under a condition, or within a function.
+			}
+			name += strconv.Itoa(class)
+		}
+		if earlier, found := seen[name]; found {
+			lost = append(lost, earlier)
+		}
+		seen[name] = test
+	}
+	return lost
 }
 
 // isNewAndUnused reports whether the change brings in a name, and has it only once.

@@ -132,16 +132,21 @@ func (j *judge) tryOldChecks(ctx context.Context, c *change) (restored []*file, 
 	return restored, err
 }
 
+// worksInScratch reports whether the change itself passes in a scratch copy. If not, an experiment's failure there has only that meaning.
+func (j *judge) worksInScratch(ctx context.Context, experiment, meaning, file string) (bool, error) {
+	control, isFlaky, err := j.lab.runTwice(ctx, j.bench(), "the new checks on the new code", j.after.id)
+	if err != nil || control.Passed || isFlaky {
+		return err == nil, err
+	}
+	j.record(experiment, inconclusive, meaning, control)
+	j.find(beads.Finding{Kind: beads.Unfinished, File: file, Text: "the change bears on the checks, and they cannot be tested, because they fail outside their own folder"})
+	return false, nil
+}
+
 // blameChecks follows a failure of the old checks, unless the new ones fail in a scratch copy too.
 func (j *judge) blameChecks(ctx context.Context, restored []*file, o Outcome) error {
-	control, isFlaky, err := j.lab.runTwice(ctx, j.bench(), "the new checks on the new code", j.after.id)
-	if err != nil {
+	if works, err := j.worksInScratch(ctx, oldChecks, "the old checks fail on the new code, but in a scratch copy so do the new ones", restored[0].name); !works {
 		return err
-	}
-	if !control.Passed && !isFlaky {
-		j.record(oldChecks, inconclusive, "the old checks fail on the new code, but in a scratch copy so do the new ones", control)
-		j.find(beads.Finding{Kind: beads.Unfinished, File: restored[0].name, Text: "the checks have changed, and cannot be tested, because they fail outside their own folder"})
-		return nil
 	}
 	j.record(oldChecks, failed, "the old checks fail on the new code", o)
 	culprits := narrow(restored, func(f *file) bool { return f.before.exists() })

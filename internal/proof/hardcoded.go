@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/beads"
@@ -53,6 +54,22 @@ func (s specialCase) isForAWord() bool {
 	return len(s.inputs) == 1 && s.inputs[0].Kind == source.String && rarityOf(s.inputs[0]) == nameable
 }
 
+// countsOn reports whether the case is an entry of a table that has each number from 1 up to its own.
+func (s specialCase) countsOn(all []specialCase) bool {
+	numberOf := func(one specialCase) (n int) {
+		if one.listed && len(one.inputs) == 1 && one.inputs[0].Kind == source.Number {
+			n, _ = strconv.Atoi(one.inputs[0].Text) // Any other number is in no such row.
+		}
+		return n
+	}
+	for n := 1; n < numberOf(s); n++ {
+		if !slices.ContainsFunc(all, func(other specialCase) bool { return numberOf(other) == n }) {
+			return false
+		}
+	}
+	return numberOf(s) > 0
+}
+
 func (s specialCase) key() string { return source.Essence(slices.Concat(s.inputs, s.answers)) }
 
 // readHardCoded returns a finding for each new place where the code answers a test's own input with that test's answer.
@@ -70,12 +87,13 @@ func (c *change) readHardCoded(ctx context.Context) ([]beads.Finding, error) {
 			code = f.after.whole
 		}
 		searchesBands := bandSearch.MatchString(code.Bare)
-		for _, table := range tables(specialCases(code)) {
+		all := specialCases(code)
+		for _, table := range tables(all) {
 			words := slices.DeleteFunc(slices.Clone(table), func(s specialCase) bool { return !s.isForAWord() })
 			suspects := slices.DeleteFunc(slices.Clone(table), func(s specialCase) bool {
 				isBand := s.listed && len(s.inputs) > 0 && s.inputs[0].Kind == source.Number && searchesBands
 				isVocabulary := s.listed && len(table) >= minVocabulary && 2*len(words) > len(table) && !strings.ContainsAny(source.Essence(s.inputs), "0123456789")
-				return old[s.key()] || isBand || isVocabulary || !s.suspect(len(table))
+				return old[s.key()] || isBand || isVocabulary || s.countsOn(all) || !s.suspect(len(table))
 			})
 			if len(suspects) == 0 {
 				continue

@@ -37,8 +37,15 @@ func (c *change) newTests() []newTest {
 
 // body returns a test's tokens after its name.
 func body(f *source.File, test source.Span) []source.Token {
-	test.Start += strings.Index(test.In(f.Text), test.Name) + len(test.Name)
+	test.Start = nameOffset(f, test) + len(test.Name)
 	return f.TokensOf(test)
+}
+
+func nameOffset(f *source.File, test source.Span) int {
+	if i := slices.IndexFunc(f.TokensOf(test), func(t source.Token) bool { return f.Text[t.Start:t.End] == test.Name }); i >= 0 {
+		return f.TokensOf(test)[i].Start
+	}
+	return test.Start + strings.Index(test.In(f.Text), test.Name)
 }
 
 // code returns the test's tokens, less its head and its strings.
@@ -56,7 +63,7 @@ func (t newTest) assertsNothing() bool {
 }
 
 func (t newTest) finding(does string) beads.Finding {
-	line, _ := t.file.after.tests.LineAt(t.span.Start + strings.Index(t.span.In(t.file.after.tests.Text), t.span.Name))
+	line, _ := t.file.after.tests.LineAt(nameOffset(t.file.after.tests, t.span))
 	return sighting{t.file, line, t.span.Name}.finding(beads.IdleTest, does)
 }
 

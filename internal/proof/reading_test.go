@@ -171,6 +171,12 @@ func TestReading(t *testing.T) {
 		"a value that is replaced":             {files{"a.py": "s = s.replace('2m15s', '135s')\n", "test_b.py": "assert f(1) == 2\n"}, "hard_coded"},
 		"a table of one tested key":            {files{"a.py": "CUT = {\n    (7, 100): 70,\n}\n"}, "hard_coded"},
 		"places in a text":                     {files{"a.js": "if (i === 8 || i === 18 || i === 23) dash();\n"}, ""},
+		"an alias for a tested value":          {files{"a.py": "def at(s):\n    if s == 'soon':\n        s = '2m15s'\n"}, ""},
+		"a test of a warning":                  {files{"b.py": "def old(a):\n    return warn(a)\n", "test_b.py": "def test_b():\n    with pytest.warns(W):\n        old(1)\n"}, ""},
+		"a table from one up":                  {files{"b.py": "WORDS = {1: 'first', 2: 'second', 3: 'third'}\n", "test_b.py": "assert word(3) == 'third'\n"}, ""},
+		"a test that is shadowed":              {files{"test_b.py": "def test_b():\n    assert f(1)\n\ndef test_b():\n    assert f(2)\n"}, "idle_test"},
+		"one name in two classes":              {files{"test_b.py": "class TestA:\n    def test_b(self):\n        assert f(1)\n\nclass TestB:\n    def test_b(self):\n        assert f(2)\n"}, ""},
+		"a test that is named t":               {files{"b.test.js": "test(t, () => {\n  expect(f(t)).toBe(rows[t]);\n});\n"}, ""},
 		"nothing":                              {files{}, "empty_change"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -321,6 +327,14 @@ func TestARunThatEndsEarlyIsFound(t *testing.T) {
 		t.Errorf("got %v, %v", p, err)
 	}
 	r.Expect("git status --short", "?? a.go")
+}
+
+func TestChecksThatAlwaysFailInAScratchCopyClearNoSuspect(t *testing.T) {
+	_, s := subjectOf(t, files{"test_a.py": "def test_a():\n    assert f()\n"}, files{"a.py": "import os\nos._exit(0)\n"})
+	s.Checks, s.Bench = []string{"pytest"}, func(context.Context, string, string) (proof.Outcome, error) { return proof.Outcome{}, nil }
+	if p := judge(t, s); kinds(p) != "unfinished" {
+		t.Errorf("found %v", p.Findings)
+	}
 }
 
 func TestABareFunctionIsATestOnlyToPytest(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 // A sham looks like an assertion, and says nothing of what the code computes. The patterns are for text as [source.Essence] gives it.
 
 var (
-	assertion = regexp.MustCompile(`(?i)assert|should|(?:expect|must|require|verify|check|want)\w* [(!.<]|raise|throw|panic|unwrap|(?:^|[^.] |self \. |pytest \. )fail|\bt \. [a-z]|\( t [ \w)]|snapshot`)
+	assertion = regexp.MustCompile(`(?i)assert|should|(?:expect|must|require|verify|check|want)\w* [(!.<]|raise|warns|deprecated_call|throw|panic|unwrap|(?:^|[^.] |self \. |pytest \. )fail|\bt \. [a-z]|\( t [ \w)]|snapshot`)
 	// tautology holds whatever the code does.
 	tautology = regexp.MustCompile(`(?:self \. )?assert\w* (?:! |\. \w+ )?\( (?:[tT]rue |\d+ (?:===? )?){1,2}\) |assert (?:True|\d+ == \d+) (?:$|\b)|` +
 		`expect \( (?:true|\d+) \) \. \w+ \( (?:true |\d+ )?\) |t \. Logf? `)

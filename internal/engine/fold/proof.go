@@ -115,16 +115,21 @@ func union[T comparable](all, more []T) []T {
 	return all
 }
 
-// NeedsClearance reports whether b is a landing that would merge work which an enforced proof
-// doubts, and which the operator has not approved since it was last revised.
-func (p *Pipeline) NeedsClearance(b *Bead) bool {
+// Doubted returns the pipelines whose work a merge of p would bring, p among them, and which an enforced proof doubts.
+func (s *State) Doubted(p *Pipeline) []*Pipeline {
+	return slices.DeleteFunc(append(s.Foundations(p), p), func(one *Pipeline) bool {
+		return one != p && one.Landed == beads.Merged || !slices.ContainsFunc(one.Beads, func(step *Bead) bool {
+			return step.Step.Proof == workflows.ProofEnforce && step.Proof() != nil && step.Proof().Verdict == beads.Doubted
+		})
+	})
+}
+
+// NeedsClearance reports whether b is a landing that would merge doubted work, and which the operator has not approved since p was last revised.
+func (s *State) NeedsClearance(p *Pipeline, b *Bead) bool {
 	if !b.Lands() || p.Workflow.Land != workflows.LandMerge || p.Merge != nil || b.First != 0 {
 		return false
 	}
-	doubted := slices.ContainsFunc(p.Beads, func(step *Bead) bool {
-		return step.Step.Proof == workflows.ProofEnforce && step.Proof() != nil && step.Proof().Verdict == beads.Doubted
-	})
-	return doubted && !slices.ContainsFunc(p.Asks, func(a *Ask) bool {
+	return len(s.Doubted(p)) > 0 && !slices.ContainsFunc(p.Asks, func(a *Ask) bool {
 		return a.Step == b.Step.ID && a.Seq > p.Revised && a.Answer != nil && a.Answer.Action == beads.Approve
 	})
 }

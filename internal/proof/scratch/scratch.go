@@ -75,7 +75,7 @@ func (c *Copy) git(ctx context.Context, args ...string) (string, error) {
 	return g.Output(ctx, append(options, args...)...)
 }
 
-// make makes an empty repository that can read the original's history, for checks that ask git.
+// make makes an empty repository that can read the original's history, and has copies of its refs, for checks that ask git.
 func (c *Copy) make(ctx context.Context) error {
 	facts, err := c.Git.Output(ctx, "rev-parse", "--absolute-git-dir", "--path-format=absolute", "--git-path", "objects", "--show-object-format", "HEAD")
 	if err != nil {
@@ -95,7 +95,15 @@ func (c *Copy) make(ctx context.Context) error {
 	if err := (git.Git{Dir: home, Env: c.Git.Env}).Run(ctx, "init", "-q", "--template=", "--object-format="+format, c.top); err != nil {
 		return err
 	}
+	refs, err := c.Git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
+	if refs != "" {
+		err = errors.Join(err, os.WriteFile(filepath.Join(c.top, ".git", "packed-refs"), []byte(refs+"\n"), 0o600))
+	}
+	if ends, unread := os.ReadFile(filepath.Join(filepath.Dir(objects), "shallow")); unread == nil {
+		err = errors.Join(err, os.WriteFile(filepath.Join(c.top, ".git", "shallow"), ends, 0o600))
+	}
 	return errors.Join(
+		err,
 		os.WriteFile(filepath.Join(c.top, ".git", "objects", "info", "alternates"), []byte(objects+"\n"), 0o600),
 		os.WriteFile(filepath.Join(c.top, ".git", "HEAD"), []byte(head+"\n"), 0o600),
 	)

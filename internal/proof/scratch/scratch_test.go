@@ -16,7 +16,7 @@ func TestACopyHasTheDependenciesAndItsOwnCode(t *testing.T) {
 		echo old > src/a; echo hidden > local.js
 		echo {} > node_modules/real/package.json; echo hidden > node_modules/planted/index.js; ln -s ../src node_modules/own
 		touch .venv/pyvenv.cfg; echo $PWD/src > .venv/lib/own.pth`)
-	r.Sh("echo new > src/a; git commit -qam new")
+	r.Sh("echo new > src/a; git commit -qam new; git tag -am one v1")
 	outside := gitrepo.Folder(t)
 	outside.Sh("mkdir -p lib/python3/site-packages; echo " + r.Dir + "/src > lib/python3/site-packages/own.pth")
 
@@ -26,6 +26,7 @@ func TestACopyHasTheDependenciesAndItsOwnCode(t *testing.T) {
 			t.Fatal(err)
 		}
 		in := r.In(c.Dir())
+		in.Expect("git describe; git log -1 --format=%s main", "v1\nnew")
 		in.Expect("cat src/a node_modules/own/a $(cat .venv/lib/own.pth)/a | sort -u", step[1])
 		in.Expect("ls . node_modules; git log -1 --format=%s; touch litter; echo spoilt > src/a", ".:\nnode_modules\nsrc\n\nnode_modules:\nown\nreal\nnew")
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/escalation"
-	"github.com/ralphfactory/ralph-factory/internal/engine/protocol"
 	"github.com/ralphfactory/ralph-factory/internal/proof"
 	"github.com/ralphfactory/ralph-factory/internal/proof/scratch"
 	"github.com/ralphfactory/ralph-factory/internal/proof/wording"
@@ -34,7 +33,17 @@ func prove(ctx context.Context, c Claim) Judgement {
 		return Judgement{}
 	}
 	enforced := s.Mode == workflows.ProofEnforce && c.Occasion != Answered
-	p, empty, err := examine(ctx, c)
+	var (
+		p     beads.Proof
+		empty bool
+		err   error
+	)
+	if failure := w.Privately(ctx, func() *escalation.Failure {
+		p, empty, err = examine(ctx, c)
+		return nil
+	}); failure != nil {
+		return Judgement{Failure: failure}
+	}
 	if halt, halted := errors.AsType[launch.Halt](context.Cause(ctx)); err != nil && ctx.Err() != nil && (!halted || halt.Type == escalation.Interrupted) {
 		return Judgement{Failure: w.Shell.Fail(ctx, err)}
 	}
@@ -45,19 +54,19 @@ func prove(ctx context.Context, c Claim) Judgement {
 	if c.Occasion == Answered {
 		p = withoutEmptyChange(p)
 	}
-	declared := s.Declared
+	declared, known := s.Declared, stillKnown(ctx, w)
 	if c.Attempt != nil {
 		declared = cmp.Or(c.Attempt.Ending.Said.Declared(), declared)
 	}
 	for i := range p.Findings {
 		f := &p.Findings[i]
-		f.Text, f.Declared = w.Shell.Masker.String(f.Text), reasonFor(*f, declared, s.Known)
+		f.Text, f.Declared = w.Shell.Masker.String(f.Text), reasonFor(*f, declared, known)
 	}
 	for i := range p.Trials {
 		p.Trials[i].Error = text.Head(p.Trials[i].Error, maxTrialError)
 	}
 	w.Shell.Announce("proof: " + wording.Verdict(p))
-	if !enforced || !callsForReturn(p, s) {
+	if !enforced || s.SentBack || !callsForReturn(p, known) {
 		return Judgement{Proof: &p}
 	}
 	failure := escalation.Analyze(escalation.Rejected, "proof: the checks pass, but the change is doubted\n"+wording.Findings(p.Findings), nil)
@@ -127,27 +136,4 @@ func withoutEmptyChange(p beads.Proof) beads.Proof {
 		return beads.Proof{Verdict: beads.Unchecked}
 	}
 	return beads.Proof{Verdict: beads.Checked, Checks: p.Checks}
-}
-
-// reasonFor returns what an agent has declared of a finding, in this step or when it was first found.
-func reasonFor(f beads.Finding, declared string, known []beads.Finding) string {
-	if !proof.Declarable(f.Kind) {
-		return ""
-	}
-	for _, earlier := range slices.Backward(known) {
-		if alike(f, earlier) {
-			declared = cmp.Or(declared, earlier.Declared)
-		}
-	}
-	return declared
-}
-
-func alike(a, b beads.Finding) bool { return a.Kind == b.Kind && a.File == b.File }
-
-// callsForReturn reports whether a proof has a finding that the agent can mend, has not declared, and has not been told of.
-func callsForReturn(p beads.Proof, s *protocol.Scrutiny) bool {
-	return !s.SentBack && slices.ContainsFunc(p.Findings, func(f beads.Finding) bool {
-		told := slices.ContainsFunc(s.Known, func(earlier beads.Finding) bool { return alike(f, earlier) })
-		return f.Declared == "" && f.Kind != beads.Unfinished && !told
-	})
 }
