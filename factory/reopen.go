@@ -117,7 +117,9 @@ func (f *Factory) Discard(ctx context.Context, opts DiscardOptions) ([]Discarded
 	}
 	f.tellEnds(ctx)
 	views, err := f.byID(ctx, convert(all, func(d operator.Discarded) string { return d.Pipeline }))
-	return convert(all, func(d operator.Discarded) Discarded { return Discarded{views[d.Pipeline], d.Ref, d.Reopened, d.Folders, d.Err} }), err
+	return convert(all, func(d operator.Discarded) Discarded {
+		return Discarded{views[d.Pipeline], d.Ref, d.Reopened, d.Folders, d.Err}
+	}), err
 }
 
 // Interruption stops a running attempt.

@@ -40,7 +40,7 @@ func examples(tokens []source.Token) []example {
 		switch text := strings.TrimSpace(t.Text); {
 		case t.Kind == source.String && !strings.Contains(text, "\n"):
 			isValue := rarityOf(t) == arbitrary && strings.ContainsAny(text, "0123456789@") && !standard.MatchString(text) && !strings.HasPrefix(text, "@")
-			if isValue || placeholder.MatchString(text) || phrase.MatchString(text) {
+			if isValue || placeholder.MatchString(text) || phrase.MatchString(text) && !standard.MatchString(text) {
 				found = append(found, example{i, i})
 			}
 		case t.Is("["):
