@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ralphfactory/ralph-factory/beads"
+	"github.com/ralphfactory/ralph-factory/internal/proof/source"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 )
 
@@ -185,8 +186,12 @@ func (j *judge) tryHandedChecks(ctx context.Context) error {
 	if j.subject.Handed == "" || j.subject.Handed == j.subject.Before || blamed {
 		return nil
 	}
-	handed, _, err := j.derive(ctx, j.before, j.subject.Handed)
-	if err != nil {
+	handed, written, err := j.derive(ctx, j.before, j.subject.Handed)
+	mayBeAlteredCheck := func(file string) bool {
+		mayCheck := j.roleOf(file).IsCheck() || source.LanguageOf(file) != source.Plain || looksLikeFixture.MatchString(j.name(file))
+		return mayCheck && handed.at(file) != j.after.at(file)
+	}
+	if err != nil || !slices.ContainsFunc(written, mayBeAlteredCheck) {
 		return err
 	}
 	since, err := newChange(ctx, j.objects, j.subject, handed)

@@ -112,6 +112,14 @@ func (a AgentGit) configureGlobally(ctx context.Context, getenv func(string) str
 	return errors.Join(err, writeUnlessSame(a.path(globalConfig), includes(files...)+frozen))
 }
 
+// hasObjects reports whether the repository may have objects of its own, beside those that it borrows.
+func (a AgentGit) hasObjects() bool {
+	folders, foldersErr := os.ReadDir(a.path("objects"))
+	packs, packsErr := os.ReadDir(a.path("objects/pack"))
+	return errors.Join(foldersErr, packsErr) != nil || len(packs) > 0 ||
+		slices.ContainsFunc(folders, func(e fs.DirEntry) bool { return e.Name() != "info" && e.Name() != "pack" })
+}
+
 // removeStaleLocks removes what the git of an agent that was killed has left.
 func (a AgentGit) removeStaleLocks() (err error) {
 	for _, name := range slices.Concat(checkoutFiles, []string{"config", "packed-refs", "refs/stash", "refs/heads/" + a.tree.Branch}) {

@@ -141,9 +141,11 @@ func (a AgentGit) Reclaim(ctx context.Context) (kept []string, err error) {
 			return nil, err
 		}
 	}
-	usable := a.usable(ctx)
-	if usable {
-		kept, err = a.keepLeftovers(ctx, l)
+	usable := true
+	if a.hasObjects() { // Without any, it holds nothing that the real one lacks.
+		if usable = a.usable(ctx); usable {
+			kept, err = a.keepLeftovers(ctx, l)
+		}
 	}
 	switch {
 	case ctx.Err() != nil:

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,6 +37,18 @@ func (t *Tree) indexFile() string { return t.admin("index") }
 // Exists reports whether the tree has been checked out whole: git writes the index last.
 func (t *Tree) Exists() bool {
 	return (exists(t.indexFile()) || t.Setup.Done()) && exists(t.git.Dir) && !t.HalfRemoved()
+}
+
+var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+
+// plainHead returns the commit of the HEAD in one of git's folders, whose branches are in a second, if files plainly name it.
+// That spares a process each time. It returns "" if git must be asked, as for a packed branch.
+func plainHead(admin, common string) string {
+	content, _ := os.ReadFile(filepath.Join(admin, "HEAD"))
+	if branch, found := strings.CutPrefix(strings.TrimSpace(string(content)), "ref: refs/heads/"); found && filepath.IsLocal(branch) {
+		content, _ = os.ReadFile(filepath.Join(common, "refs/heads", branch))
+	}
+	return objectID.FindString(strings.TrimSpace(string(content)))
 }
 
 func (t *Tree) sparse() bool { return exists(t.admin(sparsePatterns)) }

@@ -72,3 +72,20 @@ func TestGitShowsAMergeAndARebaseUnderWay(t *testing.T) {
 		}
 	}
 }
+
+func TestHeadIsWhatGitSays(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "echo a > a")
+	for _, script := range []string{
+		"git commit -qm loose --allow-empty",
+		"git pack-refs --all",
+		"git checkout -q --detach HEAD~",
+		"git symbolic-ref refs/heads/alias refs/heads/ralph/p; git symbolic-ref HEAD refs/heads/alias",
+		"git checkout -q --orphan unborn",
+	} {
+		want := f.work.Sh(script + "; git rev-parse --verify --quiet HEAD || true")
+		if got, err := f.tree.Head(t.Context()); got != want || err != nil {
+			t.Errorf("after %s, got %q, want %q: %v", script, got, want, err)
+		}
+	}
+}

@@ -5,14 +5,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
 // hiddenFile is in git's folder for a tree, and stands in for the user's own list of files to ignore.
 const hiddenFile = "ralph-hidden"
-
-var patternSyntax = regexp.MustCompile(`[\\*?\[ ]`)
 
 // HideRest returns options with which git, and the hooks that it runs, ignore the new files that [Files.Stage]
 // has left out. Otherwise a hook that stages everything would commit what was only copied in, such as keys.
@@ -20,7 +17,7 @@ func (f *Files) HideRest(ctx context.Context) (options []string, _ error) {
 	var patterns []string
 	for _, c := range f.staged.rest {
 		if c.kind == added || c.kind == nested {
-			patterns = append(patterns, "/"+strings.ReplaceAll(patternSyntax.ReplaceAllString(c.path, `\$0`), "\n", "?"))
+			patterns = append(patterns, "/"+strings.ReplaceAll(patternSigns.ReplaceAllString(c.path, `\$0`), "\n", "?"))
 		}
 	}
 	if len(patterns) == 0 {

@@ -74,7 +74,12 @@ func (t *Tree) Repo() *Repo { return t.repo }
 func (t *Tree) Git() git.Git { return t.git }
 
 // Head returns the commit that the tree is at, or "" on a branch that has none. No agent can move it.
-func (t *Tree) Head(ctx context.Context) (string, error) { return t.git.Commit(ctx, "HEAD") }
+func (t *Tree) Head(ctx context.Context) (string, error) {
+	if commit := plainHead(t.admin(""), t.repo.common); commit != "" {
+		return commit, nil
+	}
+	return t.git.Commit(ctx, "HEAD")
+}
 
 // Locked calls do while nothing else of any factory changes the tree. A tree
 // that is gone afterwards leaves no lock file behind. Calls on one Tree may nest.

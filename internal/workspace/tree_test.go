@@ -100,6 +100,7 @@ func TestIgnoredIsNotPutOffByALink(t *testing.T) {
 
 func TestBrokenRepositoryIsAnErrorAndNotANo(t *testing.T) {
 	f := newFixture(t, "echo a > a")
+	f.checkout.Sh("git pack-refs --all") // Otherwise HEAD is known without git.
 	f.checkout.Sh("echo '[' >> .git/config")
 	ctx := t.Context()
 	failed := func(_ any, err error) error { return err }

@@ -22,12 +22,15 @@ func Commit(ctx context.Context, w *Workspace, summary string) *escalation.Failu
 		if failure := c.gather(ctx); failure != nil {
 			return failure
 		}
+		// Staging takes a while in a large repository, and changes none of the answers.
+		asked := make(chan error)
+		go func() { asked <- c.learnCustoms(ctx, wordsOf(w.Job, summary, c.own.Subjects)) }()
 		staged, err := c.stage(ctx)
-		if err != nil {
-			return w.Shell.Fail(ctx, err)
+		if customsErr := <-asked; err != nil || staged && customsErr != nil {
+			return w.Shell.Fail(ctx, cmp.Or(err, customsErr))
 		}
 		if staged {
-			if failure := c.make(ctx, wordsOf(w.Job, summary, c.own.Subjects)); failure != nil {
+			if failure := c.make(ctx); failure != nil {
 				return failure
 			}
 		}
@@ -47,8 +50,7 @@ type committing struct {
 	own workspace.Commits
 	// content is git's id for what is staged.
 	content string
-	// options are git's, for running the user's hooks.
-	options []string
+	customs
 	// unstaged is set once a rehearsal has taken what was staged.
 	unstaged bool
 }
@@ -104,39 +106,27 @@ func (c *committing) stage(ctx context.Context) (staged bool, err error) {
 }
 
 // make commits what is staged.
-func (c *committing) make(ctx context.Context, say words) *escalation.Failure {
-	sh, committer := c.w.Shell, c.w.Tree.Repo().Committer()
-	wordings, err := c.wordings(ctx, say)
-	if err == nil {
-		c.options, err = committer.Options(ctx)
-	}
-	if err != nil {
-		return sh.Fail(ctx, err)
-	}
-	switch hooked, err := committer.HasHooks(ctx, c.w.Tree, c.options); {
-	case err != nil:
-		return sh.Fail(ctx, err)
-	case !hooked && len(c.own.Merged) == 0 && !c.w.Tree.Merges.UnderWay():
-		return c.record(ctx, wordings[0])
+func (c *committing) make(ctx context.Context) *escalation.Failure {
+	if !c.hooked && len(c.own.Merged) == 0 && !c.w.Tree.Merges.UnderWay() {
+		return c.record(ctx, c.messages[0])
 	}
 	hiding, err := c.w.Tree.Files.HideRest(ctx)
 	if err != nil {
-		return sh.Fail(ctx, err)
+		return c.w.Shell.Fail(ctx, err)
 	}
 	c.options = append(c.options, hiding...)
-	return c.pastHooks(ctx, wordings)
+	return c.pastHooks(ctx, c.messages)
 }
 
 // record commits without git commit, which would look at every file again. Nothing can change them meanwhile, so the worktree is then clean.
 func (c *committing) record(ctx context.Context, message string) *escalation.Failure {
 	sh, tree := c.w.Shell, c.w.Tree
-	file, fileErr := sh.WriteScratch("commit-message", message)
-	sign, err := tree.Repo().Committer().SignOptions(ctx)
-	if err := errors.Join(fileErr, err); err != nil {
+	file, err := sh.WriteScratch("commit-message", message)
+	if err != nil {
 		return sh.Fail(ctx, err)
 	}
 	// Like git commit, it has the job's environment, which may name the author.
-	id, failure := sh.Tool(ctx, "git commit", "git", slices.Concat(c.options, []string{"commit-tree", c.content, "-p", "HEAD", "-F", file}, sign)...)
+	id, failure := sh.Tool(ctx, "git commit", "git", slices.Concat(c.options, []string{"commit-tree", c.content, "-p", "HEAD", "-F", file}, c.sign)...)
 	if failure != nil {
 		return cmp.Or(c.w.failInGit(ctx, tree.Repo().Committer().CheckSigner(ctx)), failure)
 	}
@@ -176,22 +166,6 @@ func (c *committing) pastHooks(ctx context.Context, wordings []string) *escalati
 		}
 		restaged = true
 	}
-}
-
-// wordings returns the messages to try, in order.
-func (c *committing) wordings(ctx context.Context, say words) ([]string, error) {
-	place := c.w.Job.Place
-	message := func(subject, body string) string {
-		return c.w.message(subject, body, append(slices.Clone(place.Waiting), place.Credit)...)
-	}
-	if template := place.Settings.Subject; template != "" {
-		return []string{message(say.configured(template))}, nil
-	}
-	subjects, err := c.w.Tree.Repo().Committer().Subjects(ctx, place.Base)
-	if followConvention(subjects) {
-		return []string{message(say.conventional())}, err
-	}
-	return slices.Compact([]string{message(say.plain()), message(say.conventional())}), err
 }
 
 // try runs git commit. After a failure it reports whether the pre-commit hook had passed.
