@@ -11,8 +11,8 @@ func TestNoRunOfTheChecksReachesTheUsersGit(t *testing.T) {
 		red       = "steps: {id: work, agent: a, verify: ['" + checks + "', 'test -e $OUT/mended']}\n"
 	)
 	runGitCases(t, map[string]gitCase{
-		"at the start, in a fresh checkout and at the landing": {
-			workflow: "land: merge\nland_check: " + checks + "\nsteps: {id: work, agent: a, proof: enforce, verify: '" + checks + "'}\n",
+		"at the start, and in a fresh checkout": {
+			workflow: "land: merge\nsteps: {id: work, agent: a, proof: enforce, verify: '" + checks + "'}\n",
 			after:    stashed, agent: "echo x > x", check: untouched, want: "mine",
 		},
 		"after a failure, an answer and a merge": {
@@ -20,6 +20,11 @@ func TestNoRunOfTheChecksReachesTheUsersGit(t *testing.T) {
 			check: "touch $OUT/mended; { $F answer w done; $F resume; $F merge w; } > /dev/null 2>&1; cat x; " + untouched, want: "x\nmine",
 		},
 	})
+}
+
+func TestLandCheckHasTheRealRepository(t *testing.T) {
+	t.Parallel()
+	runGitCases(t, map[string]gitCase{"a tag": {workflow: "land_check: git tag checked\n" + oneStep, agent: "echo x > x", check: "git tag", want: "checked"}})
 }
 
 func TestTheOperatorsEditsOutliveAnAgentThatCleansUp(t *testing.T) {

@@ -17,7 +17,7 @@ func place(p *fold.Pipeline, b *fold.Bead) *protocol.Place {
 		Settings: p.Workflow.Git, Handovers: p.Handovers, Checkpoints: map[beads.Tree]beads.Checkpoint{},
 		Own: b.Own, Credit: b.Credit(), SharesTree: p.SharesTree(b), Abandoned: p.Abandoned, Advised: b.Advised(),
 	}
-	at.Target = p.Target()
+	at.Target, at.ChecksAreSteps = p.Target(), len(p.Workflow.Landing.Verify) == 0
 	if p.Unit(b) != nil {
 		at.Wanted = p.Top(b).Step.Produces
 	}

@@ -22,7 +22,9 @@ type Place struct {
 	Copy, Setup []string       `json:",omitempty"`
 	Land        workflows.Land `json:",omitempty"`
 	LandCheck   []string       `json:",omitempty"`
-	Settings    workflows.Git  `json:",omitzero"`
+	// ChecksAreSteps reports that the workflow has no land_check, so that any checks of a landing are its steps' verify commands.
+	ChecksAreSteps bool          `json:",omitempty"`
+	Settings       workflows.Git `json:",omitzero"`
 	// Handovers is as [fold.Pipeline.Handovers], and Checkpoints holds the last checkpoint of each of Trees.
 	Handovers   int                             `json:",omitempty"`
 	Checkpoints map[beads.Tree]beads.Checkpoint `json:",omitempty"`

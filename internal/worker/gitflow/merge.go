@@ -252,5 +252,9 @@ func landCheck(ctx context.Context, w *Workspace, checks []string) *escalation.F
 	if failure := prepare(ctx, w.Shell, w.here); failure != nil {
 		return failure
 	}
-	return w.Privately(ctx, func() *escalation.Failure { return w.Shell.Pass(ctx, "land_check", checks) })
+	pass := func() *escalation.Failure { return w.Shell.Pass(ctx, "land_check", checks) }
+	if w.Job.Place.ChecksAreSteps {
+		return w.Privately(ctx, pass)
+	}
+	return pass() // Like a run step, it is the user's own script, and has the real repository.
 }
