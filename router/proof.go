@@ -108,11 +108,15 @@ func (c *core) sendBack(p *fold.Pipeline, b *fold.Bead, e beads.Event) {
 
 // askClearance has the operator approve a doubted change, or one that is built on such, before it is merged.
 func (c *core) askClearance(p *fold.Pipeline, landing *fold.Bead) {
+	all := c.state.Doubted(p)
 	doubt, findings := "it is built on work that is doubted", ""
-	for _, doubted := range c.state.Doubted(p) {
+	if slices.Contains(all, p) {
+		doubt = "it is doubted"
+	}
+	for _, doubted := range all {
 		if doubted != p {
 			findings += "In " + doubted.Mention() + ", which would be merged with it:\n"
-		} else if doubt = "it is doubted"; findings != "" {
+		} else if len(all) > 1 {
 			findings += "In its own work:\n"
 		}
 		findings += wording.Findings(doubted.Proof().Findings) + "\n"

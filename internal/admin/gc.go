@@ -10,6 +10,7 @@ import (
 	"github.com/ralphfactory/ralph-factory/beads"
 	"github.com/ralphfactory/ralph-factory/internal/engine/fold"
 	"github.com/ralphfactory/ralph-factory/internal/engine/replica"
+	"github.com/ralphfactory/ralph-factory/internal/landing"
 	"github.com/ralphfactory/ralph-factory/internal/site"
 	"github.com/ralphfactory/ralph-factory/internal/text"
 	"github.com/ralphfactory/ralph-factory/internal/workspace"
@@ -124,23 +125,14 @@ func worthKeeping(ctx context.Context, p *fold.Pipeline, tree *workspace.Tree) (
 	if tree.HalfRemoved() {
 		return ""
 	}
-	produced := slices.DeleteFunc(p.Produced(), func(path string) bool { return workspace.Within(path, workspace.ReportsFolder) })
-	if tree.Files.Dirty(ctx) {
-		return "it holds uncommitted work"
+	why, lookErr := landing.Irreplaceable(ctx, tree, p.Produced())
+	if why != "" {
+		return why
 	}
-	if repositories := tree.Files.UnseenRepositories(ctx); len(repositories) > 0 {
-		return "it holds a repository that a step made: " + text.Head(text.List(repositories), 200)
-	}
-	ignored, ignoredErr := tree.Files.Ignored(ctx, produced)
-	unpushed, unpushedErr := tree.Submodules.Unpushed(ctx)
 	held, err := isHeld(ctx, tree, holders(p))
-	switch err := errors.Join(ignoredErr, unpushedErr, err); {
+	switch err := errors.Join(lookErr, err); {
 	case err != nil:
 		return "git cannot tell what it holds: " + text.Line(err.Error())
-	case len(ignored) > 0:
-		return "it holds what a step produced and git ignores: " + text.Head(text.List(ignored), 200)
-	case len(unpushed) > 0:
-		return "it holds commits of submodules that are not pushed: " + text.Head(text.List(unpushed), 200)
 	case held:
 		return ""
 	default:

@@ -33,7 +33,7 @@ func Keep(ctx context.Context, repo *workspace.Repo, r Remains) error {
 		}
 	}
 	for _, tree := range repo.Trees(r.Pipeline) {
-		if err == nil && tree.Exists() && !strings.Contains(tree.Name, "scratch") {
+		if err == nil && tree.Exists() && !tree.IsScratch() {
 			err = tree.Locked(ctx, func() error { return keepTree(ctx, tree, name, r.Produced) })
 		}
 	}
@@ -82,6 +82,25 @@ func onlyCopies(ctx context.Context, tree *workspace.Tree, produced []string) ([
 	return tree.Files.Ignored(ctx, slices.DeleteFunc(slices.Clone(produced), func(path string) bool { return workspace.Within(path, workspace.ReportsFolder) }))
 }
 
+// Irreplaceable says what a worktree holds the only copy of, beside its commits, or returns "".
+// Produced are the pipeline's declared files. With an error, it says what it could see nonetheless.
+func Irreplaceable(ctx context.Context, tree *workspace.Tree, produced []string) (why string, _ error) {
+	dirty, repositories := tree.Files.Dirty(ctx), tree.Files.UnseenRepositories(ctx)
+	ignored, ignoredErr := onlyCopies(ctx, tree, produced)
+	unpushed, unpushedErr := tree.Submodules.Unpushed(ctx)
+	switch {
+	case dirty:
+		why = "it holds uncommitted work"
+	case len(repositories) > 0:
+		why = "it holds a repository that a step made: " + text.Head(text.List(repositories), 200)
+	case len(ignored) > 0:
+		why = "it holds what a step produced and git ignores: " + text.Head(text.List(ignored), 200)
+	case len(unpushed) > 0:
+		why = "it holds commits of submodules that are not pushed: " + text.Head(text.List(unpushed), 200)
+	}
+	return why, errors.Join(ignoredErr, unpushedErr)
+}
+
 // Free removes a merged pipeline's worktree, and copies its reports to a folder first. If the worktree holds
 // the only copy of anything it stays, and Free says why. Produced are the pipeline's declared files.
 func Free(ctx context.Context, tree *workspace.Tree, reports string, produced []string) (stays string, err error) {
@@ -89,27 +108,17 @@ func Free(ctx context.Context, tree *workspace.Tree, reports string, produced []
 		if !tree.Exists() {
 			return tree.Remove(ctx)
 		}
-		ignored, ignoredErr := onlyCopies(ctx, tree, produced)
-		unpushed, err := tree.Submodules.Unpushed(ctx)
-		repositories := tree.Files.UnseenRepositories(ctx)
-		switch err := errors.Join(ignoredErr, err); {
-		case err != nil:
+		why, err := Irreplaceable(ctx, tree, produced)
+		if err != nil {
 			return err
-		case tree.Files.Dirty(ctx):
-			stays = "it holds uncommitted work"
-		case len(repositories) > 0:
-			stays = "it holds a repository that a step made: " + text.Head(text.List(repositories), 200)
-		case len(ignored) > 0:
-			stays = "it holds what a step produced and git ignores: " + text.Head(text.List(ignored), 200)
-		case len(unpushed) > 0:
-			stays = "it holds commits of submodules that are not pushed: " + text.Head(text.List(unpushed), 200)
-		default:
-			if err := tree.Files.CopyReports(reports); err != nil {
-				return err
-			}
-			return tree.Remove(ctx)
 		}
-		return nil
+		if stays = why; stays != "" {
+			return nil
+		}
+		if err := tree.Files.CopyReports(reports); err != nil {
+			return err
+		}
+		return tree.Remove(ctx)
 	})
 	return stays, err
 }

@@ -140,8 +140,10 @@ func (x *testIndex) source(table, suspects []specialCase) (specialCase, string) 
 	}) {
 		return table[0], x.find(specialCase{inputs: table[0].inputs})
 	}
-	if only := table[0]; len(table) == 1 && only.listed && len(only.inputs) > 1 && x.find(specialCase{inputs: only.inputs}) != "" {
-		return only, x.find(specialCase{inputs: only.inputs})
+	if only := table[0]; len(table) == 1 && only.listed && len(only.inputs) > 1 {
+		if test := x.find(specialCase{inputs: only.inputs}); test != "" {
+			return only, test
+		}
 	}
 	for _, s := range suspects {
 		// In a table, an arbitrary number or phrase may be a code or a name. A string such as 1h30m is a value.

@@ -42,8 +42,10 @@ func body(f *source.File, test source.Span) []source.Token {
 }
 
 func nameOffset(f *source.File, test source.Span) int {
-	if i := slices.IndexFunc(f.TokensOf(test), func(t source.Token) bool { return f.Text[t.Start:t.End] == test.Name }); i >= 0 {
-		return f.TokensOf(test)[i].Start
+	for _, t := range f.TokensOf(test) {
+		if f.Text[t.Start:t.End] == test.Name {
+			return t.Start
+		}
 	}
 	return test.Start + strings.Index(test.In(f.Text), test.Name)
 }

@@ -105,11 +105,16 @@ func (a AgentGit) configure(base string) error {
 // configureGlobally writes the file that `git config --global` changes, in place of the user's.
 func (a AgentGit) configureGlobally(ctx context.Context, getenv func(string) string) error {
 	files := []string{getenv("GIT_CONFIG_GLOBAL")}
-	if home := getenv("HOME"); files[0] == "" {
-		files = []string{filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), home+"/.config"), "git/config"), home + "/.gitconfig"}
+	if files[0] == "" {
+		files = []string{usersGitFile(getenv, "config"), getenv("HOME") + "/.gitconfig"}
 	}
 	frozen, err := a.tree.Submodules.frozen(ctx)
 	return errors.Join(err, writeUnlessSame(a.path(globalConfig), includes(files...)+frozen))
+}
+
+// usersGitFile returns where git looks for one of the user's own files by default.
+func usersGitFile(getenv func(string) string, name string) string {
+	return filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), getenv("HOME")+"/.config"), "git", name)
 }
 
 // hasObjects reports whether the repository may have objects of its own, beside those that it borrows.

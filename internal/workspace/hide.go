@@ -28,7 +28,7 @@ func (f *Files) HideRest(ctx context.Context) (options []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	users = cmp.Or(users, filepath.Join(cmp.Or(t.git.Getenv("XDG_CONFIG_HOME"), t.git.Getenv("HOME")+"/.config"), "git/ignore"))
+	users = cmp.Or(users, usersGitFile(t.git.Getenv, "ignore"))
 	if !filepath.IsAbs(users) {
 		users = t.path(users)
 	}

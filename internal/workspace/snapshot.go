@@ -151,17 +151,16 @@ func (f *Files) Stage(ctx context.Context) (content string, staged bool, err err
 // outwaitBackdated lets the second end in which a file with an older time of writing has changed, as one from an archive has. Git
 // compares whole seconds, and doubts only files that say they are new. So it would miss another such change of the same size.
 func (f *Files) outwaitBackdated(changes []change) {
-	const clockLag = 20 * time.Millisecond // Files are dated by a coarser clock.
 	var wait time.Duration
 	for _, c := range changes {
 		path := f.tree.path(c.path)
 		if info, err := os.Lstat(path); err == nil {
 			if second := changeTime(path).Truncate(time.Second); info.ModTime().Before(second) {
-				wait = max(wait, time.Until(second.Add(time.Second+clockLag)))
+				wait = max(wait, time.Until(second.Add(time.Second+ClockLag)))
 			}
 		}
 	}
-	time.Sleep(min(wait, time.Second+clockLag))
+	time.Sleep(min(wait, time.Second+ClockLag))
 }
 
 // Save returns an unsigned commit of the tree as it is, which is HEAD if nothing has changed. No ref is moved.

@@ -128,6 +128,9 @@ func TouchedSince(ctx context.Context, root string, env []string, moment time.Ti
 	return touched, err
 }
 
+// ClockLag is how far a file's times may trail the clock.
+const ClockLag = 20 * time.Millisecond
+
 // changeTime returns the inode's change time, which no program can set back. For a
 // file that is gone it returns the time of the nearest folder above that is left.
 func changeTime(path string) time.Time {

@@ -24,8 +24,6 @@ type Tree struct {
 	Name string
 	// Branch is "" for a tree whose HEAD is detached.
 	Branch string
-	// Scratch is set for a tree in which nothing is made that is worth keeping.
-	Scratch bool
 
 	Files      *Files
 	History    History
@@ -47,6 +45,17 @@ func (r *Repo) Tree(name, branch string) *Tree {
 	t.Setup, t.Submodules, t.Merges = Setup{t}, Submodules{t}, Merges{t}
 	return t
 }
+
+// scratchMark is in the name of each scratch worktree.
+const scratchMark = "-scratch-"
+
+// Scratch returns one of a pipeline's worktrees in which nothing is made that is worth keeping.
+func (r *Repo) Scratch(pipeline string, number int) *Tree {
+	return r.Tree(fmt.Sprint(pipeline, scratchMark, number), "")
+}
+
+// IsScratch reports whether the tree is one that [Repo.Scratch] names.
+func (t *Tree) IsScratch() bool { return strings.Contains(t.Name, scratchMark) }
 
 // Trees returns the worktrees that exist whose names are name, or that and a hyphen and more.
 func (r *Repo) Trees(name string) (trees []*Tree) {
@@ -210,7 +219,7 @@ func (t *Tree) remove(ctx context.Context) error {
 	if err := t.AgentGit.Retire(ctx); err != nil {
 		return err
 	}
-	if t.Exists() && !t.Scratch {
+	if t.Exists() && !t.IsScratch() {
 		for _, repository := range t.Files.UnseenRepositories(ctx) {
 			if err := t.moveAside(repository); err != nil {
 				return err

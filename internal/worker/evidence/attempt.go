@@ -8,11 +8,12 @@ import (
 	"github.com/ralphfactory/ralph-factory/internal/worker/gitflow"
 	"github.com/ralphfactory/ralph-factory/internal/worker/launch"
 	"github.com/ralphfactory/ralph-factory/internal/worker/qa"
+	"github.com/ralphfactory/ralph-factory/internal/workspace"
 )
 
 // ClockLag is how far a file's times may trail the clock. Work must not begin
 // sooner than this after the moment that its files are compared with.
-const ClockLag = 20 * time.Millisecond
+const ClockLag = workspace.ClockLag
 
 // Attempt is what the checks know of one run of a step's script or agent.
 type Attempt struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/ralphfactory/ralph-factory/escalation"
 	"github.com/ralphfactory/ralph-factory/internal/git"
@@ -128,7 +127,7 @@ func tidy(ctx context.Context, w *Workspace) error {
 			continue
 		}
 		err := tree.Locked(ctx, func() error {
-			if tree.Exists() && !strings.Contains(tree.Name, "scratch") {
+			if tree.Exists() && !tree.IsScratch() {
 				if _, err := setAside(ctx, w, tree, w.Job.ID.Pipeline+"/abandoned/"+tree.Name, w.Job.Place.Branch); err != nil {
 					return err
 				}

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
@@ -178,8 +177,7 @@ func (w *Workspace) InScratch(ctx context.Context, commit string, do func(Scratc
 		return w.Shell.Fail(ctx, err)
 	}
 	// Its name is the same for each job of the bead, so that one job clears away what another has left.
-	tree := repo.Tree(fmt.Sprintf("%s-scratch-%d", w.Job.ID.Pipeline, w.Job.First), "")
-	tree.Scratch = true
+	tree := repo.Scratch(w.Job.ID.Pipeline, w.Job.First)
 	return w.locked(ctx, tree, func() *escalation.Failure {
 		defer func() { w.Shell.WarnIf(tree.Remove(context.WithoutCancel(ctx)), "could not remove a scratch worktree") }()
 		if err := tree.Remove(ctx); err != nil {
